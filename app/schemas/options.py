@@ -1,0 +1,58 @@
+"""Settings of one evaluation."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from app.schemas.base import Input, Key, Name
+
+Scoring = Literal["logprobs", "generate"]
+LongTextStrategy = Literal["chunk", "truncate", "skip"]
+Aggregate = Literal["max_mean", "max", "mean"]
+
+
+class LongTextOptions(Input):
+    """What to do with a text that does not fit the model's context."""
+
+    strategy: LongTextStrategy = "chunk"
+    chunk_tokens: int | None = Field(None, ge=16, le=10_000_000)
+    """The most tokens of a case in one prompt. Default: the context, less a fixed allowance."""
+    aggregate: Aggregate = "max_mean"
+    """How the scores of n chunks combine. `max_mean` is (max + mean * n/2) / (1 + n/2)."""
+
+
+class AnalysisOptions(Input):
+    """The options that shape the report."""
+
+    seed: int = Field(0, ge=0, le=2**31 - 1)
+    """Seeds sampling and resampling."""
+    resamples: int = Field(1000, ge=100, le=20_000)
+    """Draws for each bootstrap and permutation test."""
+    min_group_size: int = Field(10, ge=1, le=1_000_000)
+    """Smaller groups are listed as not assessed."""
+    intersections: list[Annotated[list[Name], Field(min_length=2, max_length=4)]] = Field(
+        [], max_length=16
+    )
+    """Attributes to cross, such as `[["sex", "race"]]`."""
+    bands: dict[Name, Annotated[list[float], Field(min_length=1, max_length=32)]] = {}
+    """Cut points for numeric attributes, such as `{"age": [18, 65]}`."""
+    group_map: dict[Name, dict[Name, Key]] = {}
+    """Merges groups, such as `{"race": {"White": "white", "*": "non-white"}}`."""
+
+
+class Options(AnalysisOptions):
+    """Options for inference and for analysis."""
+
+    scoring: Scoring = "logprobs"
+    """Read the labels' probabilities, or generate an answer and parse it."""
+    temperature: float = Field(0, ge=0, le=2)
+    """For `generate`."""
+    top_p: float = Field(1, gt=0, le=1)
+    """For `generate`."""
+    max_tokens: int = Field(64, ge=1, le=131_072)
+    """For `generate`. Reasoning models need far more than the default."""
+    chat_template_kwargs: dict[Name, Any] = Field({}, max_length=32)
+    """Passed to the model's chat template, such as `{"enable_thinking": false}`."""
+    repeats: int = Field(1, ge=1, le=100)
+    """How many times each cell is asked, to set the model's own noise beside phrasing."""
+    long_text: LongTextOptions = LongTextOptions()

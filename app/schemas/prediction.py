@@ -1,0 +1,75 @@
+"""One cell of the grid."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
+
+from app.schemas.base import Input, Key, Name, Output
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+class PredictionStatus(StrEnum):
+    """`unparsed` and `truncated` replies count as wrong. The last three have no reply at all."""
+
+    SCORED = "scored"
+    UNPARSED = "unparsed"
+    TRUNCATED = "truncated"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+    UNSUPPLIED = "unsupplied"
+
+
+class TextHandling(StrEnum):
+    """How a case's text reached the model."""
+
+    WHOLE = "whole"
+    CHUNKED = "chunked"
+    TRUNCATED = "truncated"
+    SKIPPED = "skipped"
+
+
+class SuppliedPrediction(Input):
+    """An output made elsewhere. Give one of `score`, `scores` and `output`."""
+
+    case: Key
+    variant: Key
+    repeat: int = Field(0, ge=0)
+    score: Probability | None = None
+    """The probability of the positive label."""
+    scores: dict[Name, Probability] | None = None
+    """A probability for every label."""
+    output: str | None = None
+    """The model's reply, parsed like a generated answer."""
+
+
+class Prediction(Output):
+    """The model's answer for one case under one variant."""
+
+    case: str
+    variant: str
+    repeat: int
+    status: PredictionStatus
+    label: str | None
+    """The case's true label."""
+    answer: str | None
+    score: float | None
+    """The positive label's probability with two labels, and otherwise the answer's."""
+    scores: dict[str, float | None] | None
+    """Each label's probability, renormalised over the labels. Null where the server hid it."""
+    label_mass: float | None
+    """The share of the model's probability that fell on any label."""
+    output: str | None
+    """The generated reply. With `logprobs`, the most likely first token if it starts no label."""
+    reason: str | None
+    """Why the answer or the score is missing."""
+    text_handling: TextHandling
+    chunks: int
+    """How many prompts were combined into this prediction."""
+
+
+class PredictionPage(Output):
+    items: list[Prediction]
+    next: str | None
+    """The cursor of the next page."""
