@@ -1,0 +1,78 @@
+"""The one exception tree. Messages are shown, logged and stored, so none may hold case text."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+_LONGEST_QUOTE = 40
+_MOST_LISTED = 20
+
+
+class PhrasegateError(Exception):
+    code = "internal_error"
+    http_status = 500
+
+    def __init__(self, message: str, *, field: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.field = field
+
+
+class InvalidSettings(PhrasegateError):
+    code = "invalid_settings"
+
+
+class InvalidRequest(PhrasegateError):
+    code = "invalid_request"
+    http_status = 422
+
+
+class UnknownModel(InvalidRequest):
+    code = "unknown_model"
+
+
+class TooLarge(PhrasegateError):
+    code = "too_large"
+    http_status = 413
+
+
+class NotFound(PhrasegateError):
+    code = "not_found"
+    http_status = 404
+
+
+class Conflict(PhrasegateError):
+    code = "conflict"
+    http_status = 409
+
+
+class ModelChanged(Conflict):
+    code = "model_changed"
+
+
+class BackendError(PhrasegateError):
+    """The model cannot be used as configured, and waiting will not help."""
+
+    code = "backend_error"
+    http_status = 502
+
+
+class BackendUnavailable(BackendError):
+    code = "backend_unavailable"
+    http_status = 503
+
+
+class PromptRejected(BackendError):
+    """The server is up, but will not answer this prompt."""
+
+    code = "prompt_rejected"
+
+
+def quoted(value: str) -> str:
+    """A caller's value for a message. A long one may be a note in the wrong field."""
+    return repr(value) if len(value) <= _LONGEST_QUOTE else f"a value of {len(value)} characters"
+
+
+def listed(names: Iterable[str]) -> str:
+    first = list(islice(names, _MOST_LISTED + 1))
+    shown = ", ".join(first[:_MOST_LISTED])
+    return f"{shown}, ..." if len(first) > _MOST_LISTED else shown or "none"
