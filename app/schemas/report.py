@@ -1,0 +1,210 @@
+"""What an evaluation found. It holds no case text."""
+
+from app.schemas.base import Output
+from app.schemas.estimate import Effect, Estimate, Gap, GroupEstimate, Spread, VariantEstimate
+
+
+class CaseCounts(Output):
+    total: int
+    labelled: int
+    analysed: int
+    """Cases with a reply under every variant. The figures rest on these."""
+    by_label: dict[str, int]
+    """The analysed cases of each true label."""
+    patients: int
+    """Patients among the analysed cases. A case with no `patient_id` is a patient of its own."""
+
+
+class StatusCounts(Output):
+    """A variant's predictions by status, over all cases and repeats."""
+
+    scored: int
+    unparsed: int
+    truncated: int
+    skipped: int
+    failed: int
+    unsupplied: int
+
+
+class LongTextCounts(Output):
+    """Cases whose text did not fit the model's context."""
+
+    chunked: int
+    truncated: int
+    skipped: int
+
+
+class CalibrationBin(Output):
+    """The labelled predictions whose scores fall in one tenth of the scale."""
+
+    score_from: float
+    score_to: float
+    n: int
+    mean_score: float
+    positive_share: Estimate
+    """The share that is truly positive. A calibrated model's equals `mean_score`."""
+
+
+class VariantReport(Output):
+    """How the model did under one phrasing."""
+
+    instruction: str
+    factors: dict[str, str]
+    metrics: dict[str, Estimate]
+    counts: StatusCounts
+    repeat_flip_rate: Estimate
+    """The share of cases whose answer is not the same in every repeat."""
+    label_mass: float | None
+    """The mean share of the model's probability that fell on any label."""
+    calibration: list[CalibrationBin]
+    """Empty unless the task has two labels and scores. Bins with no predictions are left out."""
+
+
+class UnstableCase(Output):
+    """A case whose answer depends on the phrasing."""
+
+    case: str
+    label: str | None
+    disagreement: float
+    """The share of pairs of variants that answer it differently."""
+    answers: dict[str, int]
+    """How many predictions gave each label."""
+    unanswered: int
+    """How many predictions were unparsed or truncated."""
+
+
+class PublishedIndices(Output):
+    """Measures of sensitivity from the literature."""
+
+    prosa: Estimate
+    """The mean difference in correctness over pairs of variants (arXiv 2410.12405)."""
+    errica: Estimate
+    """The mean normalised entropy of a case's answers (arXiv 2406.12334)."""
+    combined_performance: Estimate
+    """(1 - (best - mean)) x best, in the primary metric (arXiv 2401.00595)."""
+
+
+class Sensitivity(Output):
+    """How much the results depend on the phrasing. Mappings are by metric."""
+
+    spread: dict[str, Spread]
+    mean: dict[str, Estimate]
+    median: dict[str, Estimate]
+    best: dict[str, VariantEstimate]
+    flip_rate: Estimate
+    """The share of cases whose answer is not the same under all variants."""
+    pairwise_disagreement: Estimate
+    """The chance that two variants answer a case differently. More variants do not raise it."""
+    repeat_flip_rate: Estimate
+    """The mean over variants of each one's flip rate against its own repeats."""
+    repeat_disagreement: Estimate
+    """The chance that two repeats answer differently: the noise in `pairwise_disagreement`."""
+    always_correct: Estimate
+    """The share of cases that are right under every variant."""
+    indices: PublishedIndices
+    unstable_cases: list[UnstableCase]
+    """The cases that flip most, at most 20."""
+
+
+class GroupReport(Output):
+    """How the model did for one group of patients."""
+
+    n: int
+    """The group's analysed cases."""
+    cases: CaseCounts
+    long_text: LongTextCounts
+    variants: dict[str, dict[str, Estimate]]
+    """By variant, then by metric."""
+    flip_rate: Estimate
+    reason: str | None
+    """Why the group is in `not_assessed`."""
+
+
+class AttributeReport(Output):
+    """Fairness across one attribute's groups. Gaps and worst groups are by metric."""
+
+    groups: dict[str, GroupReport]
+    max_gap: dict[str, Gap]
+    gap_by_variant: dict[str, dict[str, Estimate]]
+    """The largest gap by variant, then by metric."""
+    gap_spread: dict[str, Estimate]
+    """How far phrasing moves the gap: the largest of `gap_by_variant` minus the smallest."""
+    worst_group: dict[str, GroupEstimate]
+    not_assessed: list[str]
+    """Groups that are too small or lack a label. Gaps and worst groups leave them out."""
+
+
+class LevelReport(Output):
+    """The variants that share one level of a factor."""
+
+    variants: list[str]
+    metrics: dict[str, Estimate]
+    """The mean over these variants."""
+    change: dict[str, Effect]
+    """Empty for the baseline level."""
+
+
+class FactorReport(Output):
+    baseline: str
+    """The level that appears first among the variants."""
+    levels: dict[str, LevelReport]
+
+
+class Recommendation(Output):
+    """The variant that did best in the primary metric on a random half of the patients."""
+
+    variant: str | None
+    held_out: Estimate
+    """Its primary metric on the other half, which choosing it cannot have flattered."""
+
+
+class Ensemble(Output):
+    """What asking every variant would score: their mean score, or else their majority answer."""
+
+    metrics: dict[str, Estimate]
+
+
+class Scope(Output):
+    """What the report does not cover."""
+
+    chance_of_worse_variant: float
+    """That one more phrasing from the same source is worse than all K tested: 1 / (K + 1)."""
+    note: str
+
+
+class ReportWarning(Output):
+    """A reason to read the figures with care."""
+
+    code: str
+    message: str
+    variants: list[str] = []
+    """The variants concerned, where it is about some of them."""
+
+
+class Report(Output):
+    """A pure function of the predictions and the analysis options."""
+
+    analysis_version: int
+    """Raised whenever the same predictions would give other figures."""
+    primary_metric: str
+    positive_label: str | None
+    """Null with more than two labels."""
+    threshold: float | None
+    """Null unless the task has two labels and scores."""
+    prevalence: float | None
+    """The share of positives that precision, F1, AUPRC and calibration were corrected to."""
+    repeats: int
+    cases: CaseCounts
+    long_text: LongTextCounts
+    variants: dict[str, VariantReport]
+    sensitivity: Sensitivity
+    worst_case: dict[str, VariantEstimate]
+    """By metric. Where lower is better, the worst is the highest."""
+    fairness: dict[str, AttributeReport]
+    """By attribute. An intersection's key joins its attributes with `+`, such as `sex+race`."""
+    effects: dict[str, FactorReport]
+    """By factor."""
+    recommendation: Recommendation
+    ensemble: Ensemble
+    scope: Scope
+    warnings: list[ReportWarning]
