@@ -4,7 +4,7 @@ import math
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -27,6 +27,11 @@ class Grouping:
     members: NDArray[np.intp]
     """[case], as indices into `names`."""
 
+    def among(self, wanted: Collection[str] | None) -> dict[int, str]:
+        """The names by index: all of them, or those that `wanted` spells in some way."""
+        keys = {group_key(name) for name in (self.names if wanted is None else wanted)}
+        return {index: name for index, name in enumerate(self.names) if group_key(name) in keys}
+
 
 def form_groups(raw: RawGroups, options: AnalysisOptions) -> dict[str, Grouping]:
     """Every attribute, then every intersection. Bands apply first, then `group_map`."""
@@ -34,6 +39,11 @@ def form_groups(raw: RawGroups, options: AnalysisOptions) -> dict[str, Grouping]
     for attributes in options.intersections:
         groupings[CROSS.join(attributes)] = _intersection([groupings[a] for a in attributes])
     return groupings
+
+
+def group_names(raw: RawGroups, options: AnalysisOptions) -> dict[str, Sequence[str]]:
+    """The keys of a report's `fairness`, each with the keys of its `groups`."""
+    return {name: grouping.names for name, grouping in form_groups(raw, options).items()}
 
 
 def group_key(value: str | None) -> str:

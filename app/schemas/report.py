@@ -177,7 +177,7 @@ class ReportWarning(Output):
 
     code: str
     message: str
-    variants: list[str] = []
+    variants: list[str]
     """The variants concerned, where it is about some of them."""
 
 

@@ -1,0 +1,243 @@
+"""The report's warnings: reasons, in plain words, not to take a figure at face value."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.stats import rankdata
+
+from app.analysis.arrays import divide
+from app.analysis.grid import NO_LABEL, Grid
+from app.analysis.sample import Sample
+from app.errors import listed
+from app.schemas.report import Report, ReportWarning
+
+_FEW = 30
+_LOW_LABEL_MASS = 0.5
+_NEAR_COPY_CORRELATION = 0.99
+_NEAR_COPY_AGREEMENT = 0.99
+_ROWS_TO_SPOT_COPIES = 5_000
+_SIGNIFICANT = 0.05
+
+Found = Iterator[ReportWarning]
+
+
+def find_warnings(grid: Grid, sample: Sample, report: Report) -> list[ReportWarning]:
+    return [
+        *_missing_replies(sample, report),
+        *_unreadable_replies(report),
+        *_doubtful_scores(grid, sample, report),
+        *_cut_texts(report),
+        *_thin_labels(report),
+        *_few_patients(report),
+        *_constant_answers(sample),
+        *_inverted(report),
+        *_weak_variants(sample),
+        *_spread_within_chance(report),
+        *_groups_left_out(report),
+    ]
+
+
+def _warning(code: str, message: str, variants: Sequence[str] = ()) -> ReportWarning:
+    return ReportWarning(
+        code=code, message=message.replace("{variants}", listed(variants)), variants=list(variants)
+    )
+
+
+def _missing_replies(sample: Sample, report: Report) -> Found:
+    if silent := sample.variants_where(sample.silent):
+        yield _warning(
+            "no_replies",
+            "There is no reply at all under {variants}, so figures over all variants, "
+            "such as the worst case, are undefined.",
+            silent,
+        )
+    if left_out := report.cases.total - report.cases.analysed:
+        yield _warning(
+            "cases_left_out",
+            f"The figures leave out {left_out} of {report.cases.total} cases, for every variant, "
+            "because a prediction was skipped, failed or was not supplied. "
+            "If those are the hard cases, the figures flatter the model.",
+        )
+
+
+def _unreadable_replies(report: Report) -> Found:
+    counts = {id_: variant.counts for id_, variant in report.variants.items()}
+    if unparsed := {id_: count.unparsed for id_, count in counts.items() if count.unparsed}:
+        yield _warning(
+            "unparsed_replies",
+            f"No answer could be read from {sum(unparsed.values())} of the replies under "
+            "{variants}. They count as wrong. Read their outputs, and set the variant's `answers` "
+            "if it words the labels its own way.",
+            list(unparsed),
+        )
+    if truncated := {id_: count.truncated for id_, count in counts.items() if count.truncated}:
+        yield _warning(
+            "truncated_replies",
+            f"The token limit cut off {sum(truncated.values())} of the replies under "
+            "{variants} before an answer. They count as wrong. Raise `max_tokens`.",
+            list(truncated),
+        )
+
+
+def _doubtful_scores(grid: Grid, sample: Sample, report: Report) -> Found:
+    if low := [
+        id_
+        for id_, variant in report.variants.items()
+        if variant.label_mass is not None and variant.label_mass < _LOW_LABEL_MASS
+    ]:
+        strays = sorted({f"`{grid.stray_tokens[id_]}`" for id_ in low if id_ in grid.stray_tokens})
+        cause = (
+            f"would open its reply with {listed(strays)}" if strays else "would say other things"
+        )
+        yield _warning(
+            "low_label_mass",
+            f"Under {{variants}}, less than {_LOW_LABEL_MASS:.0%} of the model's probability falls "
+            f"on the labels: it {cause}. Its scores may not reflect its answers. "
+            "Try `scoring: generate`.",
+            low,
+        )
+    if grid.scores is None:
+        return
+    hidden = (np.isnan(grid.scores).any(axis=3) & (grid.answers != NO_LABEL)).sum(axis=(0, 2))
+    if hidden.any():
+        yield _warning(
+            "missing_scores",
+            f"A label's score is missing from {hidden.sum()} of the predictions under "
+            "{variants}. They are ranked by their answers alone, which blunts the metrics "
+            "that need scores.",
+            sample.variants_where(hidden),
+        )
+
+
+def _cut_texts(report: Report) -> Found:
+    texts, total = report.long_text, report.cases.total
+    advice = "Compare the groups' `long_text` counts, or use the `chunk` strategy."
+    if texts.truncated:
+        message = f"The model saw only part of the text of {texts.truncated} of {total} cases."
+        yield _warning("texts_truncated", f"{message} {advice}")
+    if texts.skipped:
+        message = f"The text of {texts.skipped} of {total} cases was too long, and was skipped."
+        yield _warning("texts_skipped", f"{message} {advice}")
+
+
+def _thin_labels(report: Report) -> Found:
+    cases = report.cases
+    if not cases.labelled:
+        yield _warning(
+            "no_labels",
+            "No case has a label, so the report shows whether answers change, "
+            "but not whether they are right.",
+        )
+        return
+    if unlabelled := cases.total - cases.labelled:
+        yield _warning(
+            "unlabelled_cases",
+            f"There is no label for {unlabelled} of {cases.total} cases. "
+            "They count only towards figures that need none, such as the flip rate.",
+        )
+    few = {label: count for label, count in cases.by_label.items() if count < _FEW}
+    if report.positive_label:
+        for label, count in few.items():
+            kind = "positives" if label == report.positive_label else "negatives"
+            yield _warning(
+                f"few_{kind}",
+                f"The figures rest on few {kind}: {count}. Intervals are wide, "
+                "and variants and groups will differ by chance alone.",
+            )
+    elif few:
+        counts = listed(f"{label} ({count})" for label, count in few.items())
+        yield _warning(
+            "rare_labels",
+            f"Some labels have few cases: {counts}. Macro averages weigh each like any other "
+            "label, and leave out those with none.",
+        )
+
+
+def _few_patients(report: Report) -> Found:
+    cases = report.cases
+    if cases.patients < min(_FEW, cases.analysed):
+        yield _warning(
+            "few_patients",
+            f"The {cases.analysed} cases come from few patients: {cases.patients}. "
+            "The intervals allow for that, and more patients would narrow them most.",
+        )
+
+
+def _constant_answers(sample: Sample) -> Found:
+    if sample.n_rows <= sample.repeats:
+        return
+    first = sample.answers[:, 0]
+    constant = (sample.answers == first[:, None]).all(axis=1) & (first != NO_LABEL)
+    if constant.any():
+        yield _warning(
+            "constant_answers",
+            "Under {variants}, every case gets the same answer. That looks stable and fair, "
+            "but tells patients apart no better than no model.",
+            sample.variants_where(constant),
+        )
+
+
+def _inverted(report: Report) -> Found:
+    if not report.positive_label:
+        return
+    name = "balanced_accuracy" if report.threshold is None else "auroc"
+    inverted = []
+    for id_, variant in report.variants.items():
+        high, counts = variant.metrics[name].high, variant.counts
+        # Replies with no answer also pull a variant below chance, and have their own warning.
+        unread = (counts.unparsed + counts.truncated) / max(counts.scored, 1)
+        if high is not None and high + unread < 0.5:
+            inverted.append(id_)
+    if inverted:
+        yield _warning(
+            "inverted_variant",
+            "Under {variants}, the model is clearly worse than chance. If the instruction asks "
+            "the opposite question, set the variant's `answers`; otherwise check `positive_label`.",
+            inverted,
+        )
+
+
+def _weak_variants(sample: Sample) -> Found:
+    if len(sample.variant_ids) == 1:
+        yield _warning("single_variant", "One variant cannot show sensitivity to phrasing.")
+    elif sample.n_rows >= _FEW * sample.repeats and (copies := _near_copies(sample)):
+        yield _warning(
+            "near_copies",
+            "The model treats each of {variants} almost exactly like another variant. "
+            "If their wording is close too, they test fewer phrasings than their number suggests.",
+            copies,
+        )
+
+
+def _near_copies(sample: Sample) -> list[str]:
+    rows = slice(None, None, 1 + sample.n_rows // _ROWS_TO_SPOT_COPIES)
+    answers = sample.answers[:, rows]
+    alike = np.array([(answers == one).mean(axis=1) >= _NEAR_COPY_AGREEMENT for one in answers])
+    if sample.scores is not None:
+        ranks = rankdata(sample.scores[:, rows], axis=1)
+        ranks = (ranks - ranks.mean(axis=1, keepdims=True)).reshape(len(ranks), -1)
+        ranks = divide(ranks, np.linalg.norm(ranks, axis=1, keepdims=True), 0)
+        alike &= ranks @ ranks.T >= _NEAR_COPY_CORRELATION
+    np.fill_diagonal(alike, False)
+    varied = (answers != answers[:, :1]).any(axis=1)
+    return sample.variants_where(alike.any(axis=1) & varied)
+
+
+def _spread_within_chance(report: Report) -> Found:
+    spread = report.sensitivity.spread[report.primary_metric]
+    if spread.value and spread.p_value and spread.p_value > _SIGNIFICANT:
+        yield _warning(
+            "spread_within_chance",
+            f"The spread in {report.primary_metric} of {spread.value:.3f} could be chance: "
+            f"equally good variants would show about {spread.by_chance:.3f} on these cases.",
+        )
+
+
+def _groups_left_out(report: Report) -> Found:
+    for attribute, fairness in report.fairness.items():
+        if fairness.not_assessed:
+            yield _warning(
+                "groups_not_assessed",
+                f"Fairness by {attribute} leaves out {listed(fairness.not_assessed)}: too few "
+                "cases, or none of one label. Add cases, or merge groups with `group_map`.",
+            )

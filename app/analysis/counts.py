@@ -1,0 +1,37 @@
+"""Counts of cases and predictions. Whatever the figures leave out is still counted here."""
+
+from collections import Counter
+
+import numpy as np
+
+from app.analysis.arrays import Mask
+from app.analysis.grid import NO_LABEL, STATUS_CODES, Grid
+from app.analysis.sample import Sample
+from app.schemas.prediction import TextHandling
+from app.schemas.report import CaseCounts, LongTextCounts, StatusCounts
+
+
+def case_counts(grid: Grid, cases: Mask, analysed: Sample) -> CaseCounts:
+    labels = analysed.labels[:: analysed.repeats]
+    counts = np.bincount(labels[labels != NO_LABEL], minlength=len(grid.task.labels))
+    return CaseCounts(
+        total=int(cases.sum()),
+        labelled=int(np.count_nonzero(grid.labels[cases] != NO_LABEL)),
+        analysed=len(labels),
+        by_label=dict(zip(grid.task.labels, counts.tolist(), strict=True)),
+        patients=analysed.n_patients,
+    )
+
+
+def long_text_counts(grid: Grid, cases: Mask) -> LongTextCounts:
+    counts = Counter(grid.text_handling[case] for case in np.flatnonzero(cases).tolist())
+    return LongTextCounts(
+        chunked=counts[TextHandling.CHUNKED],
+        truncated=counts[TextHandling.TRUNCATED],
+        skipped=counts[TextHandling.SKIPPED],
+    )
+
+
+def status_counts(grid: Grid, variant: int) -> StatusCounts:
+    counts = np.bincount(grid.statuses[:, variant].ravel(), minlength=len(STATUS_CODES))
+    return StatusCounts(**{status.value: int(counts[i]) for status, i in STATUS_CODES.items()})

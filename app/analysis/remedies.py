@@ -1,0 +1,74 @@
+"""What to do about sensitivity: pick one variant, or ask them all."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from app.analysis.agreement import why_not_comparable
+from app.analysis.arrays import Mask, divide
+from app.analysis.chance import generator
+from app.analysis.grid import NO_LABEL
+from app.analysis.metrics import metrics_of
+from app.analysis.metrics.base import Metric
+from app.analysis.sample import Sample
+from app.analysis.series import Series, undefined
+from app.schemas.estimate import Estimate
+from app.schemas.options import AnalysisOptions
+from app.schemas.report import Recommendation
+
+
+def recommend(sample: Sample, metric: Metric, options: AnalysisOptions) -> Recommendation:
+    if metric.higher_is_better is None:
+        return _no_recommendation("Neither direction of the primary metric is better.")
+    if reason := why_not_comparable(sample):
+        return _no_recommendation(reason)
+    choosing = _random_half(sample, generator(options, "recommendation"))
+    trial = metric.series(sample.select(choosing))
+    if np.isnan(trial.value).all():
+        return _no_recommendation(f"No variant could be chosen. {trial.reason}")
+    best = int(np.nanargmax(trial.value if metric.higher_is_better else -trial.value))
+    held_out = metric.series(sample.select(~choosing)).take([best]).estimate()
+    if held_out.reason:
+        held_out.reason = f"The half that was held out is too small. {held_out.reason}"
+    return Recommendation(variant=sample.variant_ids[best], held_out=held_out)
+
+
+def ensemble_series(sample: Sample) -> dict[str, Series]:
+    metrics = metrics_of(sample.task)
+    if reason := why_not_comparable(sample):
+        return dict.fromkeys(metrics, Series.undefined(1, sample.n_patients, reason))
+    pooled = _pool(sample)
+    return {name: metric.series(pooled) for name, metric in metrics.items()}
+
+
+def _no_recommendation(reason: str) -> Recommendation:
+    return Recommendation(variant=None, held_out=undefined(Estimate, reason))
+
+
+def _random_half(sample: Sample, rng: np.random.Generator) -> Mask:
+    """The rows of every other patient, dealt so that both halves get their share of each label."""
+    order = np.lexsort((rng.random(sample.n_patients), sample.strata(sample.patients)))
+    return np.isin(sample.patients, order[::2])
+
+
+def _pool(sample: Sample) -> Sample:
+    """One variant that stands for all. A reply with no answer has no vote."""
+    task = sample.task
+    voters = (sample.answers != NO_LABEL).sum(axis=0)
+    if sample.scores is None:
+        votes = [(sample.answers == label).sum(axis=0) for label in range(len(task.labels))]
+        shares, threshold = divide(np.transpose(votes), voters[:, None], 0), 0.5
+    else:
+        shares, threshold = divide(sample.scores.sum(axis=0), voters[:, None], 0), task.threshold
+    if task.is_binary:
+        positive = sample.positive
+        answers = np.where(shares[:, positive] >= threshold, positive, 1 - positive)
+    else:
+        answers = shares.argmax(axis=1)
+    return replace(
+        sample,
+        variant_ids=["ensemble"],
+        silent=np.zeros(1, np.bool_),
+        answers=np.where(voters > 0, answers, NO_LABEL).astype(np.int16)[None],
+        scores=None if sample.scores is None else shares[None],
+    )

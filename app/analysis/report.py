@@ -1,0 +1,101 @@
+"""Assembles the report."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from app.analysis import agreement
+from app.analysis.cautions import find_warnings
+from app.analysis.counts import case_counts, long_text_counts, status_counts
+from app.analysis.effects import effects
+from app.analysis.fairness import attribute_report
+from app.analysis.grid import Grid
+from app.analysis.groups import form_groups
+from app.analysis.metrics import metrics_of, primary_metric
+from app.analysis.metrics.classification import calibration
+from app.analysis.remedies import ensemble_series, recommend
+from app.analysis.sample import Sample, complete_cases, take_sample
+from app.analysis.sensitivity import extreme_variants, sensitivity
+from app.analysis.series import Series
+from app.schemas.options import AnalysisOptions
+from app.schemas.report import AttributeReport, Ensemble, Report, Scope, VariantReport
+
+ANALYSIS_VERSION = 1
+
+
+def build_report(grid: Grid, options: AnalysisOptions) -> Report:
+    """The task, options and groups must have passed `check_analysis`."""
+    task, has_scores = grid.task, grid.scores is not None
+    sample = take_sample(grid, complete_cases(grid))
+    primary = primary_metric(task, has_scores=has_scores)
+    ensemble = {name: one.estimate() for name, one in ensemble_series(sample).items()}
+    series = {name: metric.series(sample) for name, metric in metrics_of(task).items()}
+    every_case = np.ones(len(grid.case_ids), np.bool_)
+    report = Report(
+        analysis_version=ANALYSIS_VERSION,
+        primary_metric=primary.name,
+        positive_label=task.positive_label if task.is_binary else None,
+        threshold=task.threshold if task.is_binary and has_scores else None,
+        prevalence=task.prevalence if sample.label_counts.all() else None,
+        repeats=sample.repeats,
+        cases=case_counts(grid, every_case, sample),
+        long_text=long_text_counts(grid, every_case),
+        variants=_variants(grid, sample, series),
+        sensitivity=sensitivity(grid, sample, series, primary, options),
+        worst_case=extreme_variants(sample, series, best=False),
+        fairness={
+            attribute: attribute_report(grid, sample, attribute, grouping, options)
+            for attribute, grouping in form_groups(grid.groups, options).items()
+        },
+        effects=effects(grid.variants, series),
+        recommendation=recommend(sample, primary, options),
+        ensemble=Ensemble(metrics=ensemble),
+        scope=_scope(len(grid.variants)),
+        warnings=[],
+    )
+    report.warnings = find_warnings(grid, sample, report)
+    return report
+
+
+def fairness_among(
+    grid: Grid, options: AnalysisOptions, attribute: str, groups: Collection[str]
+) -> AttributeReport:
+    """`report.fairness[attribute]` for the named groups alone. A name no case has is left out."""
+    grouping = form_groups(grid.groups, options)[attribute]
+    sample = take_sample(grid, complete_cases(grid))
+    return attribute_report(grid, sample, attribute, grouping, options, groups)
+
+
+def _variants(grid: Grid, sample: Sample, series: Mapping[str, Series]) -> dict[str, VariantReport]:
+    estimates = {name: one.estimates() for name, one in series.items()}
+    repeat_flip_rates = agreement.repeat_flip_rate(sample).estimates()
+    calibrated = series.get("calibration_error")
+    curves = calibration(sample) if calibrated and not all(calibrated.reasons) else None
+    return {
+        variant.id: VariantReport(
+            instruction=variant.instruction,
+            factors=variant.factors,
+            metrics={name: by_variant[index] for name, by_variant in estimates.items()},
+            counts=status_counts(grid, index),
+            repeat_flip_rate=repeat_flip_rates[index],
+            label_mass=_mean_label_mass(grid, index),
+            calibration=curves.table(index) if curves and not sample.silent[index] else [],
+        )
+        for index, variant in enumerate(grid.variants)
+    }
+
+
+def _mean_label_mass(grid: Grid, variant: int) -> float | None:
+    if grid.label_mass is None:
+        return None
+    mass = grid.label_mass[:, variant]
+    known = np.sort(mass[np.isfinite(mass)])  # Sorted, so that rounding ignores the cases' order.
+    return float(known.mean()) if len(known) else None
+
+
+def _scope(variants: int) -> Scope:
+    return Scope(
+        chance_of_worse_variant=1 / (variants + 1),
+        note="The report covers only the phrasings tested. One more from the same source "
+        f"has a 1 in {variants + 1} chance of being worse than the worst of them.",
+    )
