@@ -56,8 +56,8 @@ class Prediction(Output):
     answer: str | None
     score: float | None
     """The positive label's probability with two labels, and otherwise the answer's."""
-    scores: dict[str, float | None] | None
-    """Each label's probability, renormalised over the labels. Null where the server hid it."""
+    scores: dict[str, float] | None
+    """Each label's probability, renormalised over the labels."""
     label_mass: float | None
     """The share of the model's probability that fell on any label."""
     output: str | None

@@ -1,0 +1,1 @@
+"""HTTP. Endpoints translate it, and do nothing more."""

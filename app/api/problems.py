@@ -1,0 +1,105 @@
+"""Every error as problem details. FastAPI's own handlers would echo the body, notes included."""
+
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+import structlog
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from app.errors import PhrasegateError, quoted
+from app.schemas.base import Output
+from app.schemas.problem import FieldError, Problem
+from app.store.database import UNAVAILABLE
+
+MEDIA_TYPE = "application/problem+json"
+_MOST_ERRORS = 20
+_log = structlog.get_logger(__name__)
+
+
+def problem(
+    status: int,
+    code: str,
+    detail: str,
+    errors: Sequence[FieldError] = (),
+    headers: Mapping[str, str] | None = None,
+) -> JSONResponse:
+    body = Problem(
+        type=f"urn:phrasegate:problem:{code}",
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=detail,
+        code=code,
+        errors=list(errors),
+    )
+    retry = {"Retry-After": "5"} if status == HTTPStatus.SERVICE_UNAVAILABLE else {}
+    return JSONResponse(body.model_dump(), status, {**retry, **(headers or {})}, MEDIA_TYPE)
+
+
+def documented(
+    descriptions: Mapping[int, str], model: type[Output] = Problem
+) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": model, "description": text} for status, text in descriptions.items()}
+
+
+def install_handlers(app: FastAPI) -> None:
+    app.exception_handler(PhrasegateError)(_own_error)
+    app.exception_handler(RequestValidationError)(_invalid_fields)
+    app.exception_handler(HTTPException)(_http_error)
+    for error in UNAVAILABLE:
+        app.exception_handler(error)(_database_unavailable)
+
+
+async def _own_error(_: Request, error: PhrasegateError) -> JSONResponse:
+    if error.field is None:
+        return problem(error.http_status, error.code, error.message)
+    errors = [FieldError(field=error.field, message=error.message)]
+    return problem(error.http_status, error.code, f"{error.field}: {error.message}", errors)
+
+
+async def _invalid_fields(_: Request, error: RequestValidationError) -> JSONResponse:
+    errors = [
+        FieldError(field=_path(one["loc"]), message=_naming_case(one, error.body))
+        for one in error.errors()[:_MOST_ERRORS]
+    ]
+    detail = " ".join(f"{one.field}: {one.message}" for one in errors[:3])
+    return problem(422, "invalid_request", detail, errors)
+
+
+async def _http_error(_: Request, error: HTTPException) -> JSONResponse:
+    code = HTTPStatus(error.status_code).name.lower()
+    return problem(error.status_code, code, error.detail, headers=error.headers)
+
+
+async def _database_unavailable(_: Request, error: Exception) -> JSONResponse:
+    _log.warning("the database is unavailable", exc_info=error)
+    return problem(503, "database_unavailable", "The database is not answering. Try again soon.")
+
+
+def _path(location: Sequence[int | str]) -> str:
+    """Such as `cases[3].label`. The first part says only that it is in the body or the query."""
+    path = ""
+    for part in location[1:] or location:
+        if isinstance(part, int):
+            path += f"[{part}]"
+        elif part != "[key]":
+            # A key may be anything that the caller sent.
+            path += f".{part}" if len(part) <= 40 else ".(a long name)"
+    return path.removeprefix(".")
+
+
+def _naming_case(error: Mapping[str, Any], body: Any) -> str:
+    message = {
+        "extra_forbidden": "There is no such field. Check its spelling",
+        "model_type": "This must be an object",
+    }.get(error["type"], error["msg"].removeprefix("Value error, "))
+    message = f"{message[:1].upper()}{message[1:]}."
+    match error["loc"], body:
+        case ("body", "cases", int(position), *_), {"cases": list(cases)}:
+            case_id = cases[position].get("id") if isinstance(cases[position], dict) else None
+            if isinstance(case_id, str | int):
+                return f"Case {quoted(str(case_id))}: {message}"
+    return message

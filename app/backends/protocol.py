@@ -1,0 +1,32 @@
+"""What the rest of the service needs from a model."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from app.schemas.exchange import Decoding, Failure, Generation, Meter, Prompt, Reading
+from app.schemas.model import BackendInfo, ScoringMethod
+from app.schemas.options import Scoring
+
+NOT_A_NUMBER = Failure("The model gave a log-probability that is not a number.")
+
+
+class Backend(Protocol):
+    """Calls raise PromptRejected when one prompt is at fault, and otherwise BackendError."""
+
+    @property
+    def info(self) -> BackendInfo: ...
+
+    async def prepare(self, samples: Sequence[Prompt], scoring: Scoring) -> ScoringMethod:
+        """Raises InvalidRequest unless prompts like these, which hold no case text, can be run."""
+
+    async def count_tokens(self, text: str) -> int: ...
+
+    async def count_prompt_tokens(self, prompt: Prompt) -> int:
+        """With the chat template."""
+
+    async def score(self, prompts: Sequence[Prompt], meter: Meter) -> list[Reading | Failure]:
+        """Send one case's variants together: what they share is computed once."""
+
+    async def generate(
+        self, prompts: Sequence[Prompt], decoding: Decoding, meter: Meter
+    ) -> list[Generation]: ...

@@ -1,0 +1,254 @@
+"""HTTP to one model server: credentials, time-outs and retries."""
+
+import asyncio
+import copy
+import re
+import ssl
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import httpx
+import tenacity
+
+from app import __version__
+from app.errors import BackendError, BackendUnavailable, PromptRejected
+from app.schemas.exchange import Meter
+from app.settings import ServerSettings, Settings
+from app.telemetry import BACKEND_REQUESTS
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+_CONNECT_SECONDS = 5
+_LONGEST_WAIT_SECONDS = 10
+# A prompt is blamed only after failing this often while the server answered a trivial one.
+_STRIKES = 8
+_NOT_THE_PROMPT = {401: "its API key", 403: "its API key", 404: "that it still serves the model"}
+
+
+class Refused(PromptRejected):
+    """A reply that asking again will not change."""
+
+    def __init__(self, server: str, response: httpx.Response) -> None:
+        self.status = response.status_code
+        # Kept out of the message: a server may quote the prompt.
+        self.explanation, parameter = _explanation(response)
+        cause = f", parameter {parameter}" if parameter else ""
+        if parameter == "input_tokens":
+            cause = ": the prompt is longer than the model's context"
+        super().__init__(f"The server {server} refused the request (HTTP {self.status}{cause}).")
+
+
+class _Fault(Exception):
+    """Worth another try."""
+
+    def __init__(self, cause: str, *, busy_for: float | None = None) -> None:
+        self.cause = cause
+        self.busy_for = busy_for
+        self.blames_prompt = False
+
+
+class Server:
+    def __init__(self, settings: ServerSettings, service: Settings) -> None:
+        self.settings = settings
+        self.name = urlsplit(settings.url).netloc
+        self._patience = service.backend_retry_seconds
+        self._timeout = service.backend_timeout_seconds
+        self._slots = asyncio.Semaphore(service.backend_concurrency)
+        headers = {"User-Agent": f"phrasegate/{__version__}"}
+        if settings.api_key:
+            headers["Authorization"] = f"Bearer {settings.api_key.get_secret_value()}"
+        self._client = httpx.AsyncClient(
+            base_url=settings.url,
+            headers=headers,
+            verify=ssl.create_default_context(cafile=settings.ca_file),
+            # Patient text goes to this server only, never to a proxy named in the environment.
+            trust_env=False,
+            limits=httpx.Limits(
+                max_connections=None, max_keepalive_connections=service.backend_concurrency
+            ),
+        )
+
+    def impatient(self) -> "Server":
+        """The same server, for use while a caller waits."""
+        view = copy.copy(self)
+        view._patience = min(self._patience, 1)
+        view._timeout = min(self._timeout, 20)
+        return view
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def ask(self, path: str, body: Json | None, parse: Callable[[Any], T]) -> T:
+        """A light request, which does not queue behind inference."""
+        with _blaming_the_setup():
+            return await self.probe(path, body, parse)
+
+    async def probe(self, path: str, body: Json | None, parse: Callable[[Any], T]) -> T:
+        """Like `ask`, for a route that the server may lack: any refusal is raised as Refused."""
+        return await self._with_retries(path, body, parse, nullcontext(), canary=None)
+
+    async def infer(
+        self, path: str, body: Json, parse: Callable[[Any], T], canary: Json, meter: Meter
+    ) -> T:
+        """`canary` is a trivial request, which tells a bad prompt from a server that is down."""
+
+        def parse_and_count(reply: Any) -> T:
+            result = parse(reply)
+            _count(reply.get("usage") or {}, meter)
+            return result
+
+        with _blaming_the_setup():
+            return await self._with_retries(path, body, parse_and_count, self._slots, canary)
+
+    async def _with_retries(
+        self,
+        path: str,
+        body: Json | None,
+        parse: Callable[[Any], T],
+        slot: AbstractAsyncContextManager[None],
+        canary: Json | None,
+    ) -> T:
+        strikes = 0
+        deadline: float | None = None
+        back_off = tenacity.wait_random_exponential(
+            multiplier=self._patience / 600, max=min(self._patience / 10, _LONGEST_WAIT_SECONDS)
+        )
+
+        async def attempt() -> T:
+            nonlocal strikes, deadline
+            async with slot:
+                try:
+                    return await self._once(path, body, parse)
+                except _Fault as fault:
+                    deadline = deadline or time.monotonic() + self._patience
+                    if canary and fault.busy_for is None and await self._answers(path, canary):
+                        fault.blames_prompt = True
+                        strikes += 1
+                    raise
+
+        def wait(state: tenacity.RetryCallState) -> float:
+            fault = state.outcome.exception() if state.outcome else None
+            return max(back_off(state), getattr(fault, "busy_for", None) or 0)
+
+        def stop(state: tenacity.RetryCallState) -> bool:
+            return strikes >= _STRIKES or time.monotonic() + state.upcoming_sleep > (deadline or 0)
+
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(_Fault), wait=wait, stop=stop, reraise=True
+        )
+        try:
+            return await retrying(attempt)
+        except _Fault as fault:
+            if fault.blames_prompt and strikes > 1:
+                raise PromptRejected(
+                    f"The server {self.name} kept failing on this case: {fault.cause}."
+                ) from None
+            raise BackendUnavailable(
+                f"The server {self.name} is not answering: {fault.cause}."
+            ) from None
+
+    async def _answers(self, path: str, canary: Json) -> bool:
+        try:
+            return await self._once(path, canary, lambda reply: bool(reply["choices"]))
+        except (_Fault, Refused):
+            return False
+
+    async def _once(self, path: str, body: Json | None, parse: Callable[[Any], T]) -> T:
+        outcome = "fault"
+        try:
+            result = self._interpret(await self._send(path, body), parse)
+            outcome = "ok"
+            return result
+        except Refused:
+            outcome = "refused"
+            raise
+        finally:
+            BACKEND_REQUESTS.labels(outcome).inc()
+
+    async def _send(self, path: str, body: Json | None) -> httpx.Response:
+        timeout = httpx.Timeout(self._timeout, connect=min(self._timeout, _CONNECT_SECONDS))
+        try:
+            method = "GET" if body is None else "POST"
+            return await self._client.request(method, path, json=body, timeout=timeout)
+        except httpx.ConnectError as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise BackendError(
+                    f"The certificate of {self.name} is not trusted. Set PHRASEGATE_VLLM_CA_FILE."
+                ) from None
+            raise _Fault("it cannot be connected to") from None
+        except httpx.TimeoutException:
+            raise _Fault("the request timed out") from None
+        except httpx.HTTPError:
+            raise _Fault("the connection broke") from None
+
+    def _interpret(self, response: httpx.Response, parse: Callable[[Any], T]) -> T:
+        status = response.status_code
+        if status in (408, 429) or (status >= 500 and status != 501):
+            busy_for = _retry_after(response)
+            cause = f"HTTP {status}" + (f", retry after {busy_for:.0f} s" if busy_for else "")
+            raise _Fault(cause, busy_for=busy_for or (0 if status == 429 else None))
+        if not response.is_success:
+            raise Refused(self.name, response)
+        try:
+            reply = response.json()
+            if reply.get("error"):
+                raise _Fault("it sent an error with HTTP 200")
+            return parse(reply)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise _Fault("its reply was cut off or malformed") from None
+
+
+@contextmanager
+def _blaming_the_setup() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        if check := _NOT_THE_PROMPT.get(refusal.status):
+            raise BackendError(f"{refusal.message} Check {check}.") from None
+        raise
+
+
+def ordered_choices(reply: Json, expected: int) -> list[Json]:
+    by_index = {choice.get("index", 0): choice for choice in reply["choices"]}
+    return [by_index[index] for index in range(expected)]
+
+
+def storable(text: str | None) -> str:
+    """JSON can carry half a surrogate pair, which UTF-8 cannot."""
+    return (text or "").encode(errors="replace").decode()
+
+
+def _count(usage: Json, meter: Meter) -> None:
+    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+    meter.prompt_tokens += int(usage.get("prompt_tokens") or 0)
+    meter.completion_tokens += int(usage.get("completion_tokens") or 0)
+    meter.cached_tokens += int(cached or 0)
+    meter.unreported_cache += cached is None
+    meter.requests += 1
+
+
+def _retry_after(response: httpx.Response) -> float | None:
+    value = response.headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"\d+(\.\d+)?", value):
+        return float(value)
+    try:
+        return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
+    except (ValueError, TypeError):
+        return None
+
+
+def _explanation(response: httpx.Response) -> tuple[str, str | None]:
+    try:
+        body = response.json()
+        error = body.get("error", body)
+        parameter = str(error.get("param") or "")
+        is_name = re.fullmatch(r"[a-z_]{1,40}", parameter)
+        return str(error.get("message", ""))[:300], parameter if is_name else None
+    except (ValueError, AttributeError):
+        return "", None

@@ -1,0 +1,84 @@
+"""Calls the service, and rides out its restarts."""
+
+import json
+import ssl
+import uuid
+from pathlib import Path
+from typing import Any
+
+import httpx
+import tenacity
+from pydantic import SecretStr
+
+from app.errors import InvalidRequest, PhrasegateError
+
+Json = dict[str, Any]
+
+_PATIENCE_SECONDS = 120
+_FIRST_PATIENCE_SECONDS = 5
+# A first request may wait for a tokenizer to download, or upload 100,000 notes.
+_TIMEOUT = httpx.Timeout(600, connect=10)
+
+
+class ServiceUnavailable(PhrasegateError):
+    code = "service_unavailable"
+
+
+class Client:
+    def __init__(self, url: str, key: SecretStr | None, ca_file: Path | None = None) -> None:
+        self._url = url
+        self._patience = _FIRST_PATIENCE_SECONDS
+        self._http = httpx.Client(
+            base_url=f"{url}/v1",
+            headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else {},
+            verify=ssl.create_default_context(cafile=ca_file),
+            timeout=_TIMEOUT,
+            trust_env=False,
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def create(self, request: Json) -> Json:
+        # With a key, sending it again after a broken connection cannot start a second run.
+        return self.call("POST", "/evaluations", request, {"Idempotency-Key": str(uuid.uuid4())})
+
+    def call(
+        self, method: str, path: str, body: Json | None = None, headers: Json | None = None
+    ) -> Json:
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(ServiceUnavailable),
+            wait=tenacity.wait_exponential(0.25, max=5),
+            stop=tenacity.stop_before_delay(self._patience),
+            reraise=True,
+        )
+        content = None if body is None else json.dumps(body, default=str).encode()
+        reply = retrying(self._send, method, path, content, headers or {})
+        self._patience = _PATIENCE_SECONDS
+        return reply
+
+    def _send(self, method: str, path: str, content: bytes | None, headers: Json) -> Json:
+        headers = {**headers, "Content-Type": "application/json"}
+        try:
+            response = self._http.request(method, path, content=content, headers=headers)
+        except httpx.HTTPError as error:
+            raise ServiceUnavailable(
+                f"The service at {self._url} is not answering: {error}"
+            ) from None
+        try:
+            reply: Json = response.json()
+            if response.is_success:
+                return reply
+            detail = reply["detail"]
+        except (ValueError, LookupError, TypeError):
+            detail = (
+                f"{self._url} answered HTTP {response.status_code}, and not as phrasegate does."
+            )
+        if response.status_code in (429, 503, 504) or (
+            response.status_code == 502
+            and "problem" not in response.headers.get("content-type", "")
+        ):
+            raise ServiceUnavailable(detail)
+        if response.status_code == 401:
+            detail = "The service needs a valid API key. Set PHRASEGATE_API_KEY."
+        raise (PhrasegateError if response.is_server_error else InvalidRequest)(detail)

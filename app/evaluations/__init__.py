@@ -1,0 +1,1 @@
+"""What an evaluation does, from request to report, apart from HTTP and the job engine."""

@@ -1,0 +1,137 @@
+"""The three stages of a run. Each can be repeated after a crash: the tables say what is done."""
+
+import asyncio
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from app.analysis.report import build_report
+from app.backends.registry import Registry
+from app.concurrency import gather
+from app.errors import BackendError
+from app.evaluations.grid import load_grid
+from app.evaluations.inference import predict
+from app.evaluations.session import Session, open_sessions
+from app.schemas.prediction import PredictionStatus
+from app.schemas.stored import Plan, Spec
+from app.schemas.task import Case
+from app.store import cases, predictions, runs
+from app.store.database import Database
+from app.store.predictions import Calls, Cell
+from app.store.runs import Attempt, RunKey
+from app.telemetry import PREDICTIONS, TOKENS
+
+_CELLS_PER_SHARD = 256
+_MOST_CASES_PER_SHARD = 32
+_CASES_AT_ONCE = 8
+# Opening a session again shows whether the server still has the same model.
+_SESSION_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class _Opened:
+    sessions: "asyncio.Task[list[Session]]"
+    expires: float
+
+
+class Execution:
+    def __init__(self, database: Database, registry: Registry) -> None:
+        self._database = database
+        self._registry = registry
+        self._opened: dict[Attempt, _Opened] = {}
+        self._analysing = asyncio.Semaphore(2)
+
+    async def start(self, attempt: Attempt) -> list[int]:
+        """Settles the plan, and returns the number of cases and the size of a shard."""
+        spec, plan = await self._database.run(runs.spec_and_plan, attempt.run)
+        if not spec.is_supplied:
+            if not await self._database.run(predictions.has_calls, attempt.run):
+                plan = None
+            sessions = await self._sessions(attempt, spec, plan)
+            plan = plan or sessions[0].plan
+        await self._database.run(runs.start, attempt, plan)
+        size = min(math.ceil(_CELLS_PER_SHARD / spec.cells_per_case), _MOST_CASES_PER_SHARD)
+        return [0 if spec.is_supplied else spec.n_cases, size]
+
+    async def run_shard(self, attempt: Attempt, index: int, positions: range) -> bool:
+        """Predicts these cases, and returns whether the whole run has all its predictions."""
+        spec, plan = await self._database.run(runs.spec_and_plan, attempt.run)
+        work = await self._database.run(_unfinished, attempt.run, spec, positions)
+        if work:
+            sessions = await self._sessions(attempt, spec, plan)
+            session = sessions[index % len(sessions)]
+            pending = iter(work)
+
+            async def take_cases() -> None:
+                for case, cells, stored in pending:
+                    await self._run_case(attempt, session, case, cells, stored)
+
+            await gather(take_cases() for _ in range(_CASES_AT_ONCE))
+        return await self._database.run(runs.is_complete, attempt)
+
+    async def finish(self, attempt: Attempt) -> None:
+        spec, _ = await self._database.run(runs.spec_and_plan, attempt.run)
+        await self._database.run(_refuse_if_all_failed, attempt.run)
+        async with self._analysing:
+            grid = await self._database.run(load_grid, attempt.run, spec)
+            report = await asyncio.to_thread(build_report, grid, spec.options)
+        await self._database.run(runs.succeed, attempt, report.model_dump(mode="json"))
+
+    async def close(self) -> None:
+        opening = [opened.sessions for opened in self._opened.values()]
+        for task in opening:
+            task.cancel()
+        await asyncio.gather(*opening, return_exceptions=True)
+
+    async def _run_case(
+        self, attempt: Attempt, session: Session, case: Case, cells: Sequence[Cell], stored: Calls
+    ) -> None:
+        async for harvest in predict(session, case, cells, stored):
+            meter = harvest.meter
+            await self._database.run(
+                predictions.save, attempt, harvest.results, harvest.calls, meter
+            )
+            for result in harvest.results:
+                PREDICTIONS.labels(result.outcome.status).inc()
+            TOKENS.labels("prompt").inc(meter.prompt_tokens)
+            TOKENS.labels("cached").inc(meter.cached_tokens)
+            TOKENS.labels("completion").inc(meter.completion_tokens)
+
+    async def _sessions(self, attempt: Attempt, spec: Spec, plan: Plan | None) -> list[Session]:
+        now = time.monotonic()
+        self._opened = {
+            key: opened
+            for key, opened in self._opened.items()
+            if opened.expires > now or not opened.sessions.done()
+        }
+        if attempt not in self._opened:
+            task = asyncio.create_task(open_sessions(self._registry, spec, plan, patient=True))
+            # Its error is raised in whoever still waits; nobody may, if the run was cancelled.
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+            self._opened[attempt] = _Opened(task, now + _SESSION_SECONDS)
+        return await asyncio.shield(self._opened[attempt].sessions)
+
+
+def _unfinished(
+    connection: Connection, run: RunKey, spec: Spec, positions: range
+) -> list[tuple[Case, list[Cell], Calls]]:
+    """Each case with the cells that it lacks, and the calls already made for it."""
+    done = predictions.stored_cells(connection, run, positions)
+    due: dict[int, list[Cell]] = {}
+    for position in positions:
+        for variant in range(len(spec.variants)):
+            for repeat in range(spec.options.repeats):
+                if (cell := Cell(position, variant, repeat)) not in done:
+                    due.setdefault(position, []).append(cell)
+    stored = predictions.stored_calls(connection, run, list(due))
+    texts = cases.with_text(connection, run, list(due))
+    return [(texts[position], due[position], stored) for position in sorted(texts)]
+
+
+def _refuse_if_all_failed(connection: Connection, run: RunKey) -> None:
+    failed = predictions.page(connection, run, {"status": PredictionStatus.FAILED}, None, 1)
+    if failed and not predictions.has_calls(connection, run):
+        raise BackendError(f"The model answered no prompt. {failed[0]['reason']}")

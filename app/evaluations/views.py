@@ -1,0 +1,136 @@
+"""Stored runs and predictions, in the shapes that callers see."""
+
+from typing import Any
+
+from sqlalchemy import Connection, RowMapping
+
+from app.errors import InvalidRequest, listed, quoted
+from app.evaluations.session import decoding_of
+from app.hashing import digest
+from app.schemas.evaluation import (
+    DecodingSettings,
+    Evaluation,
+    EvaluationPage,
+    EvaluationSummary,
+    Progress,
+    Provenance,
+    Usage,
+)
+from app.schemas.prediction import Prediction, PredictionPage, PredictionStatus
+from app.schemas.stored import Plan, Spec
+from app.store import cases, predictions, runs
+from app.store.predictions import Cell
+from app.store.runs import RunFilter, RunKey
+from app.tasks.classification import headline_score
+
+_SUMMARY_COLUMNS = EvaluationSummary.model_fields.keys() - {"metadata", "progress"}
+
+
+def evaluation(connection: Connection, run: RunKey) -> Evaluation:
+    row = runs.get(connection, run, with_documents=True)
+    return Evaluation(
+        **_summary(row, runs.metadata_of(connection, run.team, [run.id])[run.id]),
+        report=row["report"],
+        usage=_usage(row),
+        provenance=_provenance(
+            Spec.model_validate(row["spec"]), row["plan"] and Plan.model_validate(row["plan"])
+        ),
+    )
+
+
+def evaluation_page(
+    connection: Connection, team: str, wanted: RunFilter, cursor: str | None, limit: int
+) -> EvaluationPage:
+    rows = runs.page(connection, team, wanted, cursor, limit + 1)
+    metadata = runs.metadata_of(connection, team, [row["id"] for row in rows])
+    return EvaluationPage(
+        items=[EvaluationSummary(**_summary(row, metadata[row["id"]])) for row in rows[:limit]],
+        next=rows[limit - 1]["id"] if len(rows) > limit else None,
+    )
+
+
+def prediction_page(
+    connection: Connection,
+    run: RunKey,
+    *,
+    case: str | None,
+    variant: str | None,
+    status: PredictionStatus | None,
+    cursor: str | None,
+    limit: int,
+) -> PredictionPage:
+    spec, _ = runs.spec_and_plan(connection, run)
+    equal: dict[str, object] = {"status": status} if status else {}
+    if case is not None:
+        equal["case_position"] = cases.position_of(connection, run, case)
+        if equal["case_position"] is None:
+            raise InvalidRequest(f"The evaluation has no case {quoted(case)}.", field="case")
+    if variant is not None:
+        ids = [one.id for one in spec.variants]
+        if variant not in ids:
+            raise InvalidRequest(f"The variants are: {listed(ids)}.", field="variant")
+        equal["variant_position"] = ids.index(variant)
+    after = Cell(*map(int, cursor.split("."))) if cursor else None
+    rows = predictions.page(connection, run, equal, after, limit + 1)
+    last = rows[limit - 1] if len(rows) > limit else None
+    return PredictionPage(
+        items=[_prediction(row, spec) for row in rows[:limit]],
+        next=".".join(str(last[name]) for name in Cell._fields) if last else None,
+    )
+
+
+def _summary(row: RowMapping, metadata: dict[str, str]) -> dict[str, Any]:
+    return {
+        **{name: row[name] for name in _SUMMARY_COLUMNS},
+        "metadata": metadata,
+        "progress": Progress(done=row["done"], total=row["total"]),
+    }
+
+
+def _usage(row: RowMapping) -> Usage:
+    cached = None if row["unreported_cache"] else row["cached_tokens"]
+    return Usage(
+        requests=row["requests"],
+        prompt_tokens=row["prompt_tokens"],
+        cached_prompt_tokens=cached,
+        computed_prompt_tokens=None if cached is None else row["prompt_tokens"] - cached,
+        completion_tokens=row["completion_tokens"],
+    )
+
+
+def _provenance(spec: Spec, plan: Plan | None) -> Provenance:
+    decoding = decoding_of(spec)
+    settings = DecodingSettings(
+        temperature=decoding.temperature,
+        top_p=decoding.top_p,
+        max_tokens=decoding.max_tokens,
+        chat_template_kwargs=spec.options.chat_template_kwargs,
+    )
+    variants = [variant.model_dump(exclude_defaults=True) for variant in spec.variants]
+    return Provenance(
+        product_version=spec.product_version,
+        model=spec.model,
+        backend=plan.backend if plan else None,
+        scoring_method="supplied" if spec.is_supplied else plan.scoring_method if plan else None,
+        decoding=None if spec.is_supplied else settings,
+        chunk_tokens=plan.chunk_tokens if plan else None,
+        seed=spec.options.seed,
+        cases_hash=spec.cases_hash,
+        variants_hash=digest([spec.system, variants]),
+        task=spec.task,
+        system=spec.system,
+        variants=spec.variants,
+        options=spec.options,
+    )
+
+
+def _prediction(row: RowMapping, spec: Spec) -> Prediction:
+    scores = row["scores"]
+    copied = ("repeat", "status", "label", "answer", "label_mass", "output", "reason")
+    return Prediction(
+        **{name: row[name] for name in (*copied, "text_handling", "chunks")},
+        case=row["case_id"],
+        variant=spec.variants[row["variant_position"]].id,
+        score=headline_score(spec.task, scores) if scores else None,
+        scores=dict(zip(spec.task.labels, scores, strict=True)) if scores else None,
+    )

@@ -1,0 +1,1 @@
+"""Durable jobs. The only package that imports DBOS, which is given ids and counts only."""

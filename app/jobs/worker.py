@@ -1,0 +1,92 @@
+"""Starts and stops the job engine in this process."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
+from sqlalchemy import Connection
+
+from app.backends.registry import Registry
+from app.evaluations.execution import Execution
+from app.jobs import workflows
+from app.jobs.queues import APPLICATION, JOBS_VERSION, Queues
+from app.jobs.recovery import Heartbeat
+from app.jobs.stages import Supervisor
+from app.settings import Settings
+from app.store import workers
+from app.store.database import UNAVAILABLE, Database
+from app.store.runs import Attempt
+
+_SHARDS_AT_ONCE = 4
+_RUNS_AT_ONCE = 16
+_POLL_SECONDS = 0.2
+
+
+def migrate_jobs(database: Database) -> None:
+    DBOS.migrate(database.url.render_as_string(hide_password=False))
+
+
+class JobQueue:
+    def __init__(self, database: Database, queues: Queues) -> None:
+        self.private_worker = queues.private_worker
+        self._queues = queues
+        self._client = DBOSClient(
+            system_database_engine=database.engine,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=APPLICATION,
+            lazy=True,
+        )
+
+    def enqueue(self, connection: Connection, attempt: Attempt) -> None:
+        self._client.enqueue_in_transaction(connection, self._queues.job("start", attempt))
+
+    def wake(self) -> None:
+        DBOS.wake_queue(self._queues.runs)
+
+
+@asynccontextmanager
+async def run_worker(
+    settings: Settings, database: Database, registry: Registry, *, private: bool
+) -> AsyncIterator[JobQueue]:
+    # New at every start: DBOS would otherwise take back jobs that another worker has recovered.
+    worker_id = secrets.token_hex(8)
+    queues = Queues(worker_id if private else None)
+    execution, supervisor = Execution(database, registry), Supervisor(database)
+    heartbeat = Heartbeat(database, worker_id, settings.worker_timeout_seconds)
+    workflows.bind(workflows.Context(execution, supervisor, queues))
+
+    await database.run(workers.beat, worker_id)
+    DBOS(
+        config={
+            "name": APPLICATION,
+            "system_database_url": database.url.render_as_string(hide_password=False),
+            "application_version": JOBS_VERSION,
+            "executor_id": worker_id,
+            "serializer": DBOSPortableJSONSerializer(),
+            "run_migrations": False,
+            "log_level": "WARNING",
+        }
+    )
+    try:
+        DBOS.listen_queues([queues.runs, queues.shards])
+        DBOS.launch()
+        for name, limit in ((queues.runs, _RUNS_AT_ONCE), (queues.shards, _SHARDS_AT_ONCE)):
+            await DBOS.register_queue_async(
+                name, worker_concurrency=limit, polling_interval_sec=_POLL_SECONDS
+            )
+        heartbeat.start()
+        try:
+            yield JobQueue(database, queues)
+        finally:
+            await supervisor.stop()
+            await execution.close()
+            await asyncio.to_thread(heartbeat.stop)
+    finally:
+        await asyncio.to_thread(DBOS.destroy)
+        # DBOS had lent the event loop its thread pool, and has just closed it.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
+        with suppress(*UNAVAILABLE):
+            await database.run(workers.mark_stopped, worker_id)

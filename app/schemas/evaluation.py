@@ -1,0 +1,144 @@
+"""An evaluation, as callers see it."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from app.schemas.base import Output
+from app.schemas.model import BackendInfo, ScoringMethod
+from app.schemas.options import Options
+from app.schemas.prediction import TextHandling
+from app.schemas.report import Report
+from app.schemas.task import Task, Variant
+
+
+class RunStatus(StrEnum):
+    """Whether the run ended, never whether the model is good."""
+
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    @property
+    def has_ended(self) -> bool:
+        return self not in (RunStatus.QUEUED, RunStatus.RUNNING)
+
+
+class Progress(Output):
+    """Predictions stored, and predictions due."""
+
+    done: int
+    total: int
+
+
+class RunError(Output):
+    code: str
+    message: str
+
+
+class Usage(Output):
+    """What the stored predictions cost, as the backend reported it."""
+
+    requests: int
+    prompt_tokens: int
+    """Tokens sent."""
+    cached_prompt_tokens: int | None
+    """Those taken from a shared prefix. vLLM says so only with --enable-prompt-tokens-details."""
+    computed_prompt_tokens: int | None
+    completion_tokens: int
+
+
+class DecodingSettings(Output):
+    """What the model was really asked for. `logprobs` reads one token at temperature 0."""
+
+    temperature: float
+    top_p: float
+    max_tokens: int
+    chat_template_kwargs: dict[str, Any]
+
+
+class Provenance(Output):
+    """What is needed to trust the run, or to repeat it."""
+
+    product_version: str
+    model: str
+    backend: BackendInfo | None
+    """Null until the run starts, and for supplied predictions."""
+    scoring_method: ScoringMethod | None
+    decoding: DecodingSettings | None
+    chunk_tokens: int | None
+    """The most tokens of a case that went into one prompt."""
+    seed: int
+    cases_hash: str
+    """SHA-256, the same for the same cases in any order."""
+    variants_hash: str
+    """SHA-256 of the variants and the system prompt."""
+    task: Task
+    system: str | None
+    variants: list[Variant]
+    options: Options
+
+
+class EvaluationSummary(Output):
+    id: str
+    status: RunStatus
+    model: str
+    task: str
+    monitor: str | None
+    metadata: dict[str, str]
+    progress: Progress
+    attempt: int
+    """1, and one more for each retry."""
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    error: RunError | None
+
+
+class Evaluation(EvaluationSummary):
+    report: Report | None
+    """Null unless the run succeeded."""
+    gate: None = None
+    usage: Usage
+    provenance: Provenance
+
+
+class EvaluationPage(Output):
+    items: list[EvaluationSummary]
+    """Newest first."""
+    next: str | None
+    """The cursor of the next page."""
+
+
+class PromptPreview(Output):
+    system: str | None
+    user: str
+    """For a chunked case, the first chunk's message."""
+    tokens: int
+    """With the chat template."""
+    answers: dict[str, list[str]]
+    """What counts as each label, besides its one-token forms in another case."""
+
+
+class WorkSize(Output):
+    cases: int
+    variants: int
+    repeats: int
+    cells: int
+    """The predictions that the run would store."""
+
+
+class Preview(Output):
+    """What a request would do."""
+
+    size: WorkSize
+    scoring_method: ScoringMethod
+    chunk_tokens: int | None
+    case: str
+    """The case that the prompts are shown for."""
+    text_handling: TextHandling
+    chunks: int
+    prompts: dict[str, PromptPreview]
+    """By variant. Empty for a skipped case, and for supplied predictions."""

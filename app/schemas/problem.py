@@ -1,0 +1,21 @@
+"""Errors, as RFC 9457 problem details."""
+
+from app.schemas.base import Output
+
+
+class FieldError(Output):
+    field: str
+    """Such as `cases[3].label`, counting from 0."""
+    message: str
+
+
+class Problem(Output):
+    """Names the cause, and never quotes a case's text."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    code: str
+    """A stable name for the kind of error, such as `unknown_model`."""
+    errors: list[FieldError] = []

@@ -1,0 +1,37 @@
+"""Documents kept with a run. Every later release must read them, so new fields need defaults."""
+
+from pydantic import BaseModel
+
+from app.schemas.model import BackendInfo, ScoringMethod
+from app.schemas.options import Options
+from app.schemas.task import Task, Variant
+
+
+class Spec(BaseModel):
+    """A checked request, without its cases."""
+
+    model: str
+    task: Task
+    variants: list[Variant]
+    system: str | None
+    options: Options
+    is_supplied: bool
+    n_cases: int
+    cases_hash: str
+    product_version: str
+
+    @property
+    def cells_per_case(self) -> int:
+        return len(self.variants) * self.options.repeats
+
+    @property
+    def has_scores(self) -> bool:
+        return self.options.scoring == "logprobs"
+
+
+class Plan(BaseModel):
+    """What was settled with the backend when the run first started. Retries keep to it."""
+
+    backend: BackendInfo
+    scoring_method: ScoringMethod
+    chunk_tokens: int

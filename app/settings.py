@@ -1,0 +1,149 @@
+"""Settings, from `PHRASEGATE_*` variables and an optional settings file."""
+
+import os
+import ssl
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
+
+from app.documents import read_document
+from app.errors import InvalidSettings
+from app.schemas.base import Input, Name
+
+S = TypeVar("S", bound=BaseSettings)
+
+
+def _server_root(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("must look like http://host:8000")
+    if parts.username or parts.query:
+        raise ValueError("must hold no password or query; give the server an API key instead")
+    return parts.geturl().rstrip("/").removesuffix("/v1")
+
+
+def _split_commas(value: object) -> object:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+def _header_safe(key: SecretStr) -> SecretStr:
+    # A key read from a file often ends in a line break.
+    value = key.get_secret_value().strip()
+    if not (value and value.isascii() and value.isprintable()):
+        raise ValueError("must be printable ASCII")
+    return SecretStr(value)
+
+
+def _certificates(path: Path) -> Path:
+    try:
+        ssl.create_default_context(cafile=path)
+    except OSError:
+        raise ValueError("must be a readable file of PEM certificates") from None
+    return path
+
+
+CaFile = Annotated[Path, AfterValidator(_certificates)]
+ServerUrl = Annotated[str, AfterValidator(_server_root)]
+ApiKey = Annotated[SecretStr, AfterValidator(_header_safe)]
+_Commas = BeforeValidator(_split_commas)
+
+
+class ServerSettings(Input):
+    url: ServerUrl
+    api_key: ApiKey | None = None
+    ca_file: CaFile | None = None
+    model: Name | None = None
+    """Use only this one of the server's models."""
+    alias: Name | None = None
+    revision: Name | None = None
+    context_tokens: int | None = Field(None, ge=64)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="PHRASEGATE_", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    database_url: str = Field(
+        default_factory=lambda: f"sqlite:///{user_data_path('phrasegate') / 'phrasegate.db'}",
+        repr=False,
+    )
+    admin_key: Annotated[ApiKey, Field(min_length=16)] | None = None
+
+    vllm_urls: Annotated[list[ServerUrl], NoDecode, _Commas] = []
+    vllm_api_key: ApiKey | None = None
+    vllm_ca_file: CaFile | None = None
+    servers: list[ServerSettings] = []
+    local_models: Annotated[list[str], NoDecode, _Commas] = []
+    local_dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+
+    backend_timeout_seconds: float = Field(300, gt=0)
+    backend_retry_seconds: float = Field(300, gt=0)
+    backend_concurrency: int = Field(16, ge=1)
+    worker_timeout_seconds: float = Field(15, ge=1)
+
+    max_body_bytes: int = Field(512 * 2**20, ge=1)
+    max_cases: int = Field(200_000, ge=1)
+    max_variants: int = Field(1_000, ge=1)
+    max_cells: int = Field(50_000_000, ge=1)
+
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        path = os.environ.get("PHRASEGATE_SETTINGS_FILE")
+        from_file = read_document(Path(path)) if path else {}
+        return init_settings, env_settings, InitSettingsSource(settings_cls, from_file)
+
+    @property
+    def all_servers(self) -> list[ServerSettings]:
+        by_url = [
+            ServerSettings(url=url, api_key=self.vllm_api_key, ca_file=self.vllm_ca_file)
+            for url in self.vllm_urls
+        ]
+        return [*by_url, *self.servers]
+
+
+class ClientSettings(BaseSettings):
+    """Where the command line finds a service."""
+
+    model_config = Settings.model_config
+
+    url: ServerUrl | None = None
+    api_key: ApiKey | None = None
+    ca_file: CaFile | None = None
+
+
+def load(kind: type[S]) -> S:
+    try:
+        return kind()
+    except ValidationError as error:
+        first = error.errors()[0]
+        name, *inner = (str(part) for part in first["loc"])
+        place = ".".join([f"PHRASEGATE_{name.upper()}", *inner])
+        raise InvalidSettings(f"{place}: {first['msg'].removeprefix('Value error, ')}.") from None

@@ -1,0 +1,52 @@
+"""Brings a database's tables up to date."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
+
+from app.errors import InvalidSettings
+from app.store.database import Database
+
+_PACKAGE = Path(__file__).parent.parent
+_MIGRATION_LOCK = 0x70_67_61_74
+
+
+def alembic_config() -> Config:
+    # A wheel carries the migrations inside the package. A checkout has them beside it.
+    packaged = _PACKAGE / "_migrations"
+    folder = packaged if packaged.is_dir() else _PACKAGE.parent / "migrations"
+    config = Config()
+    config.set_main_option("script_location", str(folder).replace("%", "%%"))
+    return config
+
+
+def migrate(database: Database) -> None:
+    """All or nothing, and safe when several processes start at once."""
+    config = alembic_config()
+    try:
+        with database.engine.begin() as connection:
+            connection.exec_driver_sql(
+                "BEGIN IMMEDIATE"
+                if database.is_sqlite
+                else f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
+            )
+            _refuse_newer(connection, config)
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+    except DBAPIError as error:
+        cause = str(error.orig).strip().partition("\n")[0]
+        raise InvalidSettings(f"The database {database.url} cannot be used: {cause}") from None
+
+
+def _refuse_newer(connection: Connection, config: Config) -> None:
+    current = MigrationContext.configure(connection).get_current_revision()
+    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+    if current and current not in known:
+        raise InvalidSettings(
+            f"The database has schema {current}, from a later release. Upgrade phrasegate."
+        )

@@ -1,0 +1,171 @@
+"""The schema. Change it through a migration; a test checks that the two agree."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(referred_table_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+# Free text is stored as JSON too: PostgreSQL's text type cannot hold the NULs of real exports.
+Json = JSON(none_as_null=True)
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """SQLite drops the time zone, and PostgreSQL answers in the session's."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def _of_run() -> list[Column[str] | ForeignKeyConstraint]:
+    return [
+        Column("team", Text, primary_key=True),
+        Column("run_id", Text, primary_key=True),
+        ForeignKeyConstraint(["team", "run_id"], ["runs.team", "runs.id"], ondelete="CASCADE"),
+    ]
+
+
+def _of_cell() -> list[Column[int]]:
+    names = ("case_position", "variant_position", "repeat")
+    return [Column(name, Integer, primary_key=True) for name in names]
+
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("created_at", UtcTime, nullable=False),
+)
+
+cases = Table(
+    "cases",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("dataset_id", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("label", Json),
+    Column("groups", Json, nullable=False),
+    Column("patient_id", Json),
+    Column("text", Json),
+    Column("fields", Json, nullable=False),
+    UniqueConstraint("team", "dataset_id", "id"),
+    ForeignKeyConstraint(
+        ["team", "dataset_id"], ["datasets.team", "datasets.id"], ondelete="CASCADE"
+    ),
+)
+
+# One life cycle for every kind of run.
+runs = Table(
+    "runs",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("attempt", Integer, nullable=False),
+    # Set when only one worker may run it: that of a `phrasegate run` with no service.
+    Column("private_worker", Text),
+    Column("dataset_id", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("task", Text, nullable=False),
+    Column("monitor", Text),
+    Column("idempotency_key", Text),
+    Column("request_hash", Text),
+    Column("done", BigInteger, nullable=False),
+    Column("total", BigInteger, nullable=False),
+    Column("requests", BigInteger, nullable=False, default=0),
+    Column("prompt_tokens", BigInteger, nullable=False, default=0),
+    Column("cached_tokens", BigInteger, nullable=False, default=0),
+    Column("completion_tokens", BigInteger, nullable=False, default=0),
+    Column("unreported_cache", BigInteger, nullable=False, default=0),
+    Column("created_at", UtcTime, nullable=False),
+    Column("started_at", UtcTime),
+    Column("finished_at", UtcTime),
+    Column("error", Json),
+    UniqueConstraint("team", "idempotency_key"),
+    ForeignKeyConstraint(["team", "dataset_id"], ["datasets.team", "datasets.id"]),
+    Index(None, "status"),
+    Index(None, "team", "monitor", "id"),
+    Index(None, "team", "dataset_id"),
+)
+
+# Apart from `runs`, whose row is rewritten whenever a prediction is stored.
+run_documents = Table(
+    "run_documents",
+    metadata,
+    *_of_run(),
+    Column("spec", Json, nullable=False),
+    Column("plan", Json),
+    Column("report", Json),
+)
+
+run_metadata = Table(
+    "run_metadata",
+    metadata,
+    *_of_run(),
+    Column("key", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+predictions = Table(
+    "predictions",
+    metadata,
+    *_of_run(),
+    *_of_cell(),
+    Column("status", Text, nullable=False),
+    Column("answer", Json),
+    Column("scores", Json),
+    Column("label_mass", Double),
+    Column("output", Json),
+    Column("reason", Text),
+    Column("text_handling", Text, nullable=False),
+    Column("chunks", Integer, nullable=False),
+)
+
+# The backend's reply to one prompt. A chunked case has several for each prediction.
+calls = Table(
+    "calls",
+    metadata,
+    *_of_run(),
+    *_of_cell(),
+    Column("chunk", Integer, primary_key=True),
+    Column("reply", Json, nullable=False),
+)
+
+# Workers serve every team.
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("seen_at", UtcTime),
+)

@@ -1,0 +1,1 @@
+"""Prompts from cases, and answers from replies. Pure: no I/O."""

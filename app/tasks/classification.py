@@ -1,0 +1,144 @@
+"""Turns a model's replies into a classification's answer and scores."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+from app.schemas.exchange import Failure, Generation, Reading, Reply, Wording
+from app.schemas.options import Aggregate
+from app.schemas.prediction import PredictionStatus
+from app.schemas.task import Task
+from app.tasks.replies import ReplyParser
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What is stored of one cell."""
+
+    status: PredictionStatus
+    answer: str | None = None
+    scores: Sequence[float] | None = None
+    """One for each label, in the task's order."""
+    label_mass: float | None = None
+    output: str | None = field(default=None, repr=False)
+    reason: str | None = None
+
+
+def headline_score(task: Task, scores: Sequence[float]) -> float:
+    if task.positive_label is None:
+        return max(scores)
+    return scores[task.labels.index(task.positive_label)]
+
+
+class Classifier:
+    """Reads the replies given under one variant."""
+
+    def __init__(self, task: Task, wordings: Sequence[Wording]) -> None:
+        self._task = task
+        self._parser = ReplyParser(wordings)
+        self._positive = task.labels.index(task.positive_label) if task.positive_label else None
+
+    def read(self, reply: Reply) -> Outcome:
+        match reply:
+            case Failure():
+                return Outcome(PredictionStatus.FAILED, reason=reply.reason)
+            case Generation():
+                parsed = self._parser.parse(reply)
+                answer = None if parsed.label is None else self._task.labels[parsed.label]
+                return Outcome(parsed.status, answer, output=reply.text, reason=parsed.reason)
+            case Reading():
+                return self._from_reading(reply)
+
+    def from_score(self, positive_score: float) -> Outcome:
+        scores = [1 - positive_score] * 2
+        scores[self._positive or 0] = positive_score
+        return self._scored(scores)
+
+    def from_weights(self, weights: Sequence[float]) -> Outcome:
+        total = math.fsum(weights)
+        return self._scored([weight / total for weight in weights])
+
+    def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
+        """One outcome for a text that was read in several chunks."""
+        if len(chunks) == 1:
+            return chunks[0]
+        if failed := [chunk for chunk in chunks if chunk.status is PredictionStatus.FAILED]:
+            return failed[0]
+        scores = [chunk.scores for chunk in chunks if chunk.scores]
+        if len(scores) < len(chunks):
+            return self._vote(chunks)
+        pooled = [_pool(of_label, aggregate) for of_label in zip(*scores, strict=True)]
+        if self._positive is None:
+            outcome = self.from_weights(pooled)
+        else:
+            outcome = self.from_score(pooled[self._positive])
+        return replace(outcome, label_mass=fmean(chunk.label_mass or 0 for chunk in chunks))
+
+    def _scored(self, scores: list[float]) -> Outcome:
+        if self._positive is None:
+            answer = scores.index(max(scores))
+        elif scores[self._positive] >= self._task.threshold:
+            answer = self._positive
+        else:
+            answer = 1 - self._positive
+        return Outcome(PredictionStatus.SCORED, self._task.labels[answer], scores)
+
+    def _from_reading(self, reading: Reading) -> Outcome:
+        shown = [logprob for logprob in reading.logprobs if logprob is not None]
+        if len(shown) == len(reading.logprobs):
+            top = max(shown)
+            outcome = self.from_weights([math.exp(logprob - top) for logprob in shown])
+        else:
+            outcome = self._without_scores(reading)
+        mass = min(1.0, math.fsum(map(math.exp, shown)))
+        return replace(outcome, label_mass=mass, output=reading.stray_token)
+
+    def _without_scores(self, reading: Reading) -> Outcome:
+        """The answer stands only if it is the same whatever the hidden labels' probabilities."""
+        hidden = [
+            label
+            for label, logprob in zip(self._task.labels, reading.logprobs, strict=True)
+            if logprob is None
+        ]
+        reason = (
+            f"The server gave no probability for {', '.join(hidden[:5])}. "
+            "If this is common, use scoring: generate."
+        )
+        least = [0.0 if logprob is None else math.exp(logprob) for logprob in reading.logprobs]
+        most = [
+            reading.hidden_at_most if logprob is None else math.exp(logprob)
+            for logprob in reading.logprobs
+        ]
+        if any(least) and (answer := self.from_weights(least).answer) == (
+            self.from_weights(most).answer
+        ):
+            return Outcome(PredictionStatus.SCORED, answer, reason=reason)
+        return Outcome(PredictionStatus.UNPARSED, reason=reason)
+
+    def _vote(self, chunks: Sequence[Outcome]) -> Outcome:
+        """Any positive chunk, else the majority. A tie goes to an answer, then to the earliest."""
+        votes = Counter(chunk.answer for chunk in chunks)
+        positive = self._task.positive_label
+        winner = max(
+            chunks,
+            key=lambda chunk: (
+                positive is not None and chunk.answer == positive,
+                votes[chunk.answer],
+                chunk.answer is not None,
+            ),
+        )
+        reason = winner.reason
+        if winner.scores:
+            reason = "The server gave no probability for a label in one of the chunks."
+        return replace(winner, scores=None, reason=reason)
+
+
+def _pool(scores: Sequence[float], aggregate: Aggregate) -> float:
+    if aggregate == "max":
+        return max(scores)
+    if aggregate == "mean":
+        return fmean(scores)
+    weight = len(scores) / 2
+    return min(1.0, (max(scores) + fmean(scores) * weight) / (1 + weight))

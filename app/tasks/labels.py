@@ -1,0 +1,138 @@
+"""Matches what callers call a label to the task's labels."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+from app.errors import InvalidRequest, listed, quoted
+from app.schemas.exchange import Wording
+from app.schemas.task import Task, Variant
+
+T = TypeVar("T")
+
+_TRUE = {"1", "1.0", "true", "t", "yes", "y"}
+_FALSE = {"0", "0.0", "false", "f", "no", "n"}
+_OPPOSITES = {"negative": "positive", "absent": "present"}
+_NEGATIONS = ("not ", "no ", "non-", "non ")
+
+
+def fold(value: str) -> str:
+    return " ".join(value.casefold().split())
+
+
+def _affirmative(labels: list[str]) -> str | None:
+    """Of two labels, the one that says yes, if the words make it plain."""
+    for yes, no in (labels, labels[::-1]):
+        said, denied = fold(yes), fold(no)
+        if (
+            (said in _TRUE and denied in _FALSE)
+            or _OPPOSITES.get(denied) == said
+            or any(denied == negation + said for negation in _NEGATIONS)
+        ):
+            return yes
+    return None
+
+
+class Labels:
+    """Finds the label that a value such as `yes `, `TRUE` or `1` stands for."""
+
+    def __init__(self, task: Task) -> None:
+        self._labels = task.labels
+        self._by_name = {fold(label): label for label in task.labels}
+        self._by_truth: dict[str, str] = {}
+        if task.is_binary and task.positive_label:
+            positive = task.positive_label
+            negative = next(label for label in task.labels if label != positive)
+            affirmative = _affirmative(task.labels)
+            numeric = any(label.isdigit() for label in task.labels)
+            # `1` is ambiguous where the positive label is No, or the labels are 1 and 2.
+            if affirmative == positive or (affirmative is None and not numeric):
+                self._by_truth = dict.fromkeys(_TRUE, positive) | dict.fromkeys(_FALSE, negative)
+
+    def named(self, value: str, field: str) -> str:
+        """The label with this name, in any case."""
+        label = self._by_name.get(fold(value))
+        if label is None:
+            raise InvalidRequest(
+                f"{quoted(value)} is not one of the task's labels ({listed(self._labels)}).",
+                field=field,
+            )
+        return label
+
+    def of_case(self, value: str, field: str) -> str:
+        name = fold(value)
+        if name not in self._by_name and name in self._by_truth:
+            return self._by_truth[name]
+        return self.named(value, field)
+
+    def rekey(self, by_label: Mapping[str, T], field: str) -> dict[str, T]:
+        """The same mapping, under the labels as the task spells them."""
+        renamed = {self.named(key, field): value for key, value in by_label.items()}
+        if len(renamed) < len(by_label):
+            raise InvalidRequest("A label is given twice, in different case.", field=field)
+        return renamed
+
+
+def settle_task(task: Task) -> Task:
+    """The task with its labels checked and its positive label filled in."""
+    if repeated := _first_repeat(task.labels):
+        raise InvalidRequest(
+            f"The label {quoted(repeated)} is given twice. Labels must differ by more than case.",
+            field="task.labels",
+        )
+    labels = Labels(task.model_copy(update={"positive_label": None}))
+    return task.model_copy(
+        update={
+            "positive_label": _positive_label(task, labels),
+            "descriptions": labels.rekey(task.descriptions, "task.descriptions"),
+            "spellings": labels.rekey(task.spellings, "task.spellings"),
+        }
+    )
+
+
+def _positive_label(task: Task, labels: Labels) -> str | None:
+    field = "task.positive_label"
+    if not task.is_binary:
+        if task.positive_label:
+            raise InvalidRequest("Only a task with two labels has a positive label.", field=field)
+        return None
+    if task.positive_label:
+        return labels.named(task.positive_label, field)
+    if positive := _affirmative(task.labels):
+        return positive
+    raise InvalidRequest(f"Say which of {listed(task.labels)} is the positive label.", field=field)
+
+
+def wordings(task: Task, variant: Variant) -> tuple[Wording, ...]:
+    """What counts as each label under this variant."""
+    return tuple(
+        Wording(tuple(task.spellings[label]))
+        if label in task.spellings and label not in variant.answers
+        else _with_usual_forms(variant.answers.get(label, [label]))
+        for label in task.labels
+    )
+
+
+def check_wordings(task: Task, variant: Variant, field: str) -> None:
+    per_label = [{fold(text) for text in wording.exact} for wording in wordings(task, variant)]
+    if shared := _first_repeat(text for texts in per_label for text in sorted(texts)):
+        raise InvalidRequest(
+            f"{quoted(shared)} would count for two labels. Give each label its own wording.",
+            field=field if variant.answers else "task.spellings",
+        )
+
+
+def _with_usual_forms(typed: list[str]) -> Wording:
+    cased = [
+        form for text in typed for form in (text, text.lower(), text.capitalize(), text.upper())
+    ]
+    forms = dict.fromkeys([*cased, *(f" {form}" for form in cased)])
+    return Wording(tuple(typed), tuple(form for form in forms if form not in typed))
+
+
+def _first_repeat(values: Iterable[str]) -> str | None:
+    seen = set()
+    for value in values:
+        if fold(value) in seen:
+            return value
+        seen.add(fold(value))
+    return None

@@ -1,0 +1,37 @@
+"""This process's Prometheus counters. Figures read from the database are in `api/metrics.py`."""
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+
+REGISTRY = CollectorRegistry()
+ProcessCollector(registry=REGISTRY)
+
+HTTP_REQUESTS = Counter(
+    "phrasegate_http_requests_total",
+    "Requests answered.",
+    ["method", "route", "status"],
+    registry=REGISTRY,
+)
+HTTP_SECONDS = Histogram(
+    "phrasegate_http_request_duration_seconds",
+    "Time taken to answer a request.",
+    ["method", "route"],
+    registry=REGISTRY,
+)
+BACKEND_REQUESTS = Counter(
+    "phrasegate_backend_requests_total",
+    "Requests sent to model servers, by outcome: ok, refused or fault.",
+    ["outcome"],
+    registry=REGISTRY,
+)
+PREDICTIONS = Counter(
+    "phrasegate_predictions_total",
+    "Predictions made by a model.",
+    ["status"],
+    registry=REGISTRY,
+)
+TOKENS = Counter(
+    "phrasegate_tokens_total",
+    "Tokens by kind: prompt, cached (the part of prompt not computed again) or completion.",
+    ["kind"],
+    registry=REGISTRY,
+)

@@ -1,0 +1,167 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "datasets",
+        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("team", "id", name=op.f("pk_datasets")),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_workers")),
+    )
+    op.create_table(
+        "cases",
+        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("label", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("groups", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("patient_id", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("text", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("fields", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["team", "dataset_id"],
+            ["datasets.team", "datasets.id"],
+            name=op.f("fk_cases_datasets"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("team", "dataset_id", "position", name=op.f("pk_cases")),
+        sa.UniqueConstraint("team", "dataset_id", "id", name=op.f("uq_cases_team_dataset_id_id")),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("private_worker", sa.Text(), nullable=True),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("monitor", sa.Text(), nullable=True),
+        sa.Column("idempotency_key", sa.Text(), nullable=True),
+        sa.Column("request_hash", sa.Text(), nullable=True),
+        sa.Column("done", sa.BigInteger(), nullable=False),
+        sa.Column("total", sa.BigInteger(), nullable=False),
+        sa.Column("requests", sa.BigInteger(), nullable=False),
+        sa.Column("prompt_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("cached_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("completion_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("unreported_cache", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("error", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["team", "dataset_id"], ["datasets.team", "datasets.id"], name=op.f("fk_runs_datasets")
+        ),
+        sa.PrimaryKeyConstraint("team", "id", name=op.f("pk_runs")),
+        sa.UniqueConstraint("team", "idempotency_key", name=op.f("uq_runs_team_idempotency_key")),
+    )
+    with op.batch_alter_table("runs", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_runs_status"), ["status"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_runs_team_dataset_id"), ["team", "dataset_id"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_runs_team_monitor_id"), ["team", "monitor", "id"], unique=False
+        )
+
+    op.create_table(
+        "calls",
+        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("case_position", sa.Integer(), nullable=False),
+        sa.Column("variant_position", sa.Integer(), nullable=False),
+        sa.Column("repeat", sa.Integer(), nullable=False),
+        sa.Column("chunk", sa.Integer(), nullable=False),
+        sa.Column("reply", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["team", "run_id"],
+            ["runs.team", "runs.id"],
+            name=op.f("fk_calls_runs"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint(
+            "team",
+            "run_id",
+            "case_position",
+            "variant_position",
+            "repeat",
+            "chunk",
+            name=op.f("pk_calls"),
+        ),
+    )
+    op.create_table(
+        "predictions",
+        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("case_position", sa.Integer(), nullable=False),
+        sa.Column("variant_position", sa.Integer(), nullable=False),
+        sa.Column("repeat", sa.Integer(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("answer", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("scores", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("label_mass", sa.Double(), nullable=True),
+        sa.Column("output", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("text_handling", sa.Text(), nullable=False),
+        sa.Column("chunks", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["team", "run_id"],
+            ["runs.team", "runs.id"],
+            name=op.f("fk_predictions_runs"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint(
+            "team",
+            "run_id",
+            "case_position",
+            "variant_position",
+            "repeat",
+            name=op.f("pk_predictions"),
+        ),
+    )
+    op.create_table(
+        "run_documents",
+        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("spec", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("plan", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("report", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["team", "run_id"],
+            ["runs.team", "runs.id"],
+            name=op.f("fk_run_documents_runs"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("team", "run_id", name=op.f("pk_run_documents")),
+    )
+    op.create_table(
+        "run_metadata",
+        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["team", "run_id"],
+            ["runs.team", "runs.id"],
+            name=op.f("fk_run_metadata_runs"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("team", "run_id", "key", name=op.f("pk_run_metadata")),
+    )
