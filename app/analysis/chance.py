@@ -18,6 +18,7 @@ from app.analysis.series import Series
 from app.schemas.options import AnalysisOptions
 
 _NUMBERS_PER_BATCH = 2**22
+_PATIENTS_PER_BLOCK = 256  # Few enough for random picks among them to stay in the cache.
 _TIE = 1e-5  # Draws are summed in single precision, and one that ties must count as a tie.
 
 
@@ -104,19 +105,25 @@ def _bootstrap(parts: np.ndarray, rng: np.random.Generator, resamples: int) -> F
 
 def _shuffle_variants(parts: np.ndarray, rng: np.random.Generator, resamples: int) -> Floats:
     """As `_bootstrap`."""
-    patients, variants, metrics = parts.shape
-    cells = np.arange(patients * variants).reshape(patients, variants)
+    blocks = np.split(parts, range(_PATIENTS_PER_BLOCK, len(parts), _PATIENTS_PER_BLOCK))
     ranges = []
-    for size in _batches(resamples, cells.size):
-        dealt = rng.permuted(np.broadcast_to(cells, (size, *cells.shape)), axis=2)
-        picks = dealt.swapaxes(1, 2).ravel()
-        starts = np.arange(0, picks.size + 1, patients)
-        picker = sparse.csr_array(
-            (np.ones(picks.size, np.float32), picks, starts), shape=(size * variants, cells.size)
-        )
-        sums = picker @ parts.reshape(cells.size, metrics)
-        ranges.append(np.ptp(sums.reshape(size, variants, metrics), axis=1))
-    return np.concatenate(ranges, dtype=np.float64)
+    for size in _batches(resamples, _PATIENTS_PER_BLOCK * parts.shape[1]):
+        sums = np.zeros((size, *parts.shape[1:]))
+        for block in blocks:
+            sums += _shuffled_sums(block, rng, size)
+        ranges.append(np.ptp(sums, axis=1))
+    return np.concatenate(ranges)
+
+
+def _shuffled_sums(parts: np.ndarray, rng: np.random.Generator, draws: int) -> np.ndarray:
+    """[draw, variant, metric]. A sparse product adds up the picks without gathering them."""
+    patients, variants, metrics = parts.shape
+    cells = np.arange(patients * variants).reshape(patients, variants).T
+    picks = np.tile(cells, (draws, 1, 1))
+    rng.permuted(picks, axis=1, out=picks)
+    entries = np.ones(picks.size, np.float32), picks.ravel(), np.arange(0, picks.size + 1, patients)
+    picker = sparse.csr_array(entries, shape=(draws * variants, cells.size))
+    return np.reshape(picker @ parts.reshape(cells.size, metrics), (draws, variants, metrics))
 
 
 def _observed_then_shuffled(

@@ -54,12 +54,9 @@ class _Pair:
             self.candidate.select(cases.repeat(self.candidate.repeats)),
         )
 
-    def sides(self, figure: Figure, groups: Sequence[Self] | None = None) -> tuple[Side, Side]:
-        parts = [self] if groups is None else groups
-        return (
-            Side(self.baseline.variant_ids, [figure(part.baseline) for part in parts]),
-            Side(self.candidate.variant_ids, [figure(part.candidate) for part in parts]),
-        )
+    def sides(self, figure: Figure) -> tuple[Side, Side]:
+        old, new = (Side(s.variant_ids, [figure(s)]) for s in (self.baseline, self.candidate))
+        return old, new
 
     def mean_change(self, figure: Figure) -> Difference:
         return change(mean(figure(self.baseline)), mean(figure(self.candidate)))
@@ -187,9 +184,16 @@ def _attribute_change(
     for key, metric in group_metrics(
         candidate.task, has_scores=candidate.scores is not None
     ).items():
+        old_groups: list[Series] = []
+        new_groups: list[Series] = []
         for name, part in parts.items():
-            by_group[name][key] = variant_changes(*part.sides(metric.series))
-        old, new = pair.sides(metric.series, [parts[n] for n in parts if n not in left_out])
+            old, new = part.sides(metric.series)
+            by_group[name][key] = variant_changes(old, new)
+            if name not in left_out:
+                old_groups += old.groups
+                new_groups += new.groups
+        old = Side(pair.baseline.variant_ids, old_groups)
+        new = Side(candidate.variant_ids, new_groups)
         max_gap[key] = gap_change(old, new)
         if metric.higher_is_better is not None:
             worst_group[key] = extreme_change(old, new, highest=not metric.higher_is_better)

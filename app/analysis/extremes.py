@@ -68,18 +68,19 @@ def gaps(groups: Sequence[Series], *, together: bool) -> list[Extreme]:
     """
     value = np.stack([series.value for series in groups], axis=1)
     looks = len(groups) * (len(groups) - 1) * (len(value) if together else 1)
-    plain, corrected = (
-        np.stack([series.margins(z) for series in groups], axis=2) for z in (z_for(), z_for(looks))
-    )
-    found = []
-    for entry, values in enumerate(value):
-        apart = np.subtract.outer(values, values)
-        np.fill_diagonal(apart, -np.inf)
-        high = apart + mover(plain[1, entry, :, None], plain[0, entry])
-        low = apart - mover(corrected[0, entry, :, None], corrected[1, entry])
-        at = _position(apart, apart.argmax())
-        found.append(Extreme(apart[at], max(low.max(), 0), min(high.max(), 1), MOVER, (entry, *at)))
-    return found
+    apart = value[:, :, None] - value[:, None, :]
+    apart[:, np.eye(len(groups), dtype=np.bool_)] = -np.inf
+
+    below, above = np.stack([series.margins(z_for()) for series in groups], axis=2)
+    high = (apart + mover(above[:, :, None], below[:, None, :])).max(axis=(1, 2))
+    below, above = np.stack([series.margins(z_for(looks)) for series in groups], axis=2)
+    low = (apart - mover(below[:, :, None], above[:, None, :])).max(axis=(1, 2))
+    pairs = apart.reshape(len(value), -1).argmax(axis=1).tolist()
+    places = [(entry, *divmod(pair, len(groups))) for entry, pair in enumerate(pairs)]
+    return [
+        Extreme(apart[at], max(low[entry], 0), min(high[entry], 1), MOVER, at)
+        for entry, at in enumerate(places)
+    ]
 
 
 def largest_gap(groups: Sequence[Series]) -> Extreme:

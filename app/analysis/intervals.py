@@ -1,7 +1,7 @@
 """Score intervals. `z` is the normal quantile, so that a caller can correct for many looks."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import betaincinv, ndtr, ndtri
 
 from app.analysis.arrays import Floats, divide, sum_of_squares
 from app.analysis.sample import Sample
@@ -9,7 +9,8 @@ from app.analysis.sample import Sample
 Bounds = tuple[Floats, Floats]
 
 _TAIL = 0.025
-_BISECTIONS = 40
+_FEWEST_FOR_WILSON = 9.5  # Effective sizes are not whole numbers.
+_REFINEMENTS = 10
 _PRIOR_PATIENTS = 4
 
 
@@ -19,31 +20,40 @@ def z_for(looks: int = 1) -> float:
 
 
 def wilson(rate: Floats, n: Floats, z: float) -> Bounds:
-    centre = (rate * n + z**2 / 2) / (n + z**2)
-    radius = z * np.sqrt(n * np.maximum(rate * (1 - rate), 0) + z**2 / 4) / (n + z**2)
-    low = np.where(rate == 0, 0, np.clip(centre - radius, 0, rate))
-    return low, np.where(rate == 1, 1, np.clip(centre + radius, rate, 1))
+    """Under ten cases it misses too often, and gives way to Clopper and Pearson's exact bounds."""
+    low, high = _wilson_bound(rate, n, -z), _wilson_bound(rate, n, z)
+    if (few := n < _FEWEST_FOR_WILSON).any():
+        hits, misses, tail = rate * n, (1 - rate) * n, ndtr(-z)
+        low = np.where(few, np.nan_to_num(betaincinv(hits, misses + 1, tail)), low)
+        high = np.where(few, 1 - np.nan_to_num(betaincinv(misses, hits + 1, tail)), high)
+    return _within_range(rate, low, high)
 
 
-def newcombe_variance(auroc: Floats, positives: Floats, negatives: Floats) -> Floats:
-    """Hanley and McNeil's variance, made symmetric in the two labels (Newcombe 2006, method 5)."""
+def newcombe_size(auroc: Floats, positives: Floats, negatives: Floats) -> Floats:
+    """The n at which a rate varies as much as this AUROC (Newcombe 2006, method 5)."""
     shape = (1 - auroc) / (2 - auroc) + auroc / (1 + auroc)
-    others = (positives + negatives) / 2 - 1
-    return auroc * (1 - auroc) * (1 + others * shape) / (positives * negatives)
+    return positives * negatives / (1 + ((positives + negatives) / 2 - 1) * shape)
 
 
 def newcombe(
     auroc: Floats, positives: Floats, negatives: Floats, inflation: Floats, z: float
 ) -> Bounds:
-    """The true values under which `auroc` is within `z` standard errors."""
-    inside = np.stack([auroc, auroc])
-    outside = np.stack([np.zeros_like(auroc), np.ones_like(auroc)])
-    for _ in range(_BISECTIONS):
-        middle = (inside + outside) / 2
-        variance = inflation * newcombe_variance(middle, positives, negatives)
-        plausible = (middle - auroc) ** 2 <= z**2 * variance
-        inside, outside = np.where(plausible, middle, inside), np.where(plausible, outside, middle)
-    return outside[0], outside[1]
+    """Wilson's bounds, each at the size that holds at that bound. The size barely moves."""
+    bounds, both_ways = np.stack([auroc, auroc]), np.array([[-z], [z]])
+    for _ in range(_REFINEMENTS):
+        n = newcombe_size(bounds, positives, negatives) / inflation
+        bounds = _wilson_bound(auroc, n, both_ways)
+    return _within_range(auroc, bounds[0], bounds[1])
+
+
+def _wilson_bound(rate: Floats, n: Floats, z: Floats | float) -> Floats:
+    radius = z * np.sqrt(n * np.maximum(rate * (1 - rate), 0) + z**2 / 4)
+    return np.asarray((rate * n + z**2 / 2 + radius) / (n + z**2))
+
+
+def _within_range(value: Floats, low: Floats, high: Floats) -> Bounds:
+    """Undoes rounding at the ends of the scale."""
+    return np.minimum(np.maximum(low, 0), value), np.maximum(np.minimum(high, 1), value)
 
 
 def allow_for_unseen(bounds: Bounds, value: Floats, n: Floats, z: float) -> Bounds:

@@ -108,12 +108,11 @@ def _reach_beyond(side: Side, other: Side, record: Extreme, *, highest: bool) ->
 def _width_change(old: Extreme, new: Extreme, most_rise: float, most_fall: float) -> Difference:
     """A spread or gap cannot move by more than the spread or gap of the entries' own changes.
 
-    That is tight when the runs are alike. When they are not, their own intervals say more.
+    That is tight when the runs are alike. When they are not, their own intervals say more. Those
+    are subtracted end from end: a width leans high, and MOVER would take the lean for noise.
     """
-    value = new.value - old.value
-    low = value - np.hypot(new.value - new.low, old.high - old.value)
-    high = value + np.hypot(new.high - new.value, old.value - old.low)
-    return _difference(old.value, new.value, max(low, -most_fall), min(high, most_rise))
+    low, high = max(new.low - old.high, -most_fall), min(new.high - old.low, most_rise)
+    return _difference(old.value, new.value, low, high)
 
 
 def _difference(before: float, after: float, low: float, high: float) -> Difference:

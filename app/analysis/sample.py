@@ -78,6 +78,8 @@ class Sample:
 
     def by_patient(self, values: Floats) -> Floats:
         """Sums [..., row] to [..., patient]."""
+        if self._is_row_per_patient:
+            return values
         return np.ascontiguousarray((self._rows_of_patient @ values.T).T)
 
     def strata(self, units: Indices) -> Indices:
@@ -87,6 +89,10 @@ class Sample:
         strata = np.full(units.max(initial=-1) + 1, unlabelled)
         np.minimum.at(strata, units, np.where(self.labelled, rarity[self.labels], unlabelled))
         return strata
+
+    @cached_property
+    def _is_row_per_patient(self) -> bool:
+        return np.array_equal(self.patients, np.arange(self.n_rows))
 
     @cached_property
     def _rows_of_patient(self) -> sparse.csr_array:

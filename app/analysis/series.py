@@ -29,7 +29,7 @@ class Series:
     share: Floats
     """[patient]: each patient's part of the evidence. It sums to 1."""
     grain: Floats
-    """The variance that half a discordant patient would add, as a continuity correction."""
+    """The square of the step by which one patient can move the value."""
     method: str
     reasons: Sequence[str | None]
 
@@ -56,6 +56,8 @@ class Series:
 
     def without(self, entries: Mask, reasons: Sequence[str]) -> Self:
         """Makes some entries undefined, each for its reason."""
+        if not entries.any():
+            return self
         return replace(
             self,
             value=np.where(entries, np.nan, self.value),
@@ -70,7 +72,7 @@ class Series:
         return replace(
             self,
             value=self.value[index],
-            bounds=lambda z: (bounds(z)[0][index], bounds(z)[1][index]),
+            bounds=cache(lambda z: (bounds(z)[0][index], bounds(z)[1][index])),
             influence=self.influence[index],
             grain=self.grain[index],
             reasons=[self.reasons[entry] for entry in index],
@@ -82,8 +84,7 @@ class Series:
 
     def margins(self, z: float) -> Bounds:
         """How far the interval reaches below and above the value."""
-        low, high = self.bounds(z)
-        return self.value - low, high - self.value
+        return _margins(self.value, self.bounds(z))
 
     def estimates(self) -> list[Estimate]:
         rows = zip(self.value, *self.bounds(z_for()), self.reasons, strict=True)
@@ -97,6 +98,10 @@ class Series:
     def estimate(self) -> Estimate:
         (only,) = self.estimates()
         return only
+
+
+def _margins(value: Floats, bounds: Bounds) -> Bounds:
+    return value - bounds[0], bounds[1] - value
 
 
 def defined(kind: type[E], value: float, low: float, high: float, method: str, **extras: Any) -> E:
@@ -123,8 +128,11 @@ def mover(first: Floats, second: Floats, correlation: Floats | float = 0.0) -> F
 
 
 def cautious_correlation(covariance: Floats, variance_product: Floats, grain: Floats) -> Floats:
-    """For a difference. Agreement on every case seen does not prove that two are the same."""
-    shrunk = np.maximum(covariance - grain, np.minimum(covariance, 0))
+    """For a difference. Agreement on every case seen does not prove that two are the same.
+
+    As if two more patients disagreed each way, which at no disagreement gives Wilson's bound.
+    """
+    shrunk = np.maximum(covariance - 2 * grain, np.minimum(covariance, 0))
     return divide(shrunk, np.sqrt(variance_product), 0)
 
 
@@ -136,11 +144,14 @@ def difference(first: Series, second: Series) -> Series:
         sum_of_squares(first.influence) * sum_of_squares(second.influence),
         np.sqrt(first.grain * second.grain),
     )
-    margins = first.detached().margins, second.detached().margins
+    # Not the series themselves: the closure would keep their patients in memory.
+    ends = (first.value, first.bounds), (second.value, second.bounds)
 
     @cache
     def bounds(z: float) -> Bounds:
-        (first_below, first_above), (second_below, second_above) = (of(z) for of in margins)
+        (first_below, first_above), (second_below, second_above) = (
+            _margins(at, of(z)) for at, of in ends
+        )
         low = value - mover(first_below, second_above, correlation)
         high = value + mover(first_above, second_below, correlation)
         return np.maximum(low, -1), np.minimum(high, 1)
@@ -165,7 +176,7 @@ def mean(series: Series) -> Series:
     deviation, grain = np.sqrt(covariance.diagonal()), np.sqrt(series.grain)
     # For a sum, caution means more correlation, and all of it where none can be measured.
     correlation = np.minimum(
-        divide(covariance + np.outer(grain, grain), np.outer(deviation, deviation), 1), 1
+        divide(covariance + np.outer(grain, grain) / 2, np.outer(deviation, deviation), 1), 1
     )
 
     @cache
@@ -174,7 +185,7 @@ def mean(series: Series) -> Series:
             np.sqrt(np.maximum(margin @ correlation @ margin, 0)) / len(series)
             for margin in series.margins(z)
         )
-        return value - below, value + above
+        return np.maximum(value - below, 0), np.minimum(value + above, 1)
 
     return Series(
         value=value,

@@ -55,7 +55,7 @@ class CalibrationError:
             bounds=bounds,
             influence=influence,
             share=self.sample.by_patient(share),
-            grain=0.5 / n**2,
+            grain=1 / n**2,
             method="delta",
             reasons=[None] * len(value),
         )

@@ -12,11 +12,13 @@ from app.analysis.intervals import (
     allow_for_unseen,
     effective_size,
     newcombe,
-    newcombe_variance,
+    newcombe_size,
     wilson,
 )
 from app.analysis.sample import Sample
 from app.analysis.series import Series
+
+_RANK_GRAIN = 1 / 3  # A rank varies a third as much as a coin.
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Auroc(_Ranking):
         fewer = np.minimum(m, n)
         influence = self.sample.by_patient(influence)
         # Newcombe's variance assumes a smooth ROC curve. Where the cases vary more, believe them.
-        assumed = newcombe_variance(value, m, n)
+        assumed = value * (1 - value) / newcombe_size(value, m, n)
         inflation = np.maximum(divide(sum_of_squares(influence), assumed, 1), 1)
 
         @cache
@@ -124,10 +126,6 @@ class Auroc(_Ranking):
         return value, np.maximum(of_negatives + of_positives, 0) + grain
 
 
-# As for a rate, but a rank varies a third as much as a coin.
-_RANK_GRAIN = 0.5 / 3
-
-
 @dataclass(frozen=True)
 class AveragePrecision(_Ranking):
     negative_weight: float = 1.0
@@ -154,12 +152,19 @@ class AveragePrecision(_Ranking):
         m = self._size(self.positives, influence)
         influence = self.sample.by_patient(influence)
         n = np.minimum(m, divide(value * (1 - value), sum_of_squares(influence), np.inf))
+        # Each positive raises the precision that it is judged at, which flatters a small sample.
+        modest = np.array([*map(self._without_own_patient, self._steps, n_positives / m)])
+
+        @cache
+        def bounds(z: float) -> Bounds:
+            return wilson(np.minimum(modest, value), n, z)[0], wilson(value, n, z)[1]
+
         return Series(
             value=value,
-            bounds=cache(lambda z: wilson(value, n, z)),
+            bounds=bounds,
             influence=influence,
             share=self._share(self.positives),
-            grain=0.5 / m**2,
+            grain=1 / m**2,
             method="wilson",
             reasons=[None] * len(value),
         )
@@ -173,3 +178,9 @@ class AveragePrecision(_Ranking):
             sums[variant] = (positives * divide(np.cumsum(positives, axis=0), flagged, 0)).sum(0)
         smoothed = (sums + 1) / (m + 2)
         return divide(sums, m), smoothed * (1 - smoothed) / (m + 2)
+
+    def _without_own_patient(self, step: Indices, rows_per_patient: float) -> float:
+        positives, negatives = self._tally(step)
+        others = np.maximum(np.round(np.cumsum(positives) - rows_per_patient, 6), 0)
+        precision = divide(others, others + self.negative_weight * np.cumsum(negatives), 0)
+        return float(positives @ precision / positives.sum())

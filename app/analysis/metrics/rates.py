@@ -41,7 +41,7 @@ class Rate:
             bounds=cache(lambda z: wilson(value, n, z)),
             influence=self.sample.by_patient(influence),
             share=self.sample.by_patient(share.mean(axis=0)),
-            grain=divide(0.5, n**2, 0),
+            grain=divide(1, n**2, 0),
             method="wilson",
             reasons=reasons_where_undefined(value, self.reason),
         )

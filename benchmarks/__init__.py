@@ -1,0 +1,1 @@
+"""Repeatable measurements. Run each as `python -m benchmarks.NAME`."""

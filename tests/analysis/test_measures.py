@@ -1,0 +1,50 @@
+"""What every metric owes the rest of the analysis."""
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from app.analysis.metrics import metrics_of
+from app.analysis.sample import complete_cases, take_sample
+from tests.analysis.grids import binormal, make_grid, with_status
+
+CASES = 400
+
+
+def samples():
+    rng = np.random.default_rng(0)
+    labels, scores = binormal([0.8, 0.7], CASES // 2, CASES // 2)
+    binary = make_grid(labels, scores=scores.round(2), task={"prevalence": 0.2})
+    labels = rng.integers(3, size=CASES)
+    scores = softmax(rng.normal(size=(2, CASES, 3)) + np.eye(3)[labels], axis=2)
+    for grid in (binary, make_grid(labels, scores=scores, names="ABC")):
+        yield take_sample(with_status(grid, "unparsed", 1, slice(10)), complete_cases(grid))
+
+
+every_metric = pytest.mark.parametrize(
+    ("sample", "metric"),
+    [
+        pytest.param(sample, metric, id=f"{name} of {len(sample.task.labels)} labels")
+        for sample in samples()
+        for name, metric in metrics_of(sample.task).items()
+    ],
+)
+
+
+@every_metric
+def test_a_metric_within_subsets_equals_the_metric_on_each(sample, metric):
+    members = np.random.default_rng(1).random((CASES, 3)) < 0.3
+    values, variances = metric.measure(sample).within(members.astype(np.float32))
+    for draw, rows in enumerate(members.T):
+        assert values[:, draw] == pytest.approx(metric.series(sample.select(rows)).value, abs=1e-6)
+    assert (variances > 0).all()
+
+
+@every_metric
+def test_influence_agrees_with_leaving_each_case_out(sample, metric):
+    series = metric.series(sample)
+    without_each, _ = metric.measure(sample).within(1 - np.eye(CASES, dtype=np.float32))
+    error = series.value[:, None] - without_each - series.influence
+    assert np.linalg.norm(error) < 0.2 * np.linalg.norm(series.influence)
+    assert series.influence.sum(axis=1) == pytest.approx(0, abs=1e-12)
+    assert series.share.sum() == pytest.approx(1)

@@ -1,0 +1,58 @@
+"""A quick, seeded version of `python -m benchmarks.simulation`."""
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+from app.analysis.extremes import spread
+from app.analysis.metrics import metrics_of
+from app.analysis.sample import complete_cases, take_sample
+from benchmarks.error_rates import simulate
+from benchmarks.power import QUESTIONS
+from benchmarks.simulation import DESIGNS, LIMIT, allowance, rates_by_kind
+from tests.analysis.grids import make_grid
+
+RUNS = 12
+
+
+@pytest.mark.parametrize("design", "AEH")
+def test_no_kind_of_figure_misleads_more_often_than_allowed(design):
+    tally = simulate(DESIGNS[design], RUNS, seed=0, population=4000)
+    for outcomes in (tally.false_passes, tally.false_fails, tally.false_alarms):
+        by_kind = rates_by_kind(outcomes)
+        assert {"Spread", "Largest gap"} <= by_kind.keys()
+        assert np.mean(np.concatenate(list(by_kind.values()))) <= LIMIT
+        for kind, rates in by_kind.items():
+            assert np.mean(rates) <= allowance(RUNS), kind
+
+
+@pytest.mark.parametrize("question", [q for q in QUESTIONS if q.target], ids=lambda q: q.name)
+def test_caution_is_not_bought_with_uselessness(question):
+    assert question.success_rate(runs=40, seed=0) >= question.target
+
+
+def recall_of(answers):
+    grid = make_grid([1] * len(answers[0]), answers=answers)
+    return metrics_of(grid.task)["recall"].series(take_sample(grid, complete_cases(grid)))
+
+
+def worst_chance_of_passing(lows, truths):
+    """Exactly, where `lows[k]` is the lower bound after k successes."""
+    cases = len(lows) - 1
+    return max(binom.pmf(range(cases + 1), cases, p) @ (np.array(lows) > p) for p in truths)
+
+
+@pytest.mark.parametrize("cases", [3, 8, 10, 23, 100])
+def test_a_floor_of_a_half_or_more_is_rarely_passed_by_luck(cases):
+    estimates = recall_of(np.tri(cases + 1, cases, -1)).estimates()
+    floors = np.linspace(0.5, 0.99, 200)
+    assert worst_chance_of_passing([e.low for e in estimates], floors) <= LIMIT
+
+
+@pytest.mark.parametrize("cases", [23, 100])
+def test_a_moved_threshold_rarely_passes_a_spread_limit_by_luck(cases):
+    def high(flipped):
+        return spread(recall_of([np.ones(cases), np.arange(cases) >= flipped])).high
+
+    lows = [1 - high(cases - kept) for kept in range(cases + 1)]
+    assert worst_chance_of_passing(lows, np.linspace(0.7, 0.99, 200)) <= LIMIT
