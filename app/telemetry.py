@@ -31,7 +31,7 @@ PREDICTIONS = Counter(
 )
 TOKENS = Counter(
     "phrasegate_tokens_total",
-    "Tokens by kind: prompt, cached (the part of prompt not computed again) or completion.",
+    "Tokens sent and received, by kind: prompt or completion.",
     ["kind"],
     registry=REGISTRY,
 )

@@ -1,7 +1,6 @@
 """The OpenAPI document."""
 
 import json
-from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any
 
@@ -10,7 +9,15 @@ from fastapi.openapi.utils import get_openapi
 
 from app.api.problems import MEDIA_TYPE
 
-_JSON = "application/json"
+# Names in examples.json, which `make examples` records from a real run.
+_EXAMPLES = {
+    "create_evaluation": {"body": "request", "200": "succeeded", "202": "queued", "422": "problem"},
+    "preview_evaluation": {"body": "request", "200": "preview"},
+    "get_evaluation": {"200": "succeeded"},
+    "list_evaluations": {"200": "evaluations"},
+    "list_predictions": {"200": "predictions"},
+    "list_models": {"200": "models"},
+}
 
 
 def describe(app: FastAPI) -> dict[str, Any]:
@@ -30,25 +37,23 @@ def describe(app: FastAPI) -> dict[str, Any]:
     }
     document["security"] = [{"apiKey": []}, {}]
     _drop_field_titles(document["components"]["schemas"])
-    examples = json.loads(files(__package__).joinpath("examples.json").read_text("utf-8"))
-    for operation in _operations(document):
-        for status, response in operation["responses"].items():
-            if int(status) >= 400:
-                response["content"] = {MEDIA_TYPE: response["content"][_JSON]}
-        _add_examples(operation, examples.get(operation["operationId"], {}))
+    for path in document["paths"].values():
+        for operation in path.values():
+            for status, response in operation["responses"].items():
+                if int(status) >= 400:
+                    (content,) = response["content"].values()
+                    response["content"] = {MEDIA_TYPE: content}
+            _link_examples(operation)
+    recorded = json.loads(files(__package__).joinpath("examples.json").read_text("utf-8"))
+    document["components"]["examples"] = {name: {"value": one} for name, one in recorded.items()}
     return document
 
 
-def _operations(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for path in document["paths"].values():
-        yield from path.values()
-
-
-def _add_examples(operation: dict[str, Any], examples: dict[str, Any]) -> None:
-    """Keyed by status, or `request`. They are recorded from a real run by `make examples`."""
-    for place, example in examples.items():
-        part = operation["requestBody"] if place == "request" else operation["responses"][place]
-        part["content"].get(_JSON, part["content"].get(MEDIA_TYPE))["example"] = example
+def _link_examples(operation: dict[str, Any]) -> None:
+    for place, name in _EXAMPLES.get(operation["operationId"], {}).items():
+        part = operation["requestBody"] if place == "body" else operation["responses"][place]
+        content = part["content"].get(MEDIA_TYPE) or part["content"]["application/json"]
+        content["examples"] = {name: {"$ref": f"#/components/examples/{name}"}}
 
 
 def _drop_field_titles(schemas: dict[str, Any]) -> None:

@@ -100,7 +100,7 @@ class Server:
 
         def parse_and_count(reply: Any) -> T:
             result = parse(reply)
-            _count(reply.get("usage") or {}, meter)
+            _count(reply, meter)
             return result
 
         with _blaming_the_setup():
@@ -224,8 +224,11 @@ def storable(text: str | None) -> str:
     return (text or "").encode(errors="replace").decode()
 
 
-def _count(usage: Json, meter: Meter) -> None:
+def _count(reply: Json, meter: Meter) -> None:
+    usage = reply.get("usage") or {}
     cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+    if len(reply["choices"]) > 1:
+        cached = None  # For a batch, vLLM gives the figure of the last prompt alone.
     meter.prompt_tokens += int(usage.get("prompt_tokens") or 0)
     meter.completion_tokens += int(usage.get("completion_tokens") or 0)
     meter.cached_tokens += int(cached or 0)

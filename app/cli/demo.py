@@ -5,7 +5,7 @@ import random
 
 from app.cli.client import Json
 
-MODEL = "google/flan-t5-small"
+MODEL = "google/flan-t5-base"
 ABOUT_CASES = (
     "The cases are synthetic, made from model-written phrases. They describe no real patient."
 )
@@ -52,7 +52,7 @@ _OTHER = [
     "Lives alone and does not smoke.",
     "Kidney function is normal.",
 ]
-_CASES_PER_CELL = 10
+_CASES_PER_CELL = 6
 
 
 def request() -> Json:

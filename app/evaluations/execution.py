@@ -97,7 +97,6 @@ class Execution:
             for result in harvest.results:
                 PREDICTIONS.labels(result.outcome.status).inc()
             TOKENS.labels("prompt").inc(meter.prompt_tokens)
-            TOKENS.labels("cached").inc(meter.cached_tokens)
             TOKENS.labels("completion").inc(meter.completion_tokens)
 
     async def _sessions(self, attempt: Attempt, spec: Spec, plan: Plan | None) -> list[Session]:

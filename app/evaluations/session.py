@@ -1,5 +1,6 @@
 """A run's variants, joined to one backend."""
 
+import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -40,24 +41,22 @@ class Session:
 
     async def check_room(self, cases: Sequence[Case]) -> None:
         """Refuses an instruction that would not fit beside the longest cases."""
-        by_length = sorted(cases, key=lambda case: -len(_all_text(case)))
-        counts = [
-            await self.backend.count_tokens(_all_text(case)[: 20 * self.plan.chunk_tokens])
-            for case in by_length[:_LONGEST_CASES_CHECKED]
-        ]
-        longest = min(max(counts), self.plan.chunk_tokens)
-        options = self.spec.options
+        options, context = self.spec.options, self.plan.backend.context_tokens
         reply = _LABEL_ROOM if options.scoring == "logprobs" else options.max_tokens
-        context = self.plan.backend.context_tokens
-        for position, phrasing in enumerate(self.phrasings):
-            own = await self.backend.count_prompt_tokens(phrasing.prompt("", {}))
-            room = (context - own - reply) // phrasing.copies_of_text
-            if room < longest:
+        own = [await self.backend.count_prompt_tokens(p.prompt("", {})) for p in self.phrasings]
+        room, position = min(
+            ((context - own[position] - reply) // phrasing.copies_of_text, position)
+            for position, phrasing in enumerate(self.phrasings)
+        )
+        if room >= self.plan.chunk_tokens:
+            return
+        for text in heapq.nlargest(_LONGEST_CASES_CHECKED, map(_all_text, cases), key=len):
+            if not surely_fits(text, room) and await self.backend.count_tokens(text) > room:
                 remedy = f", or set options.long_text.chunk_tokens to {room} or less"
                 raise InvalidRequest(
-                    f"Variant {quoted(phrasing.id)} takes {own} of the model's {context} tokens "
-                    f"and its reply {reply}, which leaves no room for {longest} of a case. "
-                    f"Shorten it{remedy if room >= _LEAST_BUDGET else ''}.",
+                    f"Variant {quoted(self.phrasings[position].id)} takes {own[position]} of the "
+                    f"model's {context} tokens and its reply {reply}, which leaves too few for the "
+                    f"longest cases. Shorten it{remedy if room >= _LEAST_BUDGET else ''}.",
                     field=f"variants[{position}].instruction",
                 )
 

@@ -45,7 +45,8 @@ class Usage(Output):
     prompt_tokens: int
     """Tokens sent."""
     cached_prompt_tokens: int | None
-    """Those taken from a shared prefix. vLLM says so only with --enable-prompt-tokens-details."""
+    """Those taken from a shared prefix. Null on vLLM, which gives no such count for a batch:
+    read `vllm:prompt_tokens_by_source_total` on its own `/metrics`."""
     computed_prompt_tokens: int | None
     completion_tokens: int
 

@@ -29,7 +29,7 @@ _ENDS_CLAUSE = re.compile(rf"{_INLINE_MARKUP}*(?:[.,;:!\n\r(—]|[-\u2013]\s|\Z)
 _JOINS_LIST = re.compile(rf"(?:{_INLINE_MARKUP}|[(\[,/|]|\b(?:or|and|nor)\b)+", re.IGNORECASE)
 _NEGATES = re.compile(
     r"(?:\b(?:not|never|no|neither|nor|cannot|without)|n['\u2019]t)"
-    rf"(?:\s+(?:a|an|be|been|the|considered|currently))*(?:{_INLINE_MARKUP}|[(\[])+\Z",
+    rf"(?:\s+(?:a|an|be|been|the|considered|currently|say|answer))*(?:{_INLINE_MARKUP}|[(\[])+\Z",
     re.IGNORECASE,
 )
 _NEXT_WORD = re.compile(r" +([^\W_]+)")

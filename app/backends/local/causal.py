@@ -17,11 +17,14 @@ _MOST_TREE_TOKENS = 1024
 class CausalReader:
     def __init__(self, model: Any) -> None:
         self._model = model
-        self._can_select_logits = "logits_to_keep" in inspect.signature(model.forward).parameters
+        parameters = inspect.signature(model.forward).parameters
+        self._can_select_logits = "logits_to_keep" in parameters
+        # Its name depends on the release of Transformers.
+        self._cache_name = "cache" if "cache" in parameters else "past_key_values"
         config = model.config.get_text_config()
         windows = ("sliding_window", "attention_chunk_size", "window_size")
         self._window = min(filter(None, (getattr(config, n, None) for n in windows)), default=None)
-        self.shares_prefixes = self._tree_matches_separate_passes()
+        self._shares_prefixes = self._tree_matches_separate_passes()
 
     def read(
         self, prompts: Sequence[Tokens], wanted: Sequence[Wanted], meter: Meter
@@ -34,7 +37,7 @@ class CausalReader:
         sent = sum(map(len, sequences))
         meter.requests += 1
         meter.prompt_tokens += sent
-        if self.shares_prefixes and not beyond_window:
+        if self._shares_prefixes and not beyond_window:
             meter.cached_tokens += sent
             rows = self._as_tree(sequences, meter)
         else:
@@ -63,8 +66,8 @@ class CausalReader:
                 tree.ends,
                 position_ids=self._row([shared + depth for depth in tree.depths]),
                 attention_mask=self._mask(shared, tree.parents),
-                past_key_values=cache,
                 use_cache=cache is not None,
+                **{self._cache_name: cache},
             )
             if cache is not None:
                 cache.crop(-len(tree.tokens))
@@ -78,7 +81,7 @@ class CausalReader:
             inputs["logits_to_keep"] = self._row(positions)[0]
         output = self._model(input_ids=self._row(tokens), **inputs)
         logits = output.logits[0] if self._can_select_logits else output.logits[0, positions]
-        return logits, getattr(output, "past_key_values", None)
+        return logits, getattr(output, self._cache_name, None)
 
     def _row(self, values: Sequence[int]) -> torch.Tensor:
         return torch.tensor([values], device=self._model.device)

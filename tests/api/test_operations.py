@@ -1,0 +1,56 @@
+"""Access and Prometheus."""
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.requests import evaluate, make_request
+
+KEY = "a-key-of-sixteen-characters"
+
+
+@pytest.fixture
+def settings(tmp_path, stand_in):
+    return {"database_url": f"sqlite:///{tmp_path}/test.db", "vllm_urls": [stand_in.url]}
+
+
+def samples(client, name):
+    families = text_string_to_metric_families(client.get("/metrics").text)
+    return [sample for family in families for sample in family.samples if sample.name == name]
+
+
+def test_with_no_key_only_this_machine_is_served(start_service, settings):
+    with start_service(**settings) as client:
+        assert client.get("/v1/models", headers={"Origin": str(client.base_url)}).is_success
+        assert client.get("/v1/models", headers={"Host": "localhost:1"}).is_success
+        for header in ({"Host": "site.example"}, {"Origin": "http://site.example"}, {"Host": "["}):
+            assert client.get("/v1/models", headers=header).status_code in (400, 403)
+        assert client.get("/healthz", headers={"Host": "pod.example"}).is_success
+
+
+def test_with_a_key_everything_but_probes_and_docs_needs_it(start_service, settings):
+    with start_service(**settings, admin_key=KEY) as client:
+        for path in ("/v1/models", "/v1/evaluations", "/metrics"):
+            assert client.get(path).status_code == 401
+            assert client.get(path, headers={"Authorization": "Bearer no"}).status_code == 401
+            assert client.get(path, headers={"Authorization": f"Bearer {KEY}"}).is_success
+        for path in ("/healthz", "/readyz", "/openapi.json"):
+            assert client.get(path).is_success
+
+
+def test_only_a_monitors_runs_set_gauges_and_they_survive_a_restart(start_service, settings):
+    with start_service(**settings) as client:
+        report = evaluate(client, make_request(48, monitor="nightly"))["report"]
+        evaluate(client, make_request(12))
+        routes = {one.labels["route"] for one in samples(client, "phrasegate_http_requests_total")}
+        assert "/v1/evaluations/{id}" in routes
+    with start_service(**settings) as client:
+        worst = {one.labels["metric"]: one for one in samples(client, "phrasegate_worst_case")}
+        assert worst["auroc"].value == report["worst_case"]["auroc"]["value"]
+        assert worst["auroc"].labels["monitor"] == "nightly"
+        (flips,) = samples(client, "phrasegate_flip_rate")
+        assert flips.value == report["sensitivity"]["flip_rate"]["value"]
+        runs = {one.labels["status"]: one.value for one in samples(client, "phrasegate_runs")}
+        assert (runs["succeeded"], runs["failed"]) == (2, 0)
+
+        evaluate(client, make_request(monitor="nightly", variants=["Only one?"]))
+        assert samples(client, "phrasegate_flip_rate") == []

@@ -1,0 +1,20 @@
+"""Prompts for the backends' tests."""
+
+import math
+
+from app.schemas.exchange import Meter, Prompt
+from app.schemas.task import Task, Variant
+from app.tasks.labels import wordings
+
+NOTE = "Woman of 61 with diabetes. Takes insulin at night and a statin. Kidneys are normal."
+
+
+def ask(text, labels=("No", "Yes"), system=None, exact=False, **template_kwargs):
+    spellings = {label: [label] for label in labels} if exact else {}
+    task = Task(name="t", labels=list(labels), spellings=spellings)
+    return Prompt(text, system, wordings(task, Variant(id="v", instruction="?")), template_kwargs)
+
+
+async def probabilities(backend, *prompts):
+    readings = await backend.score(prompts, Meter())
+    return [[None if lp is None else math.exp(lp) for lp in one.logprobs] for one in readings]

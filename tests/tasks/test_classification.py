@@ -1,0 +1,80 @@
+from math import log
+
+import pytest
+
+from app.schemas.exchange import Failure, Generation, Reading
+from app.schemas.task import Task, Variant
+from app.tasks.classification import Classifier
+from app.tasks.labels import settle_task, wordings
+
+
+def classifier(labels=("No", "Yes"), **fields):
+    task = settle_task(Task(name="t", labels=list(labels), **fields))
+    return Classifier(task, wordings(task, Variant(id="v", instruction="?")))
+
+
+def test_scores_are_renormalised_over_the_labels():
+    outcome = classifier().read(Reading([log(0.1), log(0.3)]))
+    assert outcome.scores == pytest.approx([0.25, 0.75])
+    assert outcome.label_mass == pytest.approx(0.4)
+    assert outcome.answer == "Yes"
+
+
+def test_tiny_probabilities_keep_their_ratio():
+    assert classifier().read(Reading([-900, -900 + log(3)])).scores == pytest.approx([0.25, 0.75])
+
+
+@pytest.mark.parametrize(("score", "answer"), [(0.2, "Yes"), (0.1999, "No")])
+@pytest.mark.parametrize("labels", [("No", "Yes"), ("Yes", "No")])
+def test_a_score_at_the_threshold_is_positive(labels, score, answer):
+    assert classifier(labels, threshold=0.2).from_score(score).answer == answer
+
+
+@pytest.mark.parametrize(
+    ("logprobs", "bound", "answer"),
+    [([log(0.9), None], 0.01, "No"), ([log(0.01), None], 0.05, None), ([None, None], 0.01, None)],
+)
+def test_a_hidden_label_gives_no_score_and_an_answer_only_if_certain(logprobs, bound, answer):
+    outcome = classifier().read(Reading(logprobs, bound))
+    assert (outcome.scores, outcome.answer) == (None, answer)
+    assert outcome.status == ("scored" if answer else "unparsed")
+    assert "Yes" in outcome.reason
+
+
+@pytest.mark.parametrize(
+    ("aggregate", "expected"),
+    [("max_mean", (0.9 + 0.4 * 1.5) / 2.5), ("max", 0.9), ("mean", 0.4)],
+)
+def test_chunk_scores_combine(aggregate, expected):
+    reader = classifier()
+    chunks = [reader.from_score(score) for score in (0.1, 0.9, 0.2)]
+    assert reader.combine(chunks, aggregate).scores == pytest.approx([1 - expected, expected])
+
+
+def test_chunk_scores_of_several_labels_still_sum_to_one():
+    reader = classifier("abc")
+    chunks = [reader.from_weights(w) for w in ([0.8, 0.1, 0.1], [0.2, 0.7, 0.1])]
+    outcome = reader.combine(chunks, "max_mean")
+    assert outcome.scores == pytest.approx([0.65 / 1.3, 0.55 / 1.3, 0.1 / 1.3])
+
+
+@pytest.mark.parametrize(
+    ("labels", "replies", "answer"),
+    [
+        (("No", "Yes"), ["No", "No", "Yes"], "Yes"),
+        (("No", "Yes"), ["?", "No"], "No"),
+        (("No", "Yes"), ["?", "No", "?"], None),
+        (("red", "green", "blue"), ["red", "blue", "blue"], "blue"),
+        (("red", "green", "blue"), ["green", "red"], "green"),
+    ],
+)
+def test_generated_chunks_take_any_positive_else_the_majority(labels, replies, answer):
+    reader = classifier(labels)
+    chunks = [reader.read(Generation(reply)) for reply in replies]
+    assert reader.combine(chunks, "max_mean").answer == answer
+
+
+def test_one_failed_chunk_fails_the_cell():
+    reader = classifier()
+    chunks = [reader.from_score(0.9), reader.read(Failure("broke"))]
+    assert reader.combine(chunks, "max").status == "failed"
