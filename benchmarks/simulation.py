@@ -106,11 +106,14 @@ def _print_rates(title: str, by_design: Mapping[str, Outcomes]) -> None:
         for kind in kinds
     ]
     _print_table(title, ["Kind of figure", *by_design], rows)
-    print(f"\nOf {sum(map(len, by_design.values())):,} figures, beyond simulation error:")
-    for key, outcomes in by_design.items():
-        for (analysis, path), runs in outcomes.items():
-            if np.mean(runs) > allowance(len(runs)):
-                print(f"- {key}, {analysis}: `{'.'.join(path)}`, {np.mean(runs):.1%}")
+    misses = [
+        f"- {key}, {analysis}: `{'.'.join(path)}`, {np.mean(runs):.1%}"
+        for key, outcomes in by_design.items()
+        for (analysis, path), runs in outcomes.items()
+        if np.mean(runs) > allowance(len(runs))
+    ]
+    figures = sum(map(len, by_design.values()))
+    print(f"\n{len(misses)} of {figures:,} figures are beyond simulation error.", *misses, sep="\n")
 
 
 def _print_errors(tallies: Mapping[str, Tally]) -> None:
@@ -137,7 +140,7 @@ def main() -> None:
     parser.add_argument("--designs", nargs="*", choices=DESIGNS, default=list(DESIGNS))
     parser.add_argument("--runs", type=int, default=200, help="studies per design")
     parser.add_argument("--power-runs", type=int, default=500, help="0 leaves power out")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     if arguments.designs:
         runs, seed = arguments.runs, arguments.seed

@@ -92,11 +92,11 @@ def why_not_assessed(group: Sample, options: AnalysisOptions) -> str | None:
     if not group.labelled.any():
         return "None of its cases has a label."
     task = group.task
-    if task.is_binary or not primary_metric(task, has_scores=group.scores is not None).by_group:
-        expected = range(2) if task.is_binary else np.flatnonzero(group.label_counts)
-        for label in np.setdiff1d(expected, group.labels):
-            return f"None of its cases has the label {task.labels[label]}."
-    return None
+    if not (task.is_binary or primary_metric(task, has_scores=group.scores is not None).is_macro):
+        return None
+    needed = range(2) if task.is_binary else np.flatnonzero(group.label_counts)
+    lacking = np.setdiff1d(needed, group.labels)
+    return f"None of its cases has the label {task.labels[lacking[0]]}." if len(lacking) else None
 
 
 def why_no_gap(groups: Sequence[Series]) -> str | None:

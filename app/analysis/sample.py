@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from app.analysis.arrays import Floats, Indices, Mask, divide
+from app.analysis.arrays import Floats, Indices, Mask
 from app.analysis.grid import NO_LABEL, STATUS_CODES, Grid
 from app.schemas.prediction import PredictionStatus
 from app.schemas.task import Task
@@ -144,5 +144,4 @@ def _fill_hidden(scores: Floats, answers: NDArray[np.int16]) -> Floats:
     answer = answers[variant, row]
     rest = np.maximum(1 - scores[variant, row].sum(axis=1), 0)
     scores[variant, row, answer] += rest * hidden[variant, row, answer]
-    scores[variant, row] = divide(scores[variant, row], scores[variant, row].sum(1)[:, None], 0)
     return scores

@@ -8,6 +8,9 @@ from app.analysis.arrays import Floats, Members
 from app.analysis.sample import Sample
 from app.analysis.series import Series
 
+NO_CASES = "No case has a reply under every variant."
+NO_LABELS = "No case has a label."
+
 
 class Measure(Protocol):
     """One metric, bound to one sample."""
@@ -29,6 +32,9 @@ class Metric:
     needs_scores: bool = False
     needs_labels: bool = True
     by_group: bool = False
+    """Whether groups are compared in it even when it is not the primary metric."""
+    is_macro: bool = False
+    """Whether it is a mean over labels, and so needs a case of each."""
 
     def series(self, sample: Sample) -> Series:
         if reason := self._obstacle(sample):
@@ -45,10 +51,6 @@ class Metric:
         if self.needs_labels and not sample.labelled.any():
             return NO_LABELS
         return None
-
-
-NO_CASES = "No case has a reply under every variant."
-NO_LABELS = "No case has a label."
 
 
 def without_silent(series: Series, sample: Sample) -> Series:

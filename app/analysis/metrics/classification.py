@@ -145,8 +145,8 @@ _BINARY = (
 
 _MULTI_CLASS = (
     Metric("accuracy", _accuracy, by_group=True),
-    Metric("balanced_accuracy", lambda s: macro(s, _recall_of)),
-    Metric("macro_f1", lambda s: macro(s, _f1_of)),
+    Metric("balanced_accuracy", lambda s: macro(s, _recall_of), is_macro=True),
+    Metric("macro_f1", lambda s: macro(s, _f1_of), is_macro=True),
     Metric("micro_f1", _micro_f1),
-    Metric("macro_auroc", lambda s: macro(s, _auroc_of), needs_scores=True),
+    Metric("macro_auroc", lambda s: macro(s, _auroc_of), needs_scores=True, is_macro=True),
 )

@@ -134,26 +134,13 @@ class AveragePrecision(_Ranking):
     def series(self) -> Series:
         if undefined := self._undefined():
             return undefined
-        n_positives = self.positives.sum()
-        value, influence = np.empty(len(self.scores)), np.empty(self.scores.shape)
-        for variant, step in enumerate(self._steps):
-            positives, negatives = self._tally(step)
-            flagged = np.cumsum(positives + self.negative_weight * negatives)
-            precision = divide(np.cumsum(positives), flagged, 0)
-            value[variant] = average = (positives * precision).sum() / n_positives
-            # A row also changes the precision at its own step and at every step below.
-            pull = divide(positives, flagged, 0)
-            raises = np.cumsum((pull * (1 - precision))[::-1])[::-1]
-            lowers = np.cumsum((pull * precision)[::-1])[::-1] * self.negative_weight
-            influence[variant] = (
-                self.positives * (precision - average + raises)[step]
-                - self.negatives * lowers[step]
-            ) / n_positives
+        value, influence = (
+            np.array(part) for part in zip(*map(self._one, self._steps), strict=True)
+        )
         m = self._size(self.positives, influence)
         influence = self.sample.by_patient(influence)
         n = np.minimum(m, divide(value * (1 - value), sum_of_squares(influence), np.inf))
-        # Each positive raises the precision that it is judged at, which flatters a small sample.
-        modest = np.array([*map(self._without_own_patient, self._steps, n_positives / m)])
+        modest = np.array([*map(self._unflattered, self._steps, self.positives.sum() / m)])
 
         @cache
         def bounds(z: float) -> Bounds:
@@ -179,8 +166,36 @@ class AveragePrecision(_Ranking):
         smoothed = (sums + 1) / (m + 2)
         return divide(sums, m), smoothed * (1 - smoothed) / (m + 2)
 
-    def _without_own_patient(self, step: Indices, rows_per_patient: float) -> float:
+    def _one(self, step: Indices) -> tuple[float, Floats]:
+        """One variant's value, and each row's influence on it."""
+        positives, negatives = self._tally(step)
+        found = np.cumsum(positives)
+        flagged = found + self.negative_weight * np.cumsum(negatives)
+        precision = divide(found, flagged, 0)
+        value = positives @ precision / found[-1]
+
+        # A row also moves the precision on its own step and on every step below. Near the top, one
+        # negative moves it more than the slope says, so that is measured by taking the patient out.
+        patient = self.negative_weight * self.sample.n_rows / self.sample.n_patients
+        raises = divide(positives * (1 - precision), flagged, 0)
+        lowers = divide(positives * precision, np.maximum(flagged - patient, found), 0)
+        raised, lowered = np.cumsum([raises[::-1], lowers[::-1]], axis=1)[:, ::-1]
+        influence = np.where(
+            self.positives,
+            (precision - value + raised)[step],
+            -self.negative_weight * lowered[step] * self.negatives,
+        )
+        influence[self.negatives] -= influence.sum() / self.negatives.sum()
+        return value, influence / found[-1]
+
+    def _unflattered(self, step: Indices, rows_per_patient: float) -> float:
+        """Without the two things that make a small sample's value lean high.
+
+        Each positive raises the precision that it is judged at, and the top of the ranking
+        often lacks its share of a heavily weighted negative.
+        """
         positives, negatives = self._tally(step)
         others = np.maximum(np.round(np.cumsum(positives) - rows_per_patient, 6), 0)
-        precision = divide(others, others + self.negative_weight * np.cumsum(negatives), 0)
-        return float(positives @ precision / positives.sum())
+        unseen = max(self.negative_weight - 1, 0) * rows_per_patient
+        flagged = others + self.negative_weight * np.cumsum(negatives) + unseen
+        return float(positives @ divide(others, flagged, 0) / positives.sum())

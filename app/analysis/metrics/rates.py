@@ -32,7 +32,7 @@ class Rate:
     def series(self) -> Series:
         weights = np.broadcast_to(self.counted, self.outcome.shape).astype(np.float64)
         total = weights.sum(axis=1)
-        value = divide((weights * self.outcome).sum(axis=1), total)
+        value = np.minimum(divide((weights * self.outcome).sum(axis=1), total), 1)
         share = divide(weights, total[:, None], 0)
         influence = share * (self.outcome - np.nan_to_num(value)[:, None])
         n = effective_size(self.sample, weights, influence)
