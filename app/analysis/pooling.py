@@ -1,0 +1,67 @@
+"""The mean of a metric over several models that were run on the same cases."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from app.analysis.grid import Grid
+from app.analysis.intervals import Bounds
+from app.analysis.metrics import metrics_of
+from app.analysis.pairing import change
+from app.analysis.sample import complete_cases, take_sample
+from app.analysis.series import Series, mean
+from app.schemas.comparison import Difference
+from app.schemas.estimate import Estimate
+
+
+def pool(
+    groups: Mapping[str, Sequence[Grid]], metric: str
+) -> dict[str, tuple[Estimate, Difference | None]]:
+    """Each group's mean, and its change from the first. Every model counts once.
+
+    The grids must be comparable. Only cases that all could analyse count, and patients and
+    prevalence are the first grid's.
+    """
+    grids = [grid for members in groups.values() for grid in members]
+    first = grids[0]
+    shared = sorted(
+        set.intersection(
+            *({grid.case_ids[case] for case in complete_cases(grid)} for grid in grids)
+        )
+    )
+    patient_of = dict(zip(first.case_ids, first.patient_ids, strict=True))
+
+    def model_mean(grid: Grid) -> Series:
+        position = {case: index for index, case in enumerate(grid.case_ids)}
+        aligned = replace(
+            grid,
+            task=grid.task.model_copy(update={"prevalence": first.task.prevalence}),
+            patient_ids=[patient_of.get(case) for case in grid.case_ids],
+        )
+        sample = take_sample(aligned, np.array([position[case] for case in shared], np.intp))
+        return mean(metrics_of(aligned.task)[metric].series(sample))
+
+    means = {
+        name: mean(_stack([model_mean(g) for g in members])) for name, members in groups.items()
+    }
+    reference = next(iter(means.values()))
+    return {
+        name: (series.estimate(), None if series is reference else change(reference, series))
+        for name, series in means.items()
+    }
+
+
+def _stack(parts: Sequence[Series]) -> Series:
+    def bounds(z: float) -> Bounds:
+        low, high = np.concatenate([part.bounds(z) for part in parts], axis=1)
+        return low, high
+
+    return replace(
+        parts[0],
+        value=np.concatenate([part.value for part in parts]),
+        bounds=bounds,
+        influence=np.concatenate([part.influence for part in parts]),
+        grain=np.concatenate([part.grain for part in parts]),
+        reasons=[reason for part in parts for reason in part.reasons],
+    )
