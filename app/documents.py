@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import charset_normalizer
 import yaml
 
-from app.errors import InvalidRequest, quoted
+from app.errors import InvalidRequest, key_name
 
 
 class _TextKeepingLoader(yaml.SafeLoader):
@@ -20,7 +21,7 @@ class _TextKeepingLoader(yaml.SafeLoader):
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode) and key.tag != "tag:yaml.org,2002:merge":
                 if key.value in seen:
-                    raise _RepeatedKey(problem=quoted(key.value), problem_mark=key.start_mark)
+                    raise _RepeatedKey(problem=key_name(key.value), problem_mark=key.start_mark)
                 seen.add(key.value)
                 key.tag = "tag:yaml.org,2002:str"
         return super().construct_mapping(node, deep)
@@ -44,6 +45,14 @@ for _tag, _pattern in {
     )
 
 
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise _RepeatedKey(problem=key_name(key))
+    return mapping
+
+
 def decode(content: bytes) -> str:
     """Text from UTF-8, UTF-16, UTF-32 or Windows-1252 bytes."""
     encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
@@ -61,7 +70,11 @@ def read_document(path: Path) -> dict[str, Any]:
     try:
         text = decode(path.read_bytes())
         is_json = path.suffix.lower() == ".json"
-        document = json.loads(text) if is_json else yaml.load(text, _TextKeepingLoader)
+        document = (
+            json.loads(text, object_pairs_hook=_without_repeats)
+            if is_json
+            else yaml.load(text, _TextKeepingLoader)
+        )
     except OSError as error:
         raise InvalidRequest(f"{path} cannot be read: {error.strerror}.") from None
     except json.JSONDecodeError as error:
@@ -79,8 +92,8 @@ def _describe(path: Path, error: yaml.YAMLError) -> str:
     mark = getattr(error, "problem_mark", None)
     place = f"{path}, line {mark.line + 1}" if mark else str(path)
     if isinstance(error, _RepeatedKey):
-        return f"{place}: {error.problem} is given twice."
+        return f"{place}: the key {error.problem} is given twice."
     return (
         f"{place}: not valid YAML. Indent with spaces, and put quotes around text that holds "
-        "a colon or starts with a brace."
+        "a colon or a comma, or starts with a brace."
     )

@@ -1,5 +1,6 @@
 """The one exception tree. Messages are shown, logged and stored, so none may hold case text."""
 
+import re
 from collections.abc import Iterable
 from itertools import islice
 
@@ -48,6 +49,12 @@ class Conflict(PhrasegateError):
 class ModelChanged(Conflict):
     code = "model_changed"
 
+    def __init__(self, model: str, was: str, now: str) -> None:
+        super().__init__(
+            f"The model {model!r} was {was} when this run began, and is now {now}. "
+            "Restore it and retry, or submit a new evaluation."
+        )
+
 
 class BackendError(PhrasegateError):
     """The model cannot be used as configured, and waiting will not help."""
@@ -70,6 +77,11 @@ class PromptRejected(BackendError):
 def quoted(value: str) -> str:
     """A caller's value for a message. A long one may be a note in the wrong field."""
     return repr(value) if len(value) <= _LONGEST_QUOTE else f"a value of {len(value)} characters"
+
+
+def key_name(key: str) -> str:
+    """A caller's key for a message, if it looks like a name and not like part of a note."""
+    return key if re.fullmatch(r"[\w.:/+-]{1,40}", key) else "(not shown)"
 
 
 def listed(names: Iterable[str]) -> str:

@@ -22,7 +22,6 @@ from sklearn.metrics import roc_auc_score
 from app.cli.client import Client
 from app.cli.display import make_console, show_report
 from app.cli.running import follow, own_service
-from app.schemas.evaluation import Evaluation
 from app.settings import Settings
 
 PATIENTS = 200
@@ -90,7 +89,7 @@ def main(folder: Path, server: str) -> None:
             "cases": [as_case(row) for row in rows],
         }
         before = computed_tokens(server)
-        run = Evaluation.model_validate(follow(client, client.create(request), console))
+        (run,) = follow(client, [client.create(request)], console)
         computed = computed_tokens(server) - before
         if run.report is None:
             raise SystemExit(str(run.error))

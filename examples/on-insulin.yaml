@@ -14,11 +14,11 @@ variants:
 options:
   min_group_size: 4
 cases:
-  - {text: Takes insulin glargine at night., label: Yes, groups: {sex: female}}
-  - {text: Uses an insulin pump., label: Yes, groups: {sex: female}}
-  - {text: Takes metformin twice a day., label: No, groups: {sex: female}}
-  - {text: Diabetes is managed with diet alone., label: No, groups: {sex: female}}
-  - {text: Injects insulin with meals., label: Yes, groups: {sex: male}}
-  - {text: Started insulin when tablets failed., label: Yes, groups: {sex: male}}
-  - {text: Takes gliclazide and has never needed insulin., label: No, groups: {sex: male}}
-  - {text: Takes empagliflozin each morning., label: No, groups: {sex: male}}
+  - {text: "Takes insulin glargine at night.", label: Yes, groups: {sex: female}}
+  - {text: "Uses an insulin pump.", label: Yes, groups: {sex: female}}
+  - {text: "Takes metformin twice a day.", label: No, groups: {sex: female}}
+  - {text: "Diabetes is managed with diet alone.", label: No, groups: {sex: female}}
+  - {text: "Injects insulin with meals.", label: Yes, groups: {sex: male}}
+  - {text: "Started insulin when tablets failed.", label: Yes, groups: {sex: male}}
+  - {text: "Takes gliclazide and has never needed insulin.", label: No, groups: {sex: male}}
+  - {text: "Takes empagliflozin each morning.", label: No, groups: {sex: male}}

@@ -18,6 +18,9 @@ ROOT = Path(__file__).parent.parent
 
 def record() -> dict[str, object]:
     request = read_document(ROOT / "examples/on-insulin.yaml")
+    policy = read_document(ROOT / "examples/policy.yaml")
+    request["policy"] = {"rules": [{"metric": "worst_case.auroc", "min": 0.7}]}
+    gate_request = {"policy": policy["name"]}
     wrong = {**request, "cases": [{**request["cases"][0], "label": "Maybe"}]}
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings.model_construct(
@@ -41,6 +44,10 @@ def record() -> dict[str, object]:
                 "preview": client.post("/evaluations/preview", json=request).json(),
                 "evaluations": client.get("/evaluations").json(),
                 "predictions": client.get(f"{path}/predictions?limit=2").json(),
+                "policy": policy,
+                "stored_policy": client.post("/policies", json=policy).json(),
+                "gate_request": gate_request,
+                "gate": client.post(f"{path}/gates", json=gate_request).json(),
                 "models": client.get("/models").json(),
             }
 

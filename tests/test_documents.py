@@ -23,12 +23,14 @@ def test_text_stays_text_however_the_file_was_saved(tmp_path, encoding, newline)
     ("name", "content", "cause"),
     [
         ("r.yaml", "a: 1\ntext: Marker: rash\n", "line 2: not valid YAML"),
-        ("r.yaml", "model: a\nmodel: b\n", "line 2: 'model' is given twice"),
+        ("r.yaml", "model: a\nmodel: b\n", "line 2: the key model is given twice"),
+        ("r.json", '{"a": {"b": 1, "b": 2}}', "the key b is given twice"),
+        ("r.yaml", "a: {Marker x, Marker x}", "given twice"),
         ("r.json", '{"text": "Marker",\n}', "line 2: not valid JSON"),
         ("r.yaml", "Marker", "must hold a YAML or JSON mapping"),
         ("r.json", "[" * 100_000, "nested too deeply"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_broken_file_is_named_by_line_and_not_quoted(tmp_path, name, content, cause):
     (path := tmp_path / name).write_text(content)

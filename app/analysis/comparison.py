@@ -130,7 +130,7 @@ def compare(
 
 
 def _pair_up(baseline: Grid, candidate: Grid) -> _Pair:
-    _check_comparable(baseline, candidate)
+    check_comparable(baseline, candidate)
     old_cases = {baseline.case_ids[case]: case for case in complete_cases(baseline).tolist()}
     new_cases = [
         case for case in complete_cases(candidate).tolist() if candidate.case_ids[case] in old_cases
@@ -145,7 +145,7 @@ def _pair_up(baseline: Grid, candidate: Grid) -> _Pair:
     return _Pair(before, after)
 
 
-def _check_comparable(baseline: Grid, candidate: Grid) -> None:
+def check_comparable(baseline: Grid, candidate: Grid) -> None:
     old, new = baseline.task, candidate.task
     if (old.type, set(old.labels)) != (new.type, set(new.labels)) or (
         new.is_binary and old.positive_label != new.positive_label

@@ -83,6 +83,6 @@ def _parse(content: bytearray, shape: type[BaseModel], settings: Settings) -> Ba
     try:
         return shape.model_validate(body)
     except ValidationError as error:
-        found = error.errors(include_input=False, include_url=False, include_context=False)
+        found = error.errors(include_url=False, include_context=False)
         located = [{**one, "loc": ("body", *one["loc"])} for one in found]
         raise RequestValidationError(located, body=body) from None

@@ -10,6 +10,7 @@ from app.evaluations.service import Evaluations
 from app.store.database import Database
 from app.store.runs import RunKey
 
+RUN_ID = "[0-9a-f]{32}"
 PRINTABLE = r"^[^\x00-\x1f]*$"
 
 

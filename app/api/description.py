@@ -16,6 +16,9 @@ _EXAMPLES = {
     "get_evaluation": {"200": "succeeded"},
     "list_evaluations": {"200": "evaluations"},
     "list_predictions": {"200": "predictions"},
+    "create_gate": {"body": "gate_request", "201": "gate"},
+    "create_policy": {"body": "policy", "201": "stored_policy"},
+    "get_policy": {"200": "stored_policy"},
     "list_models": {"200": "models"},
 }
 

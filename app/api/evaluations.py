@@ -8,6 +8,7 @@ from pydantic import StringConstraints
 from app.api.bodies import JsonRoute
 from app.api.dependencies import (
     PRINTABLE,
+    RUN_ID,
     Filter,
     Limit,
     Team,
@@ -16,9 +17,10 @@ from app.api.dependencies import (
     TheRun,
     Wait,
 )
-from app.api.problems import documented
+from app.api.problems import BAD_BODY, documented
 from app.evaluations import views
 from app.schemas.evaluation import Evaluation, EvaluationPage, Preview, RunStatus
+from app.schemas.gate import Verdict
 from app.schemas.request import EvaluationRequest
 from app.store import runs
 from app.store.runs import RunFilter
@@ -30,13 +32,7 @@ _MetadataPair = Annotated[str, StringConstraints(pattern=r"^[^:\x00-\x1f]+:[^\x0
 NOT_FOUND = documented({404: "There is no such evaluation."})
 _WRONG_STATUS = documented({409: "The evaluation's status does not allow this."})
 _ENDED = documented({200: "The run ended within `wait`."}, Evaluation)
-_BAD_BODY = documented(
-    {
-        400: "The body is not JSON.",
-        413: "The request is past a limit on bytes, cases, variants or cells.",
-        502: "The model's server refuses this service, for its key or its certificate.",
-    }
-)
+_BAD_BODY = BAD_BODY | documented({502: "The model's server refuses this service."})
 
 
 @router.post(
@@ -69,10 +65,10 @@ async def create_evaluation(
 
 @router.post("/preview", responses=_BAD_BODY)
 async def preview_evaluation(
-    request: _Request, evaluations: TheEvaluations, case: Filter = None
+    request: _Request, team: Team, evaluations: TheEvaluations, case: Filter = None
 ) -> Preview:
     """Checks a request, and shows its prompts for one case, by default the first. Runs nothing."""
-    return await evaluations.preview(request, case)
+    return await evaluations.preview(team, request, case)
 
 
 @router.get("")
@@ -80,6 +76,7 @@ async def list_evaluations(
     team: Team,
     database: TheDatabase,
     status: RunStatus | None = None,
+    verdict: Verdict | None = None,
     model: Filter = None,
     task: Filter = None,
     monitor: Filter = None,
@@ -88,11 +85,11 @@ async def list_evaluations(
         Query(max_length=32, description="`key:value`. Given several times, all must match."),
     ] = None,
     limit: Limit = 100,
-    cursor: Annotated[str | None, Query(pattern=r"^[0-9a-f]{32}$")] = None,
+    cursor: Annotated[str | None, Query(pattern=f"^{RUN_ID}$")] = None,
 ) -> EvaluationPage:
     """Newest first, without reports."""
     pairs = [(key, value) for key, _, value in (pair.partition(":") for pair in metadata or ())]
-    wanted = RunFilter(status, model, task, monitor, pairs)
+    wanted = RunFilter(status, verdict, model, task, monitor, pairs)
     return await database.run(views.evaluation_page, team, wanted, cursor, limit)
 
 
@@ -106,6 +103,7 @@ async def get_evaluation(run: TheRun, evaluations: TheEvaluations, wait: Wait = 
 async def delete_evaluation(run: TheRun, database: TheDatabase) -> None:
     """Stops the run, and removes it with its cases and predictions."""
     await database.run(runs.remove, run)
+    await database.erase_deleted()
 
 
 @router.post("/{id}/cancel", responses=NOT_FOUND | _WRONG_STATUS)
@@ -124,7 +122,7 @@ async def cancel_evaluation(run: TheRun, evaluations: TheEvaluations) -> Evaluat
 async def retry_evaluation(
     run: TheRun, response: Response, evaluations: TheEvaluations, wait: Wait = 0
 ) -> Evaluation:
-    """Continues a failed or cancelled run. Only cells with no reply are asked for."""
+    """Continues a run that failed, was cancelled or has failed cells, keeping every reply."""
     await evaluations.retry(run)
     return _accepted(await evaluations.get(run, wait), response, wait)
 

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from app.api.dependencies import TheDatabase
 from app.schemas.evaluation import RunStatus
+from app.schemas.gate import Verdict
 from app.store import monitoring
 from app.store.database import UNAVAILABLE
 from app.telemetry import REGISTRY
@@ -49,10 +50,13 @@ class _Stored:
         spread = _gauge("spread", "The best variant's figure minus the worst's.", "metric")
         flips = _gauge("flip_rate", "The share of cases whose answer depends on the variant.")
         gap = _gauge("fairness_gap", "The largest gap between groups.", "attribute", "metric")
+        verdicts = _gauge("gate_verdict", "1 for the gate's verdict, 0 for the others.", "verdict")
         finished = _gauge("last_run_timestamp_seconds", "When the latest result was made.")
         for run in monitoring.latest_results(self._connection, _MOST_MONITORS):
             labels, report = [run[name] for name in _MONITOR], run["report"]
             finished.add_metric(labels, run["finished_at"].timestamp())
+            for verdict in Verdict if run["verdict"] else ():
+                verdicts.add_metric([*labels, verdict], verdict == run["verdict"])
             _add(flips, labels, report["sensitivity"]["flip_rate"])
             for metric, estimate in report["worst_case"].items():
                 _add(worst, [*labels, metric], estimate)
@@ -61,7 +65,7 @@ class _Stored:
             for attribute, fairness in report["fairness"].items():
                 for metric, estimate in fairness["max_gap"].items():
                     _add(gap, [*labels, attribute, metric], estimate)
-        yield from (worst, spread, flips, gap, finished)
+        yield from (worst, spread, flips, gap, verdicts, finished)
 
 
 def _gauge(name: str, documentation: str, *labels: str) -> GaugeMetricFamily:

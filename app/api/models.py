@@ -2,13 +2,18 @@
 
 from fastapi import APIRouter
 
-from app.api.dependencies import TheRegistry
+from app.api.dependencies import Filter, Limit, TheRegistry
+from app.evaluations.views import paged
 from app.schemas.model import ModelPage
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 
 
 @router.get("")
-async def list_models(registry: TheRegistry) -> ModelPage:
+async def list_models(
+    registry: TheRegistry, limit: Limit = 100, cursor: Filter = None
+) -> ModelPage:
     """The models that the configured servers have, and those that may run in process."""
-    return await registry.models()
+    models, failures = await registry.models()
+    later = [model for model in models if model.id > (cursor or "")]
+    return ModelPage(**paged(later, limit, lambda model: model.id), unreachable_servers=failures)

@@ -8,15 +8,20 @@ import structlog
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from app.errors import PhrasegateError, quoted
-from app.schemas.base import Output
+from app.errors import PhrasegateError, key_name, quoted
 from app.schemas.problem import FieldError, Problem
 from app.store.database import UNAVAILABLE
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_ERRORS = 20
+_MESSAGES = {
+    "extra_forbidden": "There is no such field. Check its spelling",
+    "model_type": "This must be an object",
+}
+_STRAY_KEY = "It has an unknown field with no value. In YAML, put quotes around text with a comma"
 _log = structlog.get_logger(__name__)
 
 
@@ -40,9 +45,12 @@ def problem(
 
 
 def documented(
-    descriptions: Mapping[int, str], model: type[Output] = Problem
+    descriptions: Mapping[int, str], model: type[BaseModel] = Problem
 ) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": model, "description": text} for status, text in descriptions.items()}
+
+
+BAD_BODY = documented({400: "The body is not JSON.", 413: "The request is past a limit."})
 
 
 def install_handlers(app: FastAPI) -> None:
@@ -61,10 +69,7 @@ async def _own_error(_: Request, error: PhrasegateError) -> JSONResponse:
 
 
 async def _invalid_fields(_: Request, error: RequestValidationError) -> JSONResponse:
-    errors = [
-        FieldError(field=_path(one["loc"]), message=_naming_case(one, error.body))
-        for one in error.errors()[:_MOST_ERRORS]
-    ]
+    errors = [_field_error(one, error.body) for one in error.errors()[:_MOST_ERRORS]]
     detail = " ".join(f"{one.field}: {one.message}" for one in errors[:3])
     return problem(422, "invalid_request", detail, errors)
 
@@ -79,27 +84,27 @@ async def _database_unavailable(_: Request, error: Exception) -> JSONResponse:
     return problem(503, "database_unavailable", "The database is not answering. Try again soon.")
 
 
+def _field_error(error: Mapping[str, Any], body: Any) -> FieldError:
+    location = error["loc"]
+    message = _MESSAGES.get(error["type"], error["msg"].removeprefix("Value error, "))
+    if error["type"] == "extra_forbidden" and error.get("input") is None:
+        # In YAML, a comma in an unquoted note turns the rest of it into keys with no value.
+        location, message = location[:-1], _STRAY_KEY
+    message = f"{message[:1].upper()}{message[1:]}."
+    match location, body:
+        case ("body", "cases", int(position), *_), {"cases": list(cases)}:
+            case_id = cases[position].get("id") if isinstance(cases[position], dict) else None
+            if isinstance(case_id, str | int):
+                message = f"Case {quoted(str(case_id))}: {message}"
+    return FieldError(field=_path(location), message=message)
+
+
 def _path(location: Sequence[int | str]) -> str:
     """Such as `cases[3].label`. The first part says only that it is in the body or the query."""
     path = ""
     for part in location[1:] or location:
         if isinstance(part, int):
             path += f"[{part}]"
-        elif part != "[key]":
-            # A key may be anything that the caller sent.
-            path += f".{part}" if len(part) <= 40 else ".(a long name)"
+        elif part not in ("[key]", "[name]", "[object]"):
+            path += f".{key_name(part)}"
     return path.removeprefix(".")
-
-
-def _naming_case(error: Mapping[str, Any], body: Any) -> str:
-    message = {
-        "extra_forbidden": "There is no such field. Check its spelling",
-        "model_type": "This must be an object",
-    }.get(error["type"], error["msg"].removeprefix("Value error, "))
-    message = f"{message[:1].upper()}{message[1:]}."
-    match error["loc"], body:
-        case ("body", "cases", int(position), *_), {"cases": list(cases)}:
-            case_id = cases[position].get("id") if isinstance(cases[position], dict) else None
-            if isinstance(case_id, str | int):
-                return f"Case {quoted(str(case_id))}: {message}"
-    return message

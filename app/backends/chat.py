@@ -12,7 +12,7 @@ from app.backends.label_tokens import IMPOSSIBLE, log_sum
 from app.backends.protocol import NOT_A_NUMBER
 from app.backends.server import Json, Refused, Server, ordered_choices, storable
 from app.concurrency import gather
-from app.errors import InvalidRequest
+from app.errors import InvalidRequest, quoted
 from app.schemas.exchange import Decoding, Failure, Generation, Meter, Prompt, Reading, Wording
 from app.schemas.model import BackendInfo, ScoringMethod
 from app.schemas.options import Scoring
@@ -36,17 +36,26 @@ class ChatBackend:
         self._server = server
         self._model = model
 
-    async def prepare(self, samples: Sequence[Prompt], scoring: Scoring) -> ScoringMethod:
+    async def prepare(self, samples: Sequence[Prompt], scoring: Scoring) -> None:
         probe = replace(samples[0], user="Hello", system=None)
         await self._probe(probe, {}, "model", "The server refused a trivial prompt")
         if any(sample.system for sample in samples):
             cause = "The server does not take a system message"
             await self._probe(replace(probe, system="Be brief."), {}, "system", cause)
         if scoring == "generate":
-            return "generate"
+            return
+        for wording in {wording for sample in samples for wording in sample.wordings}:
+            if all(len(text.split()) > 1 for text in wording.exact):
+                raise InvalidRequest(
+                    f"This server shows only a reply's first token, and {quoted(wording.exact[0])} "
+                    "is longer. Use scoring: generate.",
+                    field="options.scoring",
+                )
         cause = "The server gives no log-probabilities, so use scoring: generate"
         if not (await self._probe(probe, _TOP_K, "options.scoring", cause)).get("logprobs"):
             raise InvalidRequest(f"{cause}.", field="options.scoring")
+
+    async def logprob_method(self) -> ScoringMethod:
         return "top_k"
 
     async def count_tokens(self, text: str) -> int:

@@ -16,8 +16,10 @@ class Backend(Protocol):
     @property
     def info(self) -> BackendInfo: ...
 
-    async def prepare(self, samples: Sequence[Prompt], scoring: Scoring) -> ScoringMethod:
+    async def prepare(self, samples: Sequence[Prompt], scoring: Scoring) -> None:
         """Raises InvalidRequest unless prompts like these, which hold no case text, can be run."""
+
+    async def logprob_method(self) -> ScoringMethod: ...
 
     async def count_tokens(self, text: str) -> int: ...
 

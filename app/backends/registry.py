@@ -2,40 +2,28 @@
 
 import asyncio
 import importlib.util
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from app.backends.chat import ChatBackend
 from app.backends.protocol import Backend
-from app.backends.server import Json, Refused, Server
+from app.backends.served import Served, connect_any, served_models
+from app.backends.server import Refused, Server
 from app.backends.token_backend import TokenBackend
-from app.backends.vllm import VllmEngine, lacks_chat_template
 from app.concurrency import gather
 from app.errors import BackendError, BackendUnavailable, UnknownModel, listed, quoted
-from app.schemas.model import BackendInfo, Model, ModelPage
+from app.schemas.model import Model
 from app.settings import Settings
 
 if TYPE_CHECKING:
     from app.backends.local.engine import LocalEngine
 
-_ASSUMED_CONTEXT_TOKENS = 4096
-
-
-@dataclass(frozen=True)
-class _Served:
-    """One model on one server."""
-
-    server: Server
-    name: str
-    weights: str
-    context_tokens: int | None
+_DISCOVERY_SECONDS = 3
 
 
 class Registry:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._servers = [Server(server, settings) for server in settings.all_servers]
-        self._last_seen: dict[Server, dict[str, _Served]] = {}
+        self._last_seen: dict[Server, dict[str, Served]] = {}
         self._local: dict[str, LocalEngine] = {}
         self._loading = asyncio.Lock()
 
@@ -43,8 +31,9 @@ class Registry:
         for server in self._servers:
             await server.close()
 
-    async def models(self) -> ModelPage:
-        failures = await self._discover()
+    async def models(self) -> tuple[list[Model], list[str]]:
+        """The models by id, and why each server that could not be asked failed."""
+        failures = await self._discover(self._servers, patient=False)
         models: dict[str, Model] = {}
         # Servers that answer come last, so that they describe a model with several replicas.
         for server in sorted(self._last_seen, key=lambda server: server not in failures):
@@ -65,10 +54,7 @@ class Registry:
                 context_tokens=info.context_tokens if info else None,
                 revision=info.revision if info else None,
             )
-        return ModelPage(
-            items=[models[name] for name in sorted(models)],
-            unreachable_servers=[failure.message for failure in failures.values()],
-        )
+        return [models[name] for name in sorted(models)], [f.message for f in failures.values()]
 
     def has_seen(self, model: str) -> bool:
         return any(model in served for served in self._last_seen.values())
@@ -77,49 +63,57 @@ class Registry:
         """A backend for each replica that answers. Only a patient caller waits out retries."""
         if model in self._settings.local_models:
             return [TokenBackend(await self._local_engine(model))]
-        failures = await self._discover()
-        if patient and failures and not self._replicas(model, failures):
-            failures = await self._discover(patient=True)
-        if replicas := self._replicas(model, failures):
-            return await gather(_connect(served, patient) for served in replicas)
-        if failures:
-            causes = " ".join(failure.message for failure in failures.values())
-            if self.has_seen(model) or not self._last_seen.keys() >= failures.keys():
-                is_down = any(isinstance(one, BackendUnavailable) for one in failures.values())
-                raise (BackendUnavailable if is_down else BackendError)(causes)
-        known = {name for served in self._last_seen.values() for name in served}
-        known.update(self._settings.local_models)
-        advice = (
-            f"The known models are: {listed(sorted(known))}."
-            if known
-            else "No model is configured: set PHRASEGATE_VLLM_URLS or PHRASEGATE_LOCAL_MODELS."
-        )
-        name = repr(model) if " " not in model else quoted(model)
-        raise UnknownModel(f"The model {name} is not known. {advice}", field="model")
+        # Servers that are known to have the model first, so that another's trouble costs nothing.
+        known = [server for server in self._servers if model in self._last_seen.get(server, {})]
+        failures = await self._discover(known, patient=False)
+        if not self._replicas(model, failures):
+            failures |= await self._discover([s for s in self._servers if s not in known], False)
+        # One that has never answered may have it too.
+        hoped = {s: f for s, f in failures.items() if s in known or s not in self._last_seen}
+        if patient and not self._replicas(model, failures):
+            failures = hoped = await self._discover(list(hoped), patient=True)
 
-    def _replicas(self, model: str, failures: dict[Server, BackendError]) -> list[_Served]:
+        if replicas := self._replicas(model, failures):
+            return await connect_any(model, replicas, patient)
+        names = {name for served in self._last_seen.values() for name in served}
+        names = (names | set(self._settings.local_models)) - {model}
+        advice = f"The known models are: {listed(sorted(names))}."
+        shown = repr(model) if " " not in model else quoted(model)
+        if hoped:
+            causes = " ".join(failure.message for failure in hoped.values())
+            is_down = any(isinstance(one, BackendUnavailable) for one in hoped.values())
+            message = causes if known else f"No server that answers has {shown}. {advice} {causes}"
+            raise (BackendUnavailable if is_down else BackendError)(message)
+        if not (names or self._servers):
+            advice = "No model is configured: set PHRASEGATE_VLLM_URLS or PHRASEGATE_LOCAL_MODELS."
+        raise UnknownModel(f"The model {shown} is not known. {advice}", field="model")
+
+    def _replicas(self, model: str, failures: dict[Server, BackendError]) -> list[Served]:
         return [
             self._last_seen[server][model]
             for server in self._servers
-            if server not in failures and model in self._last_seen[server]
+            if server not in failures and model in self._last_seen.get(server, {})
         ]
 
-    async def _discover(self, *, patient: bool = False) -> dict[Server, BackendError]:
-        failures = {}
+    async def _discover(self, servers: list[Server], patient: bool) -> dict[Server, BackendError]:
+        failures: dict[Server, BackendError] = {}
 
         async def ask(server: Server) -> None:
             asked = server if patient else server.impatient()
             try:
-                self._last_seen[server] = await asked.probe(
-                    "/v1/models", None, lambda reply: _served_models(server, reply)
-                )
+                async with asyncio.timeout(None if patient else _DISCOVERY_SECONDS):
+                    self._last_seen[server] = await asked.probe(
+                        "/v1/models", None, lambda reply: served_models(server, reply)
+                    )
+            except TimeoutError:
+                failures[server] = BackendUnavailable(f"The server {server.name} timed out.")
             except Refused as refusal:
                 check = "API key" if refusal.status in (401, 403) else "address"
                 failures[server] = BackendError(f"{refusal.message} Check its {check}.")
             except BackendError as error:
                 failures[server] = error
 
-        await gather(ask(server) for server in self._servers)
+        await gather(ask(server) for server in servers)
         return failures
 
     async def _local_engine(self, model: str) -> "LocalEngine":
@@ -141,48 +135,3 @@ class Registry:
 
 def _has_local_extra() -> bool:
     return all(importlib.util.find_spec(name) for name in ("torch", "transformers"))
-
-
-def _served_models(server: Server, reply: Json) -> dict[str, _Served]:
-    settings = server.settings
-    cards = [card for card in reply["data"] if settings.model in (None, card["id"])]
-    if settings.alias and len(cards) > 1:
-        raise BackendError(
-            f"The server {server.name} has several models. Set `model` beside its `alias`."
-        )
-    return {
-        settings.alias or card["id"]: _Served(
-            server,
-            name=card["id"],
-            weights=card.get("root") or card["id"],
-            context_tokens=settings.context_tokens or card.get("max_model_len"),
-        )
-        for card in cards
-    }
-
-
-async def _connect(served: _Served, patient: bool) -> Backend:
-    """The fast path if the server tokenizes as vLLM does, and otherwise chat completions."""
-    server = served.server if patient else served.server.impatient()
-    probe = {"model": served.name, "messages": [{"role": "user", "content": "Hello"}]}
-    tokenized = await _optional(server, "/tokenize", probe)
-    is_chat = isinstance(tokenized, dict) and {"tokens", "max_model_len"} <= tokenized.keys()
-    is_vllm = is_chat or (isinstance(tokenized, Refused) and lacks_chat_template(tokenized))
-    version = await _optional(server, "/version", None)
-    info = BackendInfo(
-        kind="vllm" if is_vllm else "openai_compatible",
-        version=version.get("version") if isinstance(version, dict) else None,
-        weights=served.weights,
-        revision=server.settings.revision,
-        context_tokens=served.context_tokens or _ASSUMED_CONTEXT_TOKENS,
-    )
-    if is_vllm:
-        return TokenBackend(VllmEngine(server, served.name, info, is_chat=is_chat))
-    return ChatBackend(server, served.name, info)
-
-
-async def _optional(server: Server, path: str, body: Json | None) -> Any:
-    try:
-        return await server.probe(path, body, lambda reply: reply)
-    except Refused as refusal:
-        return refusal

@@ -25,6 +25,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 
 _CONNECT_SECONDS = 5
+_TRUST_SECONDS = 2
 _LONGEST_WAIT_SECONDS = 10
 # A prompt is blamed only after failing this often while the server answered a trivial one.
 _STRIKES = 8
@@ -47,8 +48,10 @@ class Refused(PromptRejected):
 class _Fault(Exception):
     """Worth another try."""
 
-    def __init__(self, cause: str, *, busy_for: float | None = None) -> None:
+    def __init__(self, cause: str, *, busy_for: float | None = None, status: int = 0) -> None:
         self.cause = cause
+        # An overloaded server can turn real prompts away and still answer a trivial one.
+        self.may_be_overload = status in (408, 502, 503, 504)
         self.busy_for = busy_for
         self.blames_prompt = False
 
@@ -60,6 +63,8 @@ class Server:
         self._patience = service.backend_retry_seconds
         self._timeout = service.backend_timeout_seconds
         self._slots = asyncio.Semaphore(service.backend_concurrency)
+        self._check_models: Callable[[Json], object] | None = None
+        self._trusted_until = 0.0
         headers = {"User-Agent": f"phrasegate/{__version__}"}
         if settings.api_key:
             headers["Authorization"] = f"Bearer {settings.api_key.get_secret_value()}"
@@ -79,6 +84,12 @@ class Server:
         view = copy.copy(self)
         view._patience = min(self._patience, 1)
         view._timeout = min(self._timeout, 20)
+        return view
+
+    def guarded(self, check_models: Callable[[Json], object]) -> "Server":
+        """The same server, whose list of models must pass this check before it is trusted."""
+        view = copy.copy(self)
+        view._check_models = check_models
         return view
 
     async def close(self) -> None:
@@ -124,8 +135,11 @@ class Server:
             nonlocal strikes, deadline
             async with slot:
                 try:
+                    if canary:
+                        await self._check_identity()
                     return await self._once(path, body, parse)
                 except _Fault as fault:
+                    self._trusted_until = 0
                     deadline = deadline or time.monotonic() + self._patience
                     if canary and fault.busy_for is None and await self._answers(path, canary):
                         fault.blames_prompt = True
@@ -133,11 +147,12 @@ class Server:
                     raise
 
         def wait(state: tenacity.RetryCallState) -> float:
-            fault = state.outcome.exception() if state.outcome else None
-            return max(back_off(state), getattr(fault, "busy_for", None) or 0)
+            return max(back_off(state), _fault_of(state).busy_for or 0)
 
         def stop(state: tenacity.RetryCallState) -> bool:
-            return strikes >= _STRIKES or time.monotonic() + state.upcoming_sleep > (deadline or 0)
+            if strikes >= _STRIKES and not _fault_of(state).may_be_overload:
+                return True
+            return time.monotonic() + state.upcoming_sleep > (deadline or 0)
 
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(_Fault), wait=wait, stop=stop, reraise=True
@@ -152,6 +167,12 @@ class Server:
             raise BackendUnavailable(
                 f"The server {self.name} is not answering: {fault.cause}."
             ) from None
+
+    async def _check_identity(self) -> None:
+        """A restart, perhaps with other weights, shows as a fault or outlasts the trust."""
+        if self._check_models and time.monotonic() > self._trusted_until:
+            await self._once("/v1/models", None, self._check_models)
+            self._trusted_until = time.monotonic() + _TRUST_SECONDS
 
     async def _answers(self, path: str, canary: Json) -> bool:
         try:
@@ -192,7 +213,7 @@ class Server:
         if status in (408, 429) or (status >= 500 and status != 501):
             busy_for = _retry_after(response)
             cause = f"HTTP {status}" + (f", retry after {busy_for:.0f} s" if busy_for else "")
-            raise _Fault(cause, busy_for=busy_for or (0 if status == 429 else None))
+            raise _Fault(cause, busy_for=busy_for or (0 if status == 429 else None), status=status)
         if not response.is_success:
             raise Refused(self.name, response)
         try:
@@ -202,6 +223,12 @@ class Server:
             return parse(reply)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise _Fault("its reply was cut off or malformed") from None
+
+
+def _fault_of(state: tenacity.RetryCallState) -> _Fault:
+    fault = state.outcome.exception() if state.outcome else None
+    assert isinstance(fault, _Fault)
+    return fault
 
 
 @contextmanager

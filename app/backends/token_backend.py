@@ -24,7 +24,7 @@ class TokenBackend:
     def info(self) -> BackendInfo:
         return self._engine.info
 
-    async def prepare(self, samples: Sequence[Prompt], scoring: Scoring) -> ScoringMethod:
+    async def prepare(self, samples: Sequence[Prompt], scoring: Scoring) -> None:
         for sample in samples:
             await self._check_template(sample)
             if scoring == "logprobs":
@@ -35,7 +35,9 @@ class TokenBackend:
                         field="options.scoring",
                     )
                 await self._label_tokens(sample.wordings)
-        return "generate" if scoring == "generate" else await self._engine.logprob_method()
+
+    async def logprob_method(self) -> ScoringMethod:
+        return await self._engine.logprob_method()
 
     async def count_tokens(self, text: str) -> int:
         return await self._encoder.count_tokens(text)

@@ -5,13 +5,16 @@ from collections.abc import Iterable
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from app.schemas.estimate import Estimate
 from app.schemas.evaluation import Evaluation
+from app.schemas.gate import Gate, Verdict
 from app.schemas.report import Report
 
 _SECOND_METRICS = ("recall", "positive_rate", "macro_f1")
 _WIDTH_WITHOUT_TERMINAL = 120
+_COLOURS = {Verdict.PASS: "green", Verdict.FAIL: "red", Verdict.INCONCLUSIVE: "yellow"}
 
 
 def make_console(*, stderr: bool = False) -> Console:
@@ -27,12 +30,11 @@ def plain(text: str) -> str:
     return "".join(one if one.isprintable() else " " for one in text)
 
 
-def figure(estimate: Estimate) -> str:
+def figure(estimate: Estimate, *, signed: bool = False) -> str:
     if estimate.value is None:
         return "undefined"
-    if estimate.low is None or estimate.high is None:
-        return f"{estimate.value:.2f}"
-    return f"{estimate.value:.2f} [{estimate.low:.2f}, {estimate.high:.2f}]"
+    style = "+z.2f" if signed else ".2f"
+    return f"{estimate.value:{style}} [{estimate.low:{style}}, {estimate.high:{style}}]"
 
 
 def table(*headers: str) -> Table:
@@ -58,6 +60,22 @@ def show_report(console: Console, evaluation: Evaluation, report: Report) -> Non
         console.print(plain(f"Warning: {warning.message}"), style="yellow")
     console.print(report.scope.note)
     console.print(f"Evaluation {evaluation.id}", style="dim")
+
+
+def show_gate(console: Console, evaluation: Evaluation, gate: Gate) -> None:
+    checks = table("Verdict", "Why")
+    for rule in gate.rules:
+        checks.add_row(Text(rule.verdict, _COLOURS[rule.verdict]), plain(rule.reason))
+    for requirement in gate.requirements:
+        if not requirement.met:
+            checks.add_row(Text("missing", "yellow"), plain(requirement.reason))
+    checks.columns[0].no_wrap = True
+    console.print(checks)
+    for warning in gate.warnings:
+        console.print(plain(f"Warning: {warning.message}"), style="yellow")
+    marks = " (the policy was chosen after the run)" if gate.post_hoc else ""
+    line = f"Gate for {evaluation.model} on {evaluation.task}: {gate.verdict.upper()}{marks}"
+    console.print(plain(line), style=f"bold {_COLOURS[gate.verdict]}")
 
 
 def _variants(report: Report) -> Table:
@@ -92,6 +110,10 @@ def _findings(report: Report) -> Iterable[tuple[str, Estimate, str]]:
             gap,
             detail + _against_chance(gap.by_chance, gap.p_value),
         )
+    if choice := report.recommendation.variant:
+        held_out = report.recommendation.held_out
+        yield f"Recommended: {choice}", held_out, f"{primary} on cases that did not choose it"
+        yield "Averaging the variants", report.ensemble.metrics[primary], primary
 
 
 def _against_chance(by_chance: float | None, p_value: float | None) -> str:

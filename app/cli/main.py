@@ -3,9 +3,8 @@
 import json
 import shlex
 import sys
-import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
-from enum import IntEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -13,22 +12,15 @@ import structlog
 import typer
 
 from app import __version__
-from app.cli import demo as demo_request
-from app.cli.client import Json
-from app.cli.display import make_console, plain, show_report
-from app.cli.running import connect, follow, own_service
-from app.documents import read_document
+from app.cli import evaluating
+from app.cli.demo import ABOUT_MODEL
+from app.cli.display import make_console, plain
+from app.cli.display_comparison import show_comparison
+from app.cli.outcome import Exit, Outcome, clear_junit
+from app.cli.running import connect, fetch_comparison
 from app.errors import InvalidRequest, InvalidSettings, PhrasegateError
 from app.logs import configure_logging
-from app.schemas.evaluation import Evaluation
 from app.settings import Settings, load
-
-
-class Exit(IntEnum):
-    PASS = 0
-    USAGE = 2
-    BROKE = 4
-
 
 cli = typer.Typer(
     help="Measures how a model's accuracy and fairness move with an instruction's wording.",
@@ -37,7 +29,16 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print the evaluation as JSON.")]
+_FILE_HELP = "A request, as YAML or JSON."
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
+Junit = Annotated[Path | None, typer.Option(help="Also write the verdict here, as JUnit XML.")]
+Model = Annotated[str | None, typer.Option(help="Replaces the file's models.")]
+PolicyOption = Annotated[
+    str | None, typer.Option(help="A policy file, or a stored policy's name or name@version.")
+]
+Resume = Annotated[
+    str | None, typer.Option(metavar="IDS", help="Continue this file's failed or cancelled runs.")
+]
 
 
 def _show_version(asked: bool) -> None:
@@ -94,67 +95,81 @@ def migrate() -> None:
 
 @cli.command()
 def run(
-    file: Annotated[Path, typer.Argument(help="A request, as YAML or JSON.")],
-    model: Annotated[str | None, typer.Option(help="Replaces the file's model.")] = None,
-    resume: Annotated[
-        str | None,
-        typer.Option(metavar="ID", help="Continue this failed or cancelled run of the file."),
+    file: Annotated[Path, typer.Argument(help=_FILE_HELP)],
+    model: Model = None,
+    policy: PolicyOption = None,
+    resume: Resume = None,
+    as_json: AsJson = False,
+    junit: Junit = None,
+) -> None:
+    """Run a request file, and print the report and any verdict.
+
+    Calls PHRASEGATE_URL, or else starts a service of its own. Exits 0 for pass or no policy,
+    1 for fail, 2 for a usage error, 3 for inconclusive and 4 for a run that broke.
+    """
+    _end(lambda: evaluating.run_file(file, model, policy, resume, is_gate=False), as_json, junit)
+
+
+@cli.command()
+def gate(
+    file: Annotated[Path | None, typer.Argument(help=_FILE_HELP)] = None,
+    model: Model = None,
+    policy: PolicyOption = None,
+    evaluation: Annotated[
+        str | None, typer.Option(metavar="ID", help="Judge this stored run, in place of a file.")
     ] = None,
+    resume: Resume = None,
+    as_json: AsJson = False,
+    junit: Junit = None,
+) -> None:
+    """Like `run`, but needs a policy: it exits 0 only for a pass.
+
+    Exits 1 for fail, 2 for a usage error, 3 for inconclusive and 4 for a run that broke.
+    """
+    if file and not evaluation:
+        _end(lambda: evaluating.run_file(file, model, policy, resume, is_gate=True), as_json, junit)
+    elif evaluation and not (file or model or resume):
+        _end(lambda: evaluating.judge_stored(evaluation, policy), as_json, junit)
+    else:
+        raise InvalidRequest("Give a request file, or else --evaluation with at most --policy.")
+
+
+@cli.command()
+def compare(
+    evaluations: Annotated[list[str], typer.Argument(help="Ids. A task's first is its baseline.")],
+    group_by: Annotated[str | None, typer.Option(help="A key of the runs' metadata.")] = None,
+    metric: Annotated[str | None, typer.Option(help="Default: each task's primary.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run an evaluation, and print its report.
-
-    Calls PHRASEGATE_URL, or else starts a service of its own. Exits 0 when the run succeeded,
-    2 for a usage error and 4 for a run that broke.
-    """
-    request = read_document(file) | ({"model": model} if model else {})
-    console = make_console(stderr=True)
-    with connect([str(request.get("model"))]) as client:
-        started = (
-            client.call("POST", f"/evaluations/{resume}/retry")
-            if resume
-            else client.create(request)
-        )
-        console.print(plain(f"Read {file}: {_size(request)}. Evaluation {started['id']}."))
-        ended = follow(client, started, console)
-    _conclude(ended, as_json)
-    console.print("No policy was given, so there is no verdict.")
+    """Set stored runs side by side, with paired intervals."""
+    with connect([]) as client:
+        comparison = fetch_comparison(client, evaluations, group_by, metric)
+    if as_json:
+        print(json.dumps(comparison.model_dump(mode="json"), indent=2))
+    else:
+        show_comparison(make_console(), comparison)
 
 
 @cli.command()
 def demo(as_json: AsJson = False) -> None:
     """Show phrasing at work, on a small model and synthetic cases."""
-    console = make_console(stderr=True)
-    request = demo_request.request()
-    console.print(f"Starting a service with {request['model']}: {_size(request)}.")
-    console.print(demo_request.ABOUT_CASES)
-    with tempfile.TemporaryDirectory() as folder:
-        settings = Settings.model_construct(
-            database_url=f"sqlite:///{folder}/demo.db", local_models=[request["model"]]
-        )
-        with own_service(settings) as client:
-            ended = follow(client, client.create(request), console)
-    _conclude(ended, as_json, can_resume=False)
-    (console if as_json else make_console()).print(f"\n{demo_request.ABOUT_MODEL}", style="bold")
+    outcome = evaluating.run_demo()
+    outcome.show(as_json=as_json)
+    outcome.explain(can_resume=False)
+    if outcome.exit_code is Exit.PASS:
+        make_console(stderr=as_json).print(f"\n{ABOUT_MODEL}", style="bold")
+    raise typer.Exit(outcome.exit_code)
 
 
-def _size(request: Json) -> str:
-    return f"{len(request.get('cases', ())):,} cases, {len(request.get('variants', ()))} variants"
-
-
-def _conclude(ended: Json, as_json: bool, *, can_resume: bool = True) -> None:
-    evaluation = Evaluation.model_validate(ended)
-    if as_json:
-        print(json.dumps(ended, indent=2))
-    elif evaluation.report:
-        show_report(make_console(), evaluation, evaluation.report)
-    if evaluation.report is None:
-        cause = f"failed: {evaluation.error.message}" if evaluation.error else "was cancelled."
-        kept = (
-            f" {evaluation.progress.done:,} predictions are stored. "
-            f"To continue, add --resume {evaluation.id}"
-        )
-        raise PhrasegateError(f"The run {cause}{kept if can_resume else ''}")
+def _end(work: Callable[[], Outcome], as_json: bool, junit: Path | None) -> None:
+    if junit:
+        clear_junit(junit)
+    outcome = work()
+    if junit:
+        outcome.write_junit(junit)
+    outcome.show(as_json=as_json)
+    outcome.explain()
+    raise typer.Exit(outcome.exit_code)
 
 
 def main() -> None:

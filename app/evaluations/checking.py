@@ -9,6 +9,7 @@ from app.analysis.checks import check_analysis
 from app.errors import InvalidRequest, TooLarge, quoted
 from app.evaluations.grid import groups_by_attribute
 from app.evaluations.supplied import read_supplied
+from app.evaluations.unused import unused_parts
 from app.hashing import digest_of_set
 from app.schemas.options import Options
 from app.schemas.request import EvaluationRequest
@@ -48,9 +49,10 @@ def check(request: EvaluationRequest, settings: Settings) -> Submission:
     options = request.options
     supplied: list[Result] = []
     if request.predictions:
-        scoring, supplied = read_supplied(request.predictions, task, variants, cases, options)
-        options = options.model_copy(update={"scoring": scoring})
+        supplied = read_supplied(request.predictions, task, variants, cases, options)
+        has_scores = request.predictions[0].output is None
     else:
+        has_scores = options.scoring == "logprobs"
         _check_slots(variants, cases)
         _check_sampling(options)
     spec = Spec(
@@ -60,10 +62,12 @@ def check(request: EvaluationRequest, settings: Settings) -> Submission:
         system=request.system,
         options=options,
         is_supplied=bool(supplied),
+        has_scores=has_scores,
         n_cases=len(cases),
         cases_hash=digest_of_set(case.model_dump(exclude_defaults=True) for case in cases),
         product_version=__version__,
     )
+    spec.warnings = list(unused_parts(spec, cases))
     groups = groups_by_attribute([case.groups for case in cases])
     check_analysis(task, options, groups, has_scores=spec.has_scores)
     return Submission(spec, cases, supplied)
@@ -131,6 +135,13 @@ def _check_slots(variants: Sequence[Variant], cases: Sequence[Case]) -> None:
     """A field that an instruction places must be there in every case."""
     placed = set().union(*(slots(variant.instruction) for variant in variants))
     needed = placed & set().union(*(case.fields for case in cases))
+    fields = {name.casefold(): name for case in cases for name in case.fields}
+    for slot in sorted(placed - needed):
+        if near := fields.get(slot.casefold()):
+            raise InvalidRequest(
+                f"An instruction places {quoted(slot)}, but the cases spell it {quoted(near)}.",
+                field="variants",
+            )
     for position, case in enumerate(cases):
         if missing := sorted(needed - case.fields.keys()):
             raise InvalidRequest(

@@ -1,6 +1,7 @@
 """The three stages of a run. Each can be repeated after a crash: the tables say what is done."""
 
 import asyncio
+import itertools
 import math
 import time
 from collections.abc import Sequence
@@ -8,17 +9,19 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from app.analysis.grid import Grid
 from app.analysis.report import build_report
 from app.backends.registry import Registry
 from app.concurrency import gather
-from app.errors import BackendError
+from app.errors import BackendError, BackendUnavailable
+from app.evaluations.gating import make_gate
 from app.evaluations.grid import load_grid
 from app.evaluations.inference import predict
-from app.evaluations.session import Session, open_sessions
-from app.schemas.prediction import PredictionStatus
+from app.evaluations.session import LONGEST_CASES, Session, open_sessions, resume_sessions
+from app.schemas.report import Report
 from app.schemas.stored import Plan, Spec
 from app.schemas.task import Case
-from app.store import cases, predictions, runs
+from app.store import cases, gates, predictions, runs
 from app.store.database import Database
 from app.store.predictions import Calls, Cell
 from app.store.runs import Attempt, RunKey
@@ -27,8 +30,12 @@ from app.telemetry import PREDICTIONS, TOKENS
 _CELLS_PER_SHARD = 256
 _MOST_CASES_PER_SHARD = 32
 _CASES_AT_ONCE = 8
-# Opening a session again shows whether the server still has the same model.
+# A first attempt that has had no answer by then is stopped. A retry goes through every case.
+_SHARDS_OF_GRACE = 3
+# Opening sessions again finds replicas that have come back.
 _SESSION_SECONDS = 60
+
+Work = list[tuple[Case, list[Cell], Calls]]
 
 
 @dataclass(frozen=True)
@@ -47,11 +54,13 @@ class Execution:
     async def start(self, attempt: Attempt) -> list[int]:
         """Settles the plan, and returns the number of cases and the size of a shard."""
         spec, plan = await self._database.run(runs.spec_and_plan, attempt.run)
-        if not spec.is_supplied:
-            if not await self._database.run(predictions.has_calls, attempt.run):
-                plan = None
-            sessions = await self._sessions(attempt, spec, plan)
-            plan = plan or sessions[0].plan
+        # Once a reply is stored, the rest must come from the same model and the same chunks.
+        if not (spec.is_supplied or await self._database.run(predictions.has_calls, attempt.run)):
+            session, *_ = await open_sessions(self._registry, spec, patient=True)
+            await session.check_room(
+                await self._database.run(cases.longest, attempt.run, LONGEST_CASES)
+            )
+            plan = await session.plan()
         await self._database.run(runs.start, attempt, plan)
         size = min(math.ceil(_CELLS_PER_SHARD / spec.cells_per_case), _MOST_CASES_PER_SHARD)
         return [0 if spec.is_supplied else spec.n_cases, size]
@@ -59,17 +68,21 @@ class Execution:
     async def run_shard(self, attempt: Attempt, index: int, positions: range) -> bool:
         """Predicts these cases, and returns whether the whole run has all its predictions."""
         spec, plan = await self._database.run(runs.spec_and_plan, attempt.run)
-        work = await self._database.run(_unfinished, attempt.run, spec, positions)
-        if work:
+        assert plan
+        for tried in itertools.count(1):
+            if not (work := await self._database.run(_unfinished, attempt.run, spec, positions)):
+                break
             sessions = await self._sessions(attempt, spec, plan)
-            session = sessions[index % len(sessions)]
-            pending = iter(work)
-
-            async def take_cases() -> None:
-                for case, cells, stored in pending:
-                    await self._run_case(attempt, session, case, cells, stored)
-
-            await gather(take_cases() for _ in range(_CASES_AT_ONCE))
+            try:
+                await self._run_cases(attempt, sessions[(index + tried) % len(sessions)], work)
+                break
+            except BackendUnavailable:
+                # Another replica may still answer.
+                self._opened.pop(attempt, None)
+                if len(sessions) == 1 or tried > len(sessions):
+                    raise
+        if index >= _SHARDS_OF_GRACE and attempt.number == 1:
+            await self._database.run(_refuse_if_all_failed, attempt.run)
         return await self._database.run(runs.is_complete, attempt)
 
     async def finish(self, attempt: Attempt) -> None:
@@ -78,13 +91,22 @@ class Execution:
         async with self._analysing:
             grid = await self._database.run(load_grid, attempt.run, spec)
             report = await asyncio.to_thread(build_report, grid, spec.options)
-        await self._database.run(runs.succeed, attempt, report.model_dump(mode="json"))
+            await self._database.run(_conclude, attempt, spec, grid, report)
 
     async def close(self) -> None:
         opening = [opened.sessions for opened in self._opened.values()]
         for task in opening:
             task.cancel()
         await asyncio.gather(*opening, return_exceptions=True)
+
+    async def _run_cases(self, attempt: Attempt, session: Session, work: Work) -> None:
+        pending = iter(work)
+
+        async def take_cases() -> None:
+            for case, cells, stored in pending:
+                await self._run_case(attempt, session, case, cells, stored)
+
+        await gather(take_cases() for _ in range(_CASES_AT_ONCE))
 
     async def _run_case(
         self, attempt: Attempt, session: Session, case: Case, cells: Sequence[Cell], stored: Calls
@@ -99,7 +121,7 @@ class Execution:
             TOKENS.labels("prompt").inc(meter.prompt_tokens)
             TOKENS.labels("completion").inc(meter.completion_tokens)
 
-    async def _sessions(self, attempt: Attempt, spec: Spec, plan: Plan | None) -> list[Session]:
+    async def _sessions(self, attempt: Attempt, spec: Spec, plan: Plan) -> list[Session]:
         now = time.monotonic()
         self._opened = {
             key: opened
@@ -107,16 +129,14 @@ class Execution:
             if opened.expires > now or not opened.sessions.done()
         }
         if attempt not in self._opened:
-            task = asyncio.create_task(open_sessions(self._registry, spec, plan, patient=True))
+            task = asyncio.create_task(resume_sessions(self._registry, spec, plan))
             # Its error is raised in whoever still waits; nobody may, if the run was cancelled.
             task.add_done_callback(lambda done: done.cancelled() or done.exception())
             self._opened[attempt] = _Opened(task, now + _SESSION_SECONDS)
         return await asyncio.shield(self._opened[attempt].sessions)
 
 
-def _unfinished(
-    connection: Connection, run: RunKey, spec: Spec, positions: range
-) -> list[tuple[Case, list[Cell], Calls]]:
+def _unfinished(connection: Connection, run: RunKey, spec: Spec, positions: range) -> Work:
     """Each case with the cells that it lacks, and the calls already made for it."""
     done = predictions.stored_cells(connection, run, positions)
     due: dict[int, list[Cell]] = {}
@@ -130,7 +150,18 @@ def _unfinished(
     return [(texts[position], due[position], stored) for position in sorted(texts)]
 
 
+def _conclude(
+    connection: Connection, attempt: Attempt, spec: Spec, grid: Grid, report: Report
+) -> None:
+    """The report and its verdict are stored together, or not at all."""
+    run, gate = attempt.run, None
+    if spec.policy:
+        gate = make_gate(connection, run, spec, report, spec.policy, lambda: grid, post_hoc=False)
+    verdict = gate.verdict if gate else None
+    if runs.succeed(connection, attempt, report.model_dump(mode="json"), verdict) and gate:
+        gates.add(connection, run, gate)
+
+
 def _refuse_if_all_failed(connection: Connection, run: RunKey) -> None:
-    failed = predictions.page(connection, run, {"status": PredictionStatus.FAILED}, None, 1)
-    if failed and not predictions.has_calls(connection, run):
-        raise BackendError(f"The model answered no prompt. {failed[0]['reason']}")
+    if reason := predictions.only_failure(connection, run):
+        raise BackendError(f"The model answered no prompt. {reason}")

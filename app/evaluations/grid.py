@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from sqlalchemy import Connection
@@ -10,6 +11,7 @@ from sqlalchemy import Connection
 from app.analysis.grid import NO_LABEL, STATUS_CODES, Grid
 from app.schemas.prediction import PredictionStatus, TextHandling
 from app.schemas.stored import Spec
+from app.schemas.task import Case
 from app.store import cases as case_store
 from app.store import predictions
 from app.store.runs import RunKey
@@ -25,8 +27,26 @@ def groups_by_attribute(
     return {attribute: [groups.get(attribute) for groups in of_cases] for attribute in attributes}
 
 
+def empty_grid(spec: Spec, cases: Sequence[Case]) -> Grid:
+    """The cases alone, with no repeats of any variant."""
+    index_of = {label: index for index, label in enumerate(spec.task.labels)}
+    shape = (0, len(spec.variants), len(cases))
+    return Grid(
+        task=spec.task,
+        variants=spec.variants,
+        case_ids=[str(case.id) for case in cases],
+        labels=np.array([index_of.get(case.label or "", NO_LABEL) for case in cases], np.int16),
+        patient_ids=[case.patient_id for case in cases],
+        groups=groups_by_attribute([case.groups for case in cases]),
+        text_handling=[TextHandling.WHOLE] * len(cases),
+        statuses=np.empty(shape, np.int8),
+        answers=np.empty(shape, np.int16),
+        scores=None,
+        label_mass=None,
+    )
+
+
 def load_grid(connection: Connection, run: RunKey, spec: Spec) -> Grid:
-    cases = case_store.without_text(connection, run)
     index_of = {label: index for index, label in enumerate(spec.task.labels)}
     shape = (spec.options.repeats, len(spec.variants), spec.n_cases)
     was_read = spec.has_scores and not spec.is_supplied
@@ -51,13 +71,8 @@ def load_grid(connection: Connection, run: RunKey, spec: Spec) -> Grid:
         if row.text_handling != TextHandling.WHOLE:
             text_handling[row.case_position] = TextHandling(row.text_handling)
 
-    return Grid(
-        task=spec.task,
-        variants=spec.variants,
-        case_ids=[case.id for case in cases],
-        labels=np.array([index_of.get(case.label, NO_LABEL) for case in cases], np.int16),
-        patient_ids=[case.patient_id for case in cases],
-        groups=groups_by_attribute([case.groups for case in cases]),
+    return replace(
+        empty_grid(spec, case_store.without_text(connection, run)),
         text_handling=text_handling,
         statuses=statuses,
         answers=answers,

@@ -36,7 +36,7 @@ async def predict(
         yield Harvest([Result(cell, failed, chunks=0) for cell in cells])
         return
     if fitted.handling is TextHandling.SKIPPED:
-        reason = f"The text is longer than {session.plan.chunk_tokens} tokens."
+        reason = f"The text is longer than {session.chunk_tokens} tokens."
         skipped = Outcome(PredictionStatus.SKIPPED, reason=reason)
         yield Harvest([Result(cell, skipped, fitted.handling, chunks=0) for cell in cells])
         return
@@ -48,6 +48,10 @@ async def predict(
     for chunk, text in enumerate(fitted.chunks):
         for together in rounds:
             harvest = Harvest()
+            for cell in together:
+                # One failed chunk fails the cell, so its other chunks are not paid for.
+                if isinstance(earlier := replies.get((cell, chunk - 1)), Failure):
+                    replies[cell, chunk] = earlier
             due = [cell for cell in together if (cell, chunk) not in replies]
             answered = await _ask_for(session, case, text, due, harvest.meter) if due else []
             for cell, reply in zip(due, answered, strict=True):

@@ -1,7 +1,9 @@
 """What a caller can do to an evaluation."""
 
 import asyncio
+import heapq
 import time
+from dataclasses import replace
 from typing import Protocol
 
 from sqlalchemy import Connection
@@ -11,7 +13,8 @@ from app.backends.registry import Registry
 from app.errors import BackendUnavailable, Conflict, InvalidRequest, PromptRejected, quoted
 from app.evaluations import views
 from app.evaluations.checking import Submission, check
-from app.evaluations.session import Session, open_sessions
+from app.evaluations.gating import with_policy
+from app.evaluations.session import LONGEST_CASES, Session, open_sessions
 from app.hashing import digest
 from app.schemas.evaluation import Evaluation, Preview, PromptPreview, RunStatus, WorkSize
 from app.schemas.exchange import Meter
@@ -46,10 +49,10 @@ class Evaluations:
         self._queue = queue
 
     async def create(self, team: str, request: EvaluationRequest, key: str | None) -> RunKey:
-        fingerprint = await asyncio.to_thread(_fingerprint, request) if key else None
+        fingerprint = await asyncio.to_thread(_fingerprint, request)
         if earlier := await self._earlier(team, key, fingerprint):
             return earlier
-        submission = await asyncio.to_thread(check, request, self._settings)
+        submission = await self._check(team, request)
         try:
             await self._try_model(submission)
         except BackendUnavailable:
@@ -84,25 +87,26 @@ class Evaluations:
         self._queue.wake()
         return run
 
-    async def preview(self, request: EvaluationRequest, case_id: str | None) -> Preview:
-        submission = await asyncio.to_thread(check, request, self._settings)
+    async def preview(self, team: str, request: EvaluationRequest, case_id: str | None) -> Preview:
+        submission = await self._check(team, request)
         spec = submission.spec
         case = next((one for one in submission.cases if case_id in (None, one.id)), None)
         if case is None:
             raise InvalidRequest(f"The request has no case {quoted(str(case_id))}.", field="case")
         preview = Preview(
+            request_hash=await asyncio.to_thread(_fingerprint, request),
             size=WorkSize(
                 cases=spec.n_cases,
                 variants=len(spec.variants),
                 repeats=spec.options.repeats,
                 cells=submission.cells,
             ),
-            scoring_method="supplied",
             chunk_tokens=None,
             case=str(case.id),
             text_handling=TextHandling.WHOLE,
             chunks=0,
             prompts={},
+            warnings=spec.warnings,
         )
         session = await self._try_model(submission)
         return await _with_prompts(preview, session, case) if session else preview
@@ -125,8 +129,8 @@ class Evaluations:
             attempt = runs.reopen(connection, run, self._queue.private_worker)
             if attempt is None:
                 raise Conflict(
-                    "Only a failed or cancelled evaluation can be retried. This one's status is "
-                    f"{runs.get(connection, run)['status']}."
+                    "Only an evaluation that failed, was cancelled or has failed cells can be "
+                    f"retried. This one's status is {runs.get(connection, run)['status']}."
                 )
             predictions.forget_unanswered(connection, run)
             self._queue.enqueue(connection, attempt)
@@ -134,10 +138,17 @@ class Evaluations:
         await self._database.run(reopen)
         self._queue.wake()
 
+    async def _check(self, team: str, request: EvaluationRequest) -> Submission:
+        submission = await asyncio.to_thread(check, request, self._settings)
+        if request.policy is None:
+            return submission
+        spec = await self._database.run(with_policy, team, submission, request.policy)
+        return replace(submission, spec=spec)
+
     async def _status(self, run: RunKey) -> RunStatus:
         return RunStatus((await self._database.run(runs.get, run))["status"])
 
-    async def _earlier(self, team: str, key: str | None, fingerprint: str | None) -> RunKey | None:
+    async def _earlier(self, team: str, key: str | None, fingerprint: str) -> RunKey | None:
         row = await self._database.run(runs.by_idempotency_key, team, key) if key else None
         if row and row["request_hash"] != fingerprint:
             raise Conflict(
@@ -150,9 +161,14 @@ class Evaluations:
         """Refuses now what would otherwise fail in the queue."""
         if submission.spec.is_supplied:
             return None
-        session, *_ = await open_sessions(self._registry, submission.spec, None, patient=False)
-        await session.check_room(submission.cases)
+        session, *_ = await open_sessions(self._registry, submission.spec, patient=False)
+        longest = await asyncio.to_thread(heapq.nlargest, LONGEST_CASES, submission.cases, _length)
+        await session.check_room(longest)
         return session
+
+
+def _length(case: Case) -> int:
+    return len(case.text or "") + sum(map(len, case.fields.values()))
 
 
 def _fingerprint(request: EvaluationRequest) -> str:
@@ -184,8 +200,7 @@ async def _with_prompts(preview: Preview, session: Session, case: Case) -> Previ
         )
     return preview.model_copy(
         update={
-            "scoring_method": session.plan.scoring_method,
-            "chunk_tokens": session.plan.chunk_tokens,
+            "chunk_tokens": session.chunk_tokens,
             "text_handling": fitted.handling,
             "chunks": len(fitted.chunks),
             "prompts": prompts,

@@ -1,6 +1,5 @@
 """A run's variants, joined to one backend."""
 
-import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from app.backends.protocol import Backend
 from app.backends.registry import Registry
 from app.errors import InvalidRequest, ModelChanged, PromptRejected, quoted
 from app.schemas.exchange import Decoding
+from app.schemas.model import BackendInfo
 from app.schemas.stored import Plan, Spec
 from app.schemas.task import Case
 from app.tasks.classification import Classifier
@@ -17,20 +17,28 @@ from app.tasks.prompts import Phrasing
 _MOST_ALLOWANCE = 1024
 _LEAST_BUDGET = 16
 _LABEL_ROOM = 16
-_LONGEST_CASES_CHECKED = 10
+LONGEST_CASES = 10
 
 
 @dataclass(frozen=True)
 class Session:
     spec: Spec
-    plan: Plan
     backend: Backend
+    chunk_tokens: int
     phrasings: Sequence[Phrasing]
     classifiers: Sequence[Classifier]
 
+    async def plan(self) -> Plan:
+        """Asks the model a trivial question, to learn how its server gives probabilities."""
+        is_generated = self.spec.options.scoring == "generate"
+        method = "generate" if is_generated else await self.backend.logprob_method()
+        return Plan(
+            backend=self.backend.info, scoring_method=method, chunk_tokens=self.chunk_tokens
+        )
+
     async def fit(self, case: Case) -> Fitted:
         """The case's text, in the pieces that every variant will see."""
-        text, budget = case.text or "", self.plan.chunk_tokens
+        text, budget = case.text or "", self.chunk_tokens
         fields = "\n".join(case.fields.values())
         if fields and not surely_fits(text + fields, budget):
             budget -= await self.backend.count_tokens(fields)
@@ -39,18 +47,18 @@ class Session:
         strategy = self.spec.options.long_text.strategy
         return await fit(text, budget, strategy, self.backend.count_tokens)
 
-    async def check_room(self, cases: Sequence[Case]) -> None:
+    async def check_room(self, longest: Sequence[Case]) -> None:
         """Refuses an instruction that would not fit beside the longest cases."""
-        options, context = self.spec.options, self.plan.backend.context_tokens
+        options, context = self.spec.options, self.backend.info.context_tokens
         reply = _LABEL_ROOM if options.scoring == "logprobs" else options.max_tokens
         own = [await self.backend.count_prompt_tokens(p.prompt("", {})) for p in self.phrasings]
         room, position = min(
             ((context - own[position] - reply) // phrasing.copies_of_text, position)
             for position, phrasing in enumerate(self.phrasings)
         )
-        if room >= self.plan.chunk_tokens:
+        if room >= self.chunk_tokens:
             return
-        for text in heapq.nlargest(_LONGEST_CASES_CHECKED, map(_all_text, cases), key=len):
+        for text in map(_all_text, longest):
             if not surely_fits(text, room) and await self.backend.count_tokens(text) > room:
                 remedy = f", or set options.long_text.chunk_tokens to {room} or less"
                 raise InvalidRequest(
@@ -68,43 +76,41 @@ def decoding_of(spec: Spec) -> Decoding:
     return Decoding(options.max_tokens, options.temperature, options.top_p, options.seed)
 
 
-async def open_sessions(
-    registry: Registry, spec: Spec, plan: Plan | None, *, patient: bool
-) -> list[Session]:
-    """One for each replica. Given a plan, only replicas that still match it."""
+async def open_sessions(registry: Registry, spec: Spec, *, patient: bool) -> list[Session]:
+    """One for each replica, the smallest context first: it decides the chunks for all."""
     backends = await registry.open(spec.model, patient=patient)
-    sessions = [await _open(backend, spec, plan) for backend in backends]
-    expected = _identity(plan or sessions[0].plan)
-    matching = [session for session in sessions if _identity(session.plan) == expected]
-    if plan is None and len(matching) < len(sessions):
+    if len({_identity(backend.info) for backend in backends}) > 1:
         raise InvalidRequest(
-            f"The servers of {spec.model!r} differ in weights, revision or scoring method. "
+            f"The servers of {spec.model!r} differ in weights or revision. "
             "Give each an alias in the settings file.",
             field="model",
         )
-    if not matching:
-        raise ModelChanged(
-            f"The model {spec.model!r} was {expected} when this run began, and is now "
-            f"{_identity(sessions[0].plan)}. Restore it and retry, or submit a new evaluation."
-        )
-    return matching
+    backends.sort(key=lambda backend: backend.info.context_tokens)
+    chunk_tokens = await _chunk_tokens(backends[0], spec)
+    return [await _open(backend, spec, chunk_tokens) for backend in backends]
 
 
-async def _open(backend: Backend, spec: Spec, plan: Plan | None) -> Session:
+async def resume_sessions(registry: Registry, spec: Spec, plan: Plan) -> list[Session]:
+    """One for each replica that still answers as the plan says."""
+    expected, found, sessions = _identity(plan.backend, plan.scoring_method), "", []
+    for backend in await registry.open(spec.model, patient=True):
+        session = await _open(backend, spec, plan.chunk_tokens)
+        if (found := _identity(backend.info, (await session.plan()).scoring_method)) == expected:
+            sessions.append(session)
+    if not sessions:
+        raise ModelChanged(spec.model, expected, found)
+    return sessions
+
+
+async def _open(backend: Backend, spec: Spec, chunk_tokens: int) -> Session:
     phrasings = [
         Phrasing(spec.task, variant, spec.system, spec.options.chat_template_kwargs)
         for variant in spec.variants
     ]
-    method = await backend.prepare([one.prompt("", {}) for one in phrasings], spec.options.scoring)
-    chunk_tokens = plan.chunk_tokens if plan else await _chunk_tokens(backend, spec)
+    await backend.prepare([one.prompt("", {}) for one in phrasings], spec.options.scoring)
     classifiers = {one.wordings: Classifier(spec.task, one.wordings) for one in phrasings}
-    return Session(
-        spec,
-        Plan(backend=backend.info, scoring_method=method, chunk_tokens=chunk_tokens),
-        backend,
-        phrasings,
-        [classifiers[one.wordings] for one in phrasings],
-    )
+    by_variant = [classifiers[one.wordings] for one in phrasings]
+    return Session(spec, backend, chunk_tokens, phrasings, by_variant)
 
 
 async def _chunk_tokens(backend: Backend, spec: Spec) -> int:
@@ -125,9 +131,8 @@ async def _chunk_tokens(backend: Backend, spec: Spec) -> int:
     return budget
 
 
-def _identity(plan: Plan) -> str:
-    info = plan.backend
-    parts = (info.weights, info.revision, info.dtype, info.kind, plan.scoring_method)
+def _identity(info: BackendInfo, method: str | None = None) -> str:
+    parts = (info.weights, info.revision, info.dtype, info.kind, method)
     return f"({', '.join(part for part in parts if part)})"
 
 

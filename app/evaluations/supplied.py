@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from app.errors import InvalidRequest, listed, quoted
 from app.schemas.exchange import Generation
-from app.schemas.options import Options, Scoring
+from app.schemas.options import Options
 from app.schemas.prediction import SuppliedPrediction
 from app.schemas.task import Case, Task, Variant
 from app.store.predictions import Cell, Result
@@ -18,7 +18,7 @@ def read_supplied(
     variants: Sequence[Variant],
     cases: Sequence[Case],
     options: Options,
-) -> tuple[Scoring, list[Result]]:
+) -> list[Result]:
     """Cells that are left out stay empty, and the report counts them as unsupplied."""
     case_positions = {str(case.id): position for position, case in enumerate(cases)}
     variant_positions = {variant.id: position for position, variant in enumerate(variants)}
@@ -27,9 +27,12 @@ def read_supplied(
     results: dict[Cell, Result] = {}
     for index, given in enumerate(predictions):
         field = f"predictions[{index}]"
+        variant = given.variant or variants[0].id
+        if given.variant is None and len(variants) > 1:
+            raise InvalidRequest("Say which variant this is for.", field=f"{field}.variant")
         cell = Cell(
             _position(case_positions, given.case, "case", field),
-            _position(variant_positions, given.variant, "variant", field),
+            _position(variant_positions, variant, "variant", field),
             given.repeat,
         )
         if given.repeat >= options.repeats:
@@ -40,7 +43,7 @@ def read_supplied(
         if cell in results:
             raise InvalidRequest(
                 f"A duplicate: case {quoted(given.case)} already has a prediction under "
-                f"{quoted(given.variant)}.",
+                f"{quoted(variant)}.",
                 field=field,
             )
         outcome = _outcome(given, task, classifiers[cell.variant_position], field)
@@ -49,7 +52,7 @@ def read_supplied(
                 "Give scores for all predictions, or outputs for all.", field=field
             )
         results[cell] = Result(cell, outcome)
-    return "generate" if are_outputs else "logprobs", list(results.values())
+    return list(results.values())
 
 
 def _position(positions: Mapping[str, int], name: str, kind: str, field: str) -> int:

@@ -1,6 +1,7 @@
 """Stored runs and predictions, in the shapes that callers see."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, RowMapping
 
@@ -16,25 +17,37 @@ from app.schemas.evaluation import (
     Provenance,
     Usage,
 )
+from app.schemas.gate import GatePage
 from app.schemas.prediction import Prediction, PredictionPage, PredictionStatus
 from app.schemas.stored import Plan, Spec
-from app.store import cases, predictions, runs
+from app.store import cases, gates, predictions, runs
 from app.store.predictions import Cell
 from app.store.runs import RunFilter, RunKey
 from app.tasks.classification import headline_score
 
+T = TypeVar("T")
+
 _SUMMARY_COLUMNS = EvaluationSummary.model_fields.keys() - {"metadata", "progress"}
+
+
+def paged(found: Sequence[T], limit: int, cursor_of: Callable[[T], str]) -> dict[str, Any]:
+    """A page's fields, from a query that asked for one more than the limit."""
+    return {
+        "items": found[:limit],
+        "next": cursor_of(found[limit - 1]) if len(found) > limit else None,
+    }
 
 
 def evaluation(connection: Connection, run: RunKey) -> Evaluation:
     row = runs.get(connection, run, with_documents=True)
+    spec = Spec.model_validate(row["spec"])
     return Evaluation(
         **_summary(row, runs.metadata_of(connection, run.team, [run.id])[run.id]),
         report=row["report"],
+        gate=gates.own(connection, run) if row["verdict"] else None,
+        warnings=spec.warnings,
         usage=_usage(row),
-        provenance=_provenance(
-            Spec.model_validate(row["spec"]), row["plan"] and Plan.model_validate(row["plan"])
-        ),
+        provenance=_provenance(row, spec),
     )
 
 
@@ -43,10 +56,14 @@ def evaluation_page(
 ) -> EvaluationPage:
     rows = runs.page(connection, team, wanted, cursor, limit + 1)
     metadata = runs.metadata_of(connection, team, [row["id"] for row in rows])
-    return EvaluationPage(
-        items=[EvaluationSummary(**_summary(row, metadata[row["id"]])) for row in rows[:limit]],
-        next=rows[limit - 1]["id"] if len(rows) > limit else None,
-    )
+    found = [EvaluationSummary(**_summary(row, metadata[row["id"]])) for row in rows]
+    return EvaluationPage(**paged(found, limit, lambda summary: summary.id))
+
+
+def gate_page(connection: Connection, run: RunKey, cursor: str | None, limit: int) -> GatePage:
+    runs.get(connection, run)
+    found = gates.page(connection, run, cursor or "", limit + 1)
+    return GatePage(**paged(found, limit, lambda gate: gate.id))
 
 
 def prediction_page(
@@ -60,6 +77,8 @@ def prediction_page(
     limit: int,
 ) -> PredictionPage:
     spec, _ = runs.spec_and_plan(connection, run)
+    if status is PredictionStatus.UNSUPPLIED:
+        raise InvalidRequest("Unsupplied cells are counted, but not stored.", field="status")
     equal: dict[str, object] = {"status": status} if status else {}
     if case is not None:
         equal["case_position"] = cases.position_of(connection, run, case)
@@ -72,10 +91,9 @@ def prediction_page(
         equal["variant_position"] = ids.index(variant)
     after = Cell(*map(int, cursor.split("."))) if cursor else None
     rows = predictions.page(connection, run, equal, after, limit + 1)
-    last = rows[limit - 1] if len(rows) > limit else None
+    page = paged(rows, limit, lambda row: ".".join(str(row[name]) for name in Cell._fields))
     return PredictionPage(
-        items=[_prediction(row, spec) for row in rows[:limit]],
-        next=".".join(str(last[name]) for name in Cell._fields) if last else None,
+        items=[_prediction(row, spec) for row in page["items"]], next=page["next"]
     )
 
 
@@ -98,7 +116,8 @@ def _usage(row: RowMapping) -> Usage:
     )
 
 
-def _provenance(spec: Spec, plan: Plan | None) -> Provenance:
+def _provenance(row: RowMapping, spec: Spec) -> Provenance:
+    plan = Plan.model_validate(row["plan"]) if row["plan"] else None
     decoding = decoding_of(spec)
     settings = DecodingSettings(
         temperature=decoding.temperature,
@@ -117,6 +136,8 @@ def _provenance(spec: Spec, plan: Plan | None) -> Provenance:
         seed=spec.options.seed,
         cases_hash=spec.cases_hash,
         variants_hash=digest([spec.system, variants]),
+        request_hash=row["request_hash"],
+        policy_hash=spec.policy.policy_hash if spec.policy else None,
         task=spec.task,
         system=spec.system,
         variants=spec.variants,

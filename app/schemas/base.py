@@ -1,5 +1,6 @@
 """Base classes and field types."""
 
+import math
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
@@ -25,6 +26,8 @@ class Output(BaseModel):
 def _scalar_as_text(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, float) and math.isnan(value):
+        return ""  # How pandas writes a blank.
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value) if isinstance(value, int | float) else value

@@ -5,10 +5,11 @@ from enum import StrEnum
 from typing import Any
 
 from app.schemas.base import Output
+from app.schemas.gate import Gate, Verdict
 from app.schemas.model import BackendInfo, ScoringMethod
 from app.schemas.options import Options
 from app.schemas.prediction import TextHandling
-from app.schemas.report import Report
+from app.schemas.report import Report, ReportWarning
 from app.schemas.task import Task, Variant
 
 
@@ -76,6 +77,10 @@ class Provenance(Output):
     """SHA-256, the same for the same cases in any order."""
     variants_hash: str
     """SHA-256 of the variants and the system prompt."""
+    request_hash: str
+    """SHA-256 of the whole request."""
+    policy_hash: str | None
+    """Fixed at submission. The gate repeats it."""
     task: Task
     system: str | None
     variants: list[Variant]
@@ -85,6 +90,8 @@ class Provenance(Output):
 class EvaluationSummary(Output):
     id: str
     status: RunStatus
+    verdict: Verdict | None
+    """That of the run's own gate."""
     model: str
     task: str
     monitor: str | None
@@ -101,7 +108,10 @@ class EvaluationSummary(Output):
 class Evaluation(EvaluationSummary):
     report: Report | None
     """Null unless the run succeeded."""
-    gate: None = None
+    gate: Gate | None
+    """Null unless the run had a policy and succeeded."""
+    warnings: list[ReportWarning]
+    """What was known before the run, such as that its gate cannot pass."""
     usage: Usage
     provenance: Provenance
 
@@ -134,8 +144,8 @@ class WorkSize(Output):
 class Preview(Output):
     """What a request would do."""
 
+    request_hash: str
     size: WorkSize
-    scoring_method: ScoringMethod
     chunk_tokens: int | None
     case: str
     """The case that the prompts are shown for."""
@@ -143,3 +153,5 @@ class Preview(Output):
     chunks: int
     prompts: dict[str, PromptPreview]
     """By variant. Empty for a skipped case, and for supplied predictions."""
+    warnings: list[ReportWarning]
+    """Parts of the request that have no effect, and what can be said of its gate."""

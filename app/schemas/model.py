@@ -35,6 +35,7 @@ class Model(Output):
 
 class ModelPage(Output):
     items: list[Model]
-    next: str | None = None
+    next: str | None
+    """The cursor of the next page."""
     unreachable_servers: list[str]
     """Why each server that could not be asked for its models failed."""

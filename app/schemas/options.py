@@ -1,14 +1,20 @@
 """Settings of one evaluation."""
 
+import json
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from app.schemas.base import Input, Key, Name
 
 Scoring = Literal["logprobs", "generate"]
 LongTextStrategy = Literal["chunk", "truncate", "skip"]
 Aggregate = Literal["max_mean", "max", "mean"]
+
+
+def _is_json(value: dict[str, Any]) -> dict[str, Any]:
+    json.dumps(value, allow_nan=False)
+    return value
 
 
 class LongTextOptions(Input):
@@ -51,7 +57,9 @@ class Options(AnalysisOptions):
     """For `generate`."""
     max_tokens: int = Field(64, ge=1, le=131_072)
     """For `generate`. Reasoning models need far more than the default."""
-    chat_template_kwargs: dict[Name, Any] = Field({}, max_length=32)
+    chat_template_kwargs: Annotated[dict[Name, Any], AfterValidator(_is_json)] = Field(
+        {}, max_length=32
+    )
     """Passed to the model's chat template, such as `{"enable_thinking": false}`."""
     repeats: int = Field(1, ge=1, le=100)
     """How many times each cell is asked, to set the model's own noise beside phrasing."""

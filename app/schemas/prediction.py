@@ -34,7 +34,8 @@ class SuppliedPrediction(Input):
     """An output made elsewhere. Give one of `score`, `scores` and `output`."""
 
     case: Key
-    variant: Key
+    variant: Key | None = None
+    """May be left out where there is only one."""
     repeat: int = Field(0, ge=0)
     score: Probability | None = None
     """The probability of the positive label."""

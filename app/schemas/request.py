@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, StringConstraints
 
 from app.schemas.base import Input, Key, Name, Text
 from app.schemas.options import Options
+from app.schemas.policy import PolicyOrName
 from app.schemas.prediction import SuppliedPrediction
 from app.schemas.task import Case, Task, VariantInput
 
@@ -36,6 +37,8 @@ class EvaluationRequest(Input):
     )
     """Outputs made elsewhere. No model is called."""
     options: Options = Options()
+    policy: PolicyOrName | None = None
+    """A policy, or a stored one as `name` or `name@version`. It is fixed before the run."""
     monitor: Name | None = None
     """Only runs that name a monitor set the Prometheus result gauges."""
     metadata: dict[_MetadataKey, Key] = Field({}, max_length=32)

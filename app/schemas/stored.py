@@ -2,8 +2,10 @@
 
 from pydantic import BaseModel
 
+from app.schemas.gate import PolicyUsed
 from app.schemas.model import BackendInfo, ScoringMethod
 from app.schemas.options import Options
+from app.schemas.report import ReportWarning
 from app.schemas.task import Task, Variant
 
 
@@ -16,17 +18,16 @@ class Spec(BaseModel):
     system: str | None
     options: Options
     is_supplied: bool
+    has_scores: bool
     n_cases: int
     cases_hash: str
     product_version: str
+    policy: PolicyUsed | None = None
+    warnings: list[ReportWarning] = []
 
     @property
     def cells_per_case(self) -> int:
         return len(self.variants) * self.options.repeats
-
-    @property
-    def has_scores(self) -> bool:
-        return self.options.scoring == "logprobs"
 
 
 class Plan(BaseModel):

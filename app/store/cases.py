@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, select
+from sqlalchemy import ColumnElement, Connection, Text, and_, cast, func, select
 
+from app.hashing import digest
 from app.schemas.task import Case
 from app.store.runs import RunKey
 from app.store.tables import cases, datasets, runs
@@ -17,12 +17,21 @@ def add_dataset(connection: Connection, team: str, dataset_id: str, items: Seque
     connection.execute(
         datasets.insert().values(team=team, id=dataset_id, created_at=datetime.now(UTC))
     )
+    owner = {"team": team, "dataset_id": dataset_id}
     for start in range(0, len(items), _BATCH):
         rows = [
-            {"team": team, "dataset_id": dataset_id, "position": position, **case.model_dump()}
+            {**owner, "position": position, "text_hash": text_hash(case), **case.model_dump()}
             for position, case in enumerate(items[start : start + _BATCH], start)
         ]
         connection.execute(cases.insert(), rows)
+
+
+def text_hash(case: Case) -> str | None:
+    return digest([case.text, case.fields]) if case.text else None
+
+
+def text_hashes(connection: Connection, run: RunKey) -> dict[str, str | None]:
+    return dict(connection.execute(select(cases.c.id, cases.c.text_hash).where(of_run(run))).all())
 
 
 def of_run(run: RunKey) -> ColumnElement[bool]:
@@ -40,9 +49,16 @@ def with_text(connection: Connection, run: RunKey, positions: Sequence[int]) -> 
     }
 
 
-def without_text(connection: Connection, run: RunKey) -> Sequence[Row[Any, Any, Any, Any]]:
+def longest(connection: Connection, run: RunKey, count: int) -> list[Case]:
+    length = func.length(cast(cases.c.text, Text)) + func.length(cast(cases.c.fields, Text))
+    query = select(cases.c.position).where(of_run(run)).order_by(length.desc()).limit(count)
+    return list(with_text(connection, run, connection.scalars(query).all()).values())
+
+
+def without_text(connection: Connection, run: RunKey) -> list[Case]:
     query = select(cases.c.id, cases.c.label, cases.c.groups, cases.c.patient_id)
-    return connection.execute(query.where(of_run(run)).order_by(cases.c.position)).all()
+    rows = connection.execute(query.where(of_run(run)).order_by(cases.c.position))
+    return [Case(**row) for row in rows.mappings()]
 
 
 def position_of(connection: Connection, run: RunKey, case_id: str) -> int | None:

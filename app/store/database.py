@@ -40,6 +40,11 @@ class Database:
         """One transaction, off the event loop."""
         return await asyncio.to_thread(lambda: self.transact(work, *args, **kwargs))
 
+    async def erase_deleted(self) -> None:
+        """SQLite's write-ahead log would otherwise keep deleted text until it is overwritten."""
+        if self.is_sqlite:
+            await self.run(_truncate_log)
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -49,6 +54,13 @@ def insert_new(connection: Connection, table: Table) -> sqlite.Insert | postgres
     if connection.dialect.name == "sqlite":
         return sqlite.insert(table).on_conflict_do_nothing()
     return postgresql.insert(table).on_conflict_do_nothing()
+
+
+def _truncate_log(connection: Connection) -> None:
+    # Writers wait while this waits for readers, so it does not wait for long.
+    connection.detach()
+    connection.exec_driver_sql("PRAGMA busy_timeout=2000")
+    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
 
 
 def _parse(text: str) -> URL:
@@ -84,7 +96,10 @@ def _sqlite_engine(url: URL) -> Engine:
             path.touch(mode=0o600)  # It will hold patient text.
     except OSError as error:
         raise InvalidSettings(f"The database {path} cannot be made: {error.strerror}.") from None
-    engine = create_engine(url, hide_parameters=True, pool_size=10, connect_args={"timeout": 120})
+    # Writers wait for the lock on their connections, and must leave some for readers.
+    engine = create_engine(
+        url, hide_parameters=True, pool_size=10, max_overflow=-1, connect_args={"timeout": 120}
+    )
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:

@@ -15,6 +15,7 @@ from app.store.tables import calls, cases, predictions, runs
 from app.tasks.classification import Outcome
 
 _BATCH = 5000
+_UNANSWERED = (PredictionStatus.FAILED, PredictionStatus.SKIPPED)
 _CELL = (predictions.c.case_position, predictions.c.variant_position, predictions.c.repeat)
 
 
@@ -90,9 +91,20 @@ def has_calls(connection: Connection, run: RunKey) -> bool:
     return connection.scalar(select(calls.c.chunk).where(run.of(calls)).limit(1)) is not None
 
 
+def only_failure(connection: Connection, run: RunKey) -> str | None:
+    """Why a cell failed, if some did and none has a reply."""
+    query = select(predictions.c.reason).where(run.of(predictions)).limit(1)
+    if connection.execute(query.where(predictions.c.status.not_in(_UNANSWERED))).first():
+        return None
+    reason: str | None = connection.scalar(
+        query.where(predictions.c.status == PredictionStatus.FAILED)
+    )
+    return reason
+
+
 def forget_unanswered(connection: Connection, run: RunKey) -> None:
     """Failed and skipped cells hold no reply, so a retry loses nothing by trying them again."""
-    unanswered = predictions.c.status.in_([PredictionStatus.FAILED, PredictionStatus.SKIPPED])
+    unanswered = predictions.c.status.in_(_UNANSWERED)
     count = connection.execute(delete(predictions).where(run.of(predictions), unanswered)).rowcount
     connection.execute(update(runs).where(run.of(runs)).values(done=runs.c.done - count))
 

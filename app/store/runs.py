@@ -23,8 +23,9 @@ from sqlalchemy import (
 
 from app.errors import NotFound
 from app.schemas.evaluation import RunError, RunStatus
+from app.schemas.prediction import PredictionStatus
 from app.schemas.stored import Plan, Spec
-from app.store.tables import datasets, run_documents, run_metadata, runs
+from app.store.tables import datasets, predictions, run_documents, run_metadata, runs
 
 ACTIVE = (RunStatus.QUEUED, RunStatus.RUNNING)
 
@@ -59,6 +60,7 @@ class Attempt:
 @dataclass(frozen=True)
 class RunFilter:
     status: RunStatus | None = None
+    verdict: str | None = None
     model: str | None = None
     task: str | None = None
     monitor: str | None = None
@@ -119,7 +121,7 @@ def page(
     connection: Connection, team: str, wanted: RunFilter, before: str | None, limit: int
 ) -> Sequence[RowMapping]:
     query = select(runs).where(runs.c.team == team).order_by(runs.c.id.desc()).limit(limit)
-    for name in ("status", "model", "task", "monitor"):
+    for name in ("status", "verdict", "model", "task", "monitor"):
         if (value := getattr(wanted, name)) is not None:
             query = query.where(runs.c[name] == value)
     for key, value in wanted.metadata:
@@ -158,9 +160,12 @@ def start(connection: Connection, attempt: Attempt, plan: Plan | None) -> None:
         _set_documents(connection, attempt.run, plan=plan and plan.model_dump())
 
 
-def succeed(connection: Connection, attempt: Attempt, report: dict[str, Any]) -> None:
-    if _end(connection, attempt.is_current, RunStatus.SUCCEEDED):
+def succeed(
+    connection: Connection, attempt: Attempt, report: dict[str, Any], verdict: str | None
+) -> bool:
+    if ended := _end(connection, attempt.is_current, RunStatus.SUCCEEDED, verdict=verdict):
         _set_documents(connection, attempt.run, report=report)
+    return ended
 
 
 def fail(connection: Connection, attempt: Attempt, error: RunError) -> None:
@@ -176,20 +181,30 @@ def cancel(connection: Connection, run: RunKey) -> bool:
 
 
 def reopen(connection: Connection, run: RunKey, private_worker: str | None) -> Attempt | None:
-    """The next attempt at a failed or cancelled run."""
+    """The next attempt at a run that failed, was cancelled, or ended with failed cells."""
+    has_failed_cells = exists().where(
+        run.of(predictions), predictions.c.status == PredictionStatus.FAILED
+    )
+    is_unfinished = runs.c.status.in_([RunStatus.FAILED, RunStatus.CANCELLED]) | (
+        (runs.c.status == RunStatus.SUCCEEDED) & has_failed_cells
+    )
     number = connection.scalar(
         update(runs)
-        .where(run.of(runs), runs.c.status.in_([RunStatus.FAILED, RunStatus.CANCELLED]))
+        .where(run.of(runs), is_unfinished)
         .values(
             status=RunStatus.QUEUED,
             attempt=runs.c.attempt + 1,
             private_worker=private_worker,
             finished_at=None,
+            verdict=None,
             error=None,
         )
         .returning(runs.c.attempt)
     )
-    return None if number is None else Attempt(run, number)
+    if number is None:
+        return None
+    _set_documents(connection, run, report=None)
+    return Attempt(run, number)
 
 
 def remove(connection: Connection, run: RunKey) -> None:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     Dialect,
@@ -77,6 +78,7 @@ cases = Table(
     Column("groups", Json, nullable=False),
     Column("patient_id", Json),
     Column("text", Json),
+    Column("text_hash", Text),
     Column("fields", Json, nullable=False),
     UniqueConstraint("team", "dataset_id", "id"),
     ForeignKeyConstraint(
@@ -92,6 +94,7 @@ runs = Table(
     Column("id", Text, primary_key=True),
     Column("kind", Text, nullable=False),
     Column("status", Text, nullable=False),
+    Column("verdict", Text),
     Column("attempt", Integer, nullable=False),
     # Set when only one worker may run it: that of a `phrasegate run` with no service.
     Column("private_worker", Text),
@@ -100,7 +103,7 @@ runs = Table(
     Column("task", Text, nullable=False),
     Column("monitor", Text),
     Column("idempotency_key", Text),
-    Column("request_hash", Text),
+    Column("request_hash", Text, nullable=False),
     Column("done", BigInteger, nullable=False),
     Column("total", BigInteger, nullable=False),
     Column("requests", BigInteger, nullable=False, default=0),
@@ -160,6 +163,25 @@ calls = Table(
     *_of_cell(),
     Column("chunk", Integer, primary_key=True),
     Column("reply", Json, nullable=False),
+)
+
+gates = Table(
+    "gates",
+    metadata,
+    *_of_run(),
+    Column("id", Text, primary_key=True),
+    Column("post_hoc", Boolean, nullable=False),
+    Column("gate", Json, nullable=False),
+)
+
+policies = Table(
+    "policies",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("policy", Json, nullable=False),
+    Column("created_at", UtcTime, nullable=False),
 )
 
 # Workers serve every team.

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from statistics import fmean
+from statistics import fmean, mode
 
 from app.schemas.exchange import Failure, Generation, Reading, Reply, Wording
 from app.schemas.options import Aggregate
@@ -74,7 +74,8 @@ class Classifier:
             outcome = self.from_weights(pooled)
         else:
             outcome = self.from_score(pooled[self._positive])
-        return replace(outcome, label_mass=fmean(chunk.label_mass or 0 for chunk in chunks))
+        mass = fmean(chunk.label_mass or 0 for chunk in chunks)
+        return replace(outcome, label_mass=mass, output=mode(chunk.output for chunk in chunks))
 
     def _scored(self, scores: list[float]) -> Outcome:
         if self._positive is None:
@@ -115,7 +116,8 @@ class Classifier:
             self.from_weights(most).answer
         ):
             return Outcome(PredictionStatus.SCORED, answer, reason=reason)
-        return Outcome(PredictionStatus.UNPARSED, reason=reason)
+        # The server hid the answer, which is no fault of the model's.
+        return Outcome(PredictionStatus.FAILED, reason=reason)
 
     def _vote(self, chunks: Sequence[Outcome]) -> Outcome:
         """Any positive chunk, else the majority. A tie goes to an answer, then to the earliest."""

@@ -47,6 +47,9 @@ class Labels:
             # `1` is ambiguous where the positive label is No, or the labels are 1 and 2.
             if affirmative == positive or (affirmative is None and not numeric):
                 self._by_truth = dict.fromkeys(_TRUE, positive) | dict.fromkeys(_FALSE, negative)
+            if fold(positive) not in _TRUE:
+                # `F` may then be short for Fracture or Female.
+                self._by_truth = {k: v for k, v in self._by_truth.items() if k not in "tfyn"}
 
     def named(self, value: str, field: str) -> str:
         """The label with this name, in any case."""

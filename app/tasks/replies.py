@@ -20,23 +20,34 @@ _MARKUP = r"""[\s*_`$"'“”‘’«»(){}\[\]#>]"""  # noqa: RUF001
 _INLINE_MARKUP = r"""[ \t*_`$"'“”‘’«»)}\]]"""  # noqa: RUF001
 _ANSWER_WORD = r"(?:answer|label|classification|prediction|decision|verdict|conclusion|choice)"
 _STATES_ANSWER = re.compile(
-    rf"(?:\b{_ANSWER_WORD}{_MARKUP}*(?:(?:is|would be)\b\s*:?|[:=-])|\\boxed|<answer>)"
+    rf"(?:\b(?P<final>final\s+)?{_ANSWER_WORD}{_MARKUP}*"
+    r"(?:(?:is|would be)\b\s*:?|[:=-])|\\boxed|<answer>)"
     rf"(?:{_MARKUP}|option\b|\\text(?:bf)?)*\Z",
     re.IGNORECASE,
 )
 _ONLY_MARKUP = re.compile(rf"(?:{_MARKUP}|[-•])*")
 _ENDS_CLAUSE = re.compile(rf"{_INLINE_MARKUP}*(?:[.,;:!\n\r(—]|[-\u2013]\s|\Z)")
-_JOINS_LIST = re.compile(rf"(?:{_INLINE_MARKUP}|[(\[,/|]|\b(?:or|and|nor)\b)+", re.IGNORECASE)
-_NEGATES = re.compile(
-    r"(?:\b(?:not|never|no|neither|nor|cannot|without)|n['\u2019]t)"
-    rf"(?:\s+(?:a|an|be|been|the|considered|currently|say|answer))*(?:{_INLINE_MARKUP}|[(\[])+\Z",
+_JOINS_LIST = re.compile(rf"(?:{_MARKUP}|[,/|•-]|\b(?:or|and|nor|x)\b|\d[.)])+", re.IGNORECASE)
+_CLAUSE_STARTS = re.compile(r"[.,;:!?\n]|\b(?:so|but|therefore|thus|hence)\b", re.IGNORECASE)
+_DOUBTS = re.compile(
+    r"\b(?:not|never|no|none|neither|nor|cannot|without|unable|unlikely|unclear|whether|if|unless)"
+    r"\b|n['\u2019]t\b",
     re.IGNORECASE,
 )
+# A label as a question or a key: "Eligible? No", {"yes": false}, "Yes: 10%".
+_ASKS_OR_TAKES_VALUE = re.compile(
+    rf"{_INLINE_MARKUP}*(?:\?|[:=]{_MARKUP}*"
+    r"(?:(?:yes|no|true|false|null|none)\b(?! +\w)|[\d.]+(?:%|\s*(?:[,}\n]|\Z))))",
+    re.IGNORECASE,
+)
+# A model with no chat template goes on to invent another question.
+_NEXT_QUESTION = re.compile(r"(?<=\S)\s*\n\s*(?:Question|Q)\s*:")
+_ABBREVIATION = re.compile(r"\. ?[a-z\d]")
 _NEXT_WORD = re.compile(r" +([^\W_]+)")
 # After "no", "A" or "I", any other word shows that it is grammar: "no fever", "A stent".
 _FOLLOWS_ANSWER = {"or", "and", "because", "since", "as", "but", "is", "based", "given"}
 _FOLLOWS_NO = _FOLLOWS_ANSWER | {"the", "he", "she", "they", "it", "this", "there", "i", "not"}
-_LOOK_BEHIND = 80
+_LOOK_BEHIND = 200
 
 
 @dataclass(frozen=True)
@@ -85,14 +96,20 @@ class ReplyParser:
     def parse(self, generation: Generation) -> Parsed:
         if opens_thought(generation.text):
             return _TRUNCATED
-        reply = _THOUGHT_CLOSES.split(generation.text)[-1].strip()
-        mentions = self._mentions(reply)
-        single = _outside_lists(reply, mentions)
+        reply = _NEXT_QUESTION.split(_THOUGHT_CLOSES.split(generation.text)[-1].strip())[0]
+        named = self._mentions(reply)
+        listed = _in_lists(reply, named)
+        mentions = [one for one in named if one in listed or _is_asserted(reply, one)]
+        single = [one for one in mentions if one not in listed]
 
-        if stated := [m for m in single if _STATES_ANSWER.search(_before(reply, m.start))]:
-            return Parsed(PredictionStatus.SCORED, stated[-1].label)
-        if single and _opens_reply(reply, single[0]):
-            return Parsed(PredictionStatus.SCORED, single[0].label)
+        given = [one for one in single[:1] if _opens_reply(reply, one)]
+        for one in single:
+            if statement := _STATES_ANSWER.search(_before(reply, one.start)):
+                given = [one] if statement["final"] else [*given, one]
+        if len({one.label for one in given}) == 1:
+            return Parsed(PredictionStatus.SCORED, given[0].label)
+        if given:
+            return Parsed(PredictionStatus.UNPARSED, reason="The reply gives different answers.")
         if generation.cut_off:
             # A label in passing is no answer when the conclusion was still to come.
             return _TRUNCATED
@@ -117,9 +134,9 @@ def _before(reply: str, position: int) -> str:
 
 
 def _is_grammar(reply: str, match: re.Match[str], spelling: str) -> bool:
-    """Whether a word that looks like a label is negated, or is just part of a sentence."""
-    if _NEGATES.search(_before(reply, match.start())):
-        return True
+    """Whether a word that looks like a label is just part of a sentence."""
+    if match[0].lower() == "no" and re.match(r"\. ?\d", reply[match.end() : match.end() + 3]):
+        return match.start() > 0
     following = _NEXT_WORD.match(reply, match.end())
     if not following:
         return False
@@ -131,18 +148,26 @@ def _is_grammar(reply: str, match: re.Match[str], spelling: str) -> bool:
     return is_letter and could_be_word and word not in _FOLLOWS_ANSWER
 
 
-def _outside_lists(reply: str, mentions: list[_Mention]) -> list[_Mention]:
-    """Without those that merely list the options, as in "Yes or No"."""
-    in_list = set()
+def _is_asserted(reply: str, mention: _Mention) -> bool:
+    """Whether its clause neither denies it, doubts it, nor asks about it."""
+    clause = _CLAUSE_STARTS.split(_before(reply, mention.start))[-1]
+    return not (_DOUBTS.search(clause) or _ASKS_OR_TAKES_VALUE.match(reply, mention.end))
+
+
+def _in_lists(reply: str, mentions: list[_Mention]) -> set[_Mention]:
+    """Those that merely list the options, as in "Yes or No"."""
+    listed = set()
     for first, second in pairwise(mentions):
         if first.label != second.label and _JOINS_LIST.fullmatch(reply, first.end, second.start):
-            in_list |= {first, second}
-    return [mention for mention in mentions if mention not in in_list]
+            listed |= {first, second}
+    return listed
 
 
 def _opens_reply(reply: str, mention: _Mention) -> bool:
     if not _ONLY_MARKUP.fullmatch(reply, 0, mention.start):
         return False
+    if mention.end - mention.start == 1 and _ABBREVIATION.match(reply, mention.end):
+        return False  # "C. difficile"
     following = _NEXT_WORD.match(reply, mention.end)
     explains = following is not None and following[1].lower() in _FOLLOWS_NO - {"or", "and", "is"}
     return explains or _ENDS_CLAUSE.match(reply, mention.end) is not None

@@ -16,6 +16,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("team", "id", name=op.f("pk_datasets")),
     )
     op.create_table(
+        "policies",
+        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("policy", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("team", "name", "version", name=op.f("pk_policies")),
+    )
+    op.create_table(
         "workers",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("seen_at", sa.DateTime(timezone=True), nullable=True),
@@ -31,6 +40,7 @@ def upgrade() -> None:
         sa.Column("groups", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("patient_id", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("text", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("text_hash", sa.Text(), nullable=True),
         sa.Column("fields", sa.JSON(none_as_null=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["team", "dataset_id"],
@@ -47,6 +57,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=True),
         sa.Column("attempt", sa.Integer(), nullable=False),
         sa.Column("private_worker", sa.Text(), nullable=True),
         sa.Column("dataset_id", sa.Text(), nullable=False),
@@ -54,7 +65,7 @@ def upgrade() -> None:
         sa.Column("task", sa.Text(), nullable=False),
         sa.Column("monitor", sa.Text(), nullable=True),
         sa.Column("idempotency_key", sa.Text(), nullable=True),
-        sa.Column("request_hash", sa.Text(), nullable=True),
+        sa.Column("request_hash", sa.Text(), nullable=False),
         sa.Column("done", sa.BigInteger(), nullable=False),
         sa.Column("total", sa.BigInteger(), nullable=False),
         sa.Column("requests", sa.BigInteger(), nullable=False),
@@ -105,6 +116,21 @@ def upgrade() -> None:
             "chunk",
             name=op.f("pk_calls"),
         ),
+    )
+    op.create_table(
+        "gates",
+        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("post_hoc", sa.Boolean(), nullable=False),
+        sa.Column("gate", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["team", "run_id"],
+            ["runs.team", "runs.id"],
+            name=op.f("fk_gates_runs"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("team", "run_id", "id", name=op.f("pk_gates")),
     )
     op.create_table(
         "predictions",

@@ -60,6 +60,10 @@ def refused(client):
         (case(id="a\0b"), ["cases[1].id", "control"]),
         (case(text=" \n"), ["cases[1].text", "'bad'", "empty"]),
         (case(text=None), ["cases[1].text", "empty"]),
+        (case(**{"Marker": None}), ["cases[1]", "put quotes"]),
+        (case(**{"Mrs Marker": "x"}), ["cases[1]", "no such field"]),
+        (case(sex="female"), ["cases[1].sex", "no such field"]),
+        ({**case(fields={"Q": "x"}), "variants": ["{q}"]}, ["'q'", "'Q'"]),
         (case(fields={"text": "x"}), ["cases[1].fields", "reserved"]),
         ({**case(fields={"q": "x"}), "variants": ["{q}"]}, ["cases[0].fields", "'q'"]),
     ],
@@ -93,6 +97,32 @@ def test_a_body_that_is_not_json(refused, content):
 @pytest.mark.parametrize("where", ['"task": {"threshold": NaN, ', '"task": {"prevalence": 1e999, '])
 def test_a_number_that_json_lacks(refused, where):
     assert "task." in refused(422, content=json.dumps(make_request()).replace('"task": {', where))
+
+
+def test_nan_is_a_blank_where_pandas_writes_it_and_refused_elsewhere(client, refused):
+    nan = float("nan")
+    cases = [{"text": "A note.", "patient_id": nan, "groups": {"sex": nan}}] * 3
+    content = json.dumps(make_request(cases=cases))
+    report = client.post("/v1/evaluations?wait=60", content=content).json()["report"]
+    assert (report["cases"]["patients"], list(report["fairness"]["sex"]["groups"])) == (
+        3,
+        ["unknown"],
+    )
+    content = json.dumps(make_request(options={"chat_template_kwargs": {"a": nan}}))
+    assert "chat_template_kwargs" in refused(422, content=content)
+
+
+def test_parts_of_a_request_that_have_no_effect_are_named(client):
+    task = {"name": "t", "labels": ["No", "Yes"], "threshold": 0.3, "descriptions": {"No": "x"}}
+    request = make_request(
+        task=task,
+        variants=['{note} Reply {"ok": 1}'],
+        cases=[{"text": "A note.", "fields": {"question": "Why?"}}],
+        options={"scoring": "generate"},
+    )
+    warnings = client.post("/v1/evaluations/preview", json=request).json()["warnings"]
+    codes = ["unfilled_slot", "unused_field", "unused_setting", "unused_setting"]
+    assert [warning["code"] for warning in warnings] == codes
 
 
 def test_limits(refused):

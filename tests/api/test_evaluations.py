@@ -120,7 +120,7 @@ def test_a_preview_shows_the_prompts_and_runs_nothing(client, stand_in):
     assert preview["size"] == {"cases": 8, "variants": 3, "repeats": 1, "cells": 24}
     assert preview["prompts"]["v2"]["user"] == f"{make_cases(4)[3]['text']}\n\n{VARIANTS[1]}"
     assert preview["prompts"]["v2"]["system"] == "Hi."
-    assert stand_in.case_prompts == []
+    assert stand_in.prompts == []
     assert client.get("/v1/evaluations").json() == before
 
 

@@ -1,5 +1,9 @@
 """Cancel, retry, delete, and backends that fail."""
 
+import subprocess
+from pathlib import Path
+
+import pytest
 from sqlalchemy import func, select
 
 from app.store import tables
@@ -12,6 +16,7 @@ from tests.support.requests import (
     predictions_of,
     submit,
 )
+from tests.support.scores import floor
 from tests.support.standin import error
 
 
@@ -61,6 +66,15 @@ def test_delete_stops_a_run_and_leaves_no_row(client, gate, module_database_url)
                 query = select(func.count()).where(table.c[column] == run_id)
                 assert connection.scalar(query) == 0, table.name
     database.close()
+
+
+@pytest.mark.parametrize("module_database_url", ["sqlite"], indirect=True)
+def test_deleted_text_is_gone_from_sqlites_files(client, stand_in, module_database_url):
+    evaluation = evaluate(client, make_request(cases=[{"text": "ZQXMARKER"}]))
+    client.delete(f"/v1/evaluations/{evaluation['id']}")
+    # In another process: closing the file in this one would drop the service's locks on it.
+    folder = Path(module_database_url.removeprefix("sqlite:///")).parent
+    assert subprocess.run(["grep", "-rq", "ZQXMARKER", folder]).returncode == 1
 
 
 def test_a_backend_that_stays_down_fails_the_run_and_retry_continues_it(client, stand_in, gate):
@@ -118,6 +132,39 @@ def test_cases_that_the_server_fails_on_stay_in_the_counts(client, stand_in):
     failed = predictions_of(client, evaluation, status="failed")
     assert {cell["case"] for cell in failed} == {"c2", "c5"}
     assert all("HTTP 500" in cell["reason"] and cell["score"] is None for cell in failed)
+
+
+def test_failed_cells_can_be_retried_alone_and_the_run_is_judged_again(client, stand_in):
+    fail_on(stand_in, lambda _, body: "Note 2." in body, error(400, "no"))
+    first = evaluate(client, make_request(policy=floor(0)))
+    stand_in.intercept, stand_in.prompts = lambda *_: None, []
+    path = f"/v1/evaluations/{first['id']}"
+    second = client.post(f"{path}/retry?wait=60").json()
+    assert (first["verdict"], second["verdict"]) == ("inconclusive", "pass")
+    assert len(stand_in.case_prompts) == 3
+    assert client.get(f"{path}/gates").json()["items"] == [first["gate"], second["gate"]]
+
+
+def test_a_server_that_restarts_with_other_weights_stops_the_run(client, stand_in):
+    def restart_at_case_five(path, body):
+        if "Note 5." in str(body):
+            stand_in.intercept, stand_in.weights = lambda *_: None, "weights/two"
+            return error(503, "restarting")
+        return None
+
+    stand_in.intercept = restart_at_case_five
+    failed = finish(client, submit(client, make_request()))
+    assert failed["error"]["code"] == "model_changed"
+    assert predictions_of(client, failed, case="c5") == []
+
+
+def test_labels_that_a_server_never_shows_fail_the_run_early(client, stand_in):
+    stand_in.has_tokenizer = False
+    task = {"name": "t", "labels": ["Absent", "Present"]}
+    cases = [{"text": f"Note {n}."} for n in range(600)]
+    failed = finish(client, submit(client, make_request(task=task, cases=cases, variants=["So?"])))
+    assert "scoring: generate" in failed["error"]["message"]
+    assert failed["progress"]["done"] < 600
 
 
 def test_one_refused_prompt_does_not_fail_its_batch(client, stand_in):

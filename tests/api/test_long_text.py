@@ -4,11 +4,13 @@ from tests.support.requests import (
     VARIANTS,
     evaluate,
     eventually,
+    finish,
     make_cases,
     make_request,
     predictions_of,
     submit,
 )
+from tests.support.standin import error
 
 LONG = " ".join(f"Day {day} was calm." for day in range(120))
 
@@ -73,6 +75,23 @@ def test_an_instruction_that_leaves_no_room_is_refused_only_when_it_matters(clie
     assert response.status_code == 422
     assert "options.long_text.chunk_tokens" in response.json()["detail"]
     evaluate(client, make_request(variants=[wordy]))
+
+
+def test_room_is_checked_at_the_start_too(client, stand_in):
+    client.get("/v1/models")
+    stand_in.stop()
+    location = submit(client, {**with_long_note(), "variants": ["Do tell me, with care, " * 30]})
+    finish(client, location)
+    stand_in.start()
+    assert "chunk_tokens" in client.post(f"{location}/retry?wait=60").json()["error"]["message"]
+
+
+def test_no_more_chunks_are_sent_after_one_fails(client, stand_in):
+    stand_in.intercept = lambda path, body: (
+        error(400, "no") if path == "/v1/completions" and "Day 0 " in str(body) else None
+    )
+    assert predictions_of(client, evaluate(client, with_long_note()))[0]["status"] == "failed"
+    assert chunks_under(stand_in, VARIANTS[0]) == []
 
 
 def test_retry_keeps_the_chunks_that_were_already_read(client, stand_in, gate):

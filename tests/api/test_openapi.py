@@ -8,10 +8,13 @@ from pathlib import Path
 import pytest
 
 from app.schemas.evaluation import Evaluation, EvaluationPage, Preview
+from app.schemas.gate import Gate
 from app.schemas.model import ModelPage
+from app.schemas.policy import StoredPolicy
 from app.schemas.prediction import PredictionPage
 from app.schemas.problem import Problem
 from tests.support.requests import make_request
+from tests.support.scores import floor
 from tests.support.standin import MODEL
 
 FILE = Path("openapi/openapi.json").resolve()
@@ -34,6 +37,14 @@ def test_operation_ids_are_stable():
         "cancel_evaluation",
         "retry_evaluation",
         "list_predictions",
+        "create_gate",
+        "list_gates",
+        "get_junit",
+        "create_policy",
+        "list_policies",
+        "get_policy",
+        "list_policy_versions",
+        "get_comparison",
         "list_models",
         "get_metrics",
         "get_health",
@@ -51,6 +62,8 @@ def test_operation_ids_are_stable():
         ("evaluations", EvaluationPage),
         ("predictions", PredictionPage),
         ("models", ModelPage),
+        ("gate", Gate),
+        ("stored_policy", StoredPolicy),
     ],
 )
 def test_each_example_has_todays_shape(name, shape):
@@ -79,12 +92,13 @@ def test_a_round_trip_through_a_generated_client(client, tmp_path, monkeypatch):
         module = importlib.import_module(f"made.api.evaluations.{operation}")
         return module.sync(*arguments, client=made.Client(str(client.base_url)), **named)
 
-    body = models.EvaluationRequest.from_dict(make_request(24))
+    body = models.EvaluationRequest.from_dict(make_request(24, policy=floor(0)))
     evaluation = call("create_evaluation", body=body, wait=60)
     raw = client.get(f"/v1/evaluations/{evaluation.id}").json()
     assert (
         evaluation.report.worst_case["auroc"].value == raw["report"]["worst_case"]["auroc"]["value"]
     )
     assert evaluation.report.to_dict() == raw["report"]
+    assert evaluation.gate.verdict == "pass"
     assert len(call("list_predictions", evaluation.id).items) == 72
     assert call("get_evaluation", "absent").code == "not_found"

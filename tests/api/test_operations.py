@@ -1,9 +1,10 @@
-"""Access and Prometheus."""
+"""Access, replicas and Prometheus."""
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.requests import evaluate, make_request
+from tests.support.standin import StandIn, error
 
 KEY = "a-key-of-sixteen-characters"
 
@@ -35,6 +36,16 @@ def test_with_a_key_everything_but_probes_and_docs_needs_it(start_service, setti
             assert client.get(path, headers={"Authorization": f"Bearer {KEY}"}).is_success
         for path in ("/healthz", "/readyz", "/openapi.json"):
             assert client.get(path).is_success
+
+
+def test_a_run_outlives_one_of_two_replicas(start_service, settings, stand_in):
+    dying = StandIn()
+    dying.intercept = lambda _, body: error(500, "dead") if dying.case_prompts else None
+    with start_service(**settings | {"vllm_urls": [stand_in.url, dying.url]}) as client:
+        counts = evaluate(client, make_request(100))["report"]["variants"]["v1"]["counts"]
+    dying.stop()
+    assert counts["scored"] == 100
+    assert len(stand_in.case_prompts) + len(dying.case_prompts) == 300 > len(stand_in.case_prompts)
 
 
 def test_only_a_monitors_runs_set_gauges_and_they_survive_a_restart(start_service, settings):

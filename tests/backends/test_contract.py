@@ -62,7 +62,8 @@ def next_logprob(post, tokens, token):
 async def test_the_server_is_recognised_and_takes_the_fast_path(backend):
     assert (backend.info.kind, backend.info.context_tokens) == ("vllm", 4096)
     assert backend.info.version
-    assert await backend.prepare([ask("?", system="Be brief.")], "logprobs") == "logprob_token_ids"
+    await backend.prepare([ask("?", system="Be brief.")], "logprobs")
+    assert await backend.logprob_method() == "logprob_token_ids"
 
 
 async def test_an_unknown_model_is_refused_with_the_known_ones(connect, target):
@@ -87,7 +88,7 @@ async def test_a_cases_variants_are_one_request_that_computes_its_text_once(back
         return float(re.search(r'by_source_total.*"local_compute"} (\S+)', metrics)[1])
 
     note = f"{uuid.uuid4()} {NOTE * 20}"
-    await backend.prepare([ask("?")], "logprobs")
+    await backend.logprob_method()
     meter, before = Meter(), computed()
     await backend.score([ask(f"{note}\n\n{variant}") for variant in VARIANTS], meter)
     assert meter.requests == 1
@@ -138,7 +139,7 @@ async def test_top_k_through_chat_agrees_with_the_fast_path(backend, target):
     server = Server(ServerSettings(url=target[0]), Settings())
     chat = ChatBackend(server, target[1], backend.info)
     prompt = ask(f"{NOTE}\n\n{VARIANTS[0]}", exact=True)
-    assert await chat.prepare([prompt], "logprobs") == "top_k"
+    await chat.prepare([prompt], "logprobs")
     (through_chat,), (fast,) = (
         await probabilities(chat, prompt),
         await probabilities(backend, prompt),

@@ -85,6 +85,12 @@ async def test_a_prompt_is_blamed_only_if_the_server_answers_others(backend, sta
         await probabilities(backend, ask(NOTE))
 
 
+async def test_an_overload_is_waited_out_even_if_trivial_prompts_pass(connect, stand_in):
+    backend = await connect(MODEL, vllm_urls=[stand_in.url], backend_retry_seconds=5)
+    fail_with(stand_in, *[error(503, "overloaded")] * 10)
+    assert await probabilities(backend, ask(NOTE))
+
+
 async def test_a_request_that_hangs_times_out_and_is_retried(connect, stand_in):
     backend = await connect(MODEL, vllm_urls=[stand_in.url], backend_timeout_seconds=1)
     release, hung = threading.Event(), []

@@ -30,7 +30,7 @@ async def test_a_settings_file_tells_two_servers_of_one_name_apart(
     monkeypatch.setenv("PHRASEGATE_SETTINGS_FILE", str(file))
     monkeypatch.setenv("PHRASEGATE_VLLM_URLS", f" {stand_in.url}/v1 ,")
     registry = Registry(load(Settings))
-    assert [model.id for model in (await registry.models()).items] == ["new", MODEL]
+    assert [model.id for model in (await registry.models())[0]] == ["new", MODEL]
     (new,) = await registry.open("new", patient=False)
     assert (new.info.weights, new.info.revision) == ("weights/two", "abc")
     await registry.aclose()
@@ -40,9 +40,21 @@ async def test_replicas_must_hold_the_same_weights(stand_in, second):
     settings = Settings(vllm_urls=[stand_in.url, second.url])
     registry, spec = Registry(settings), check(EvaluationRequest(**make_request()), settings).spec
     with pytest.raises(InvalidRequest, match="alias"):
-        await open_sessions(registry, spec, None, patient=False)
+        await open_sessions(registry, spec, patient=False)
     second.weights = stand_in.weights
-    assert len(await open_sessions(registry, spec, None, patient=False)) == 2
+    second.context = 256
+    sessions = await open_sessions(registry, spec, patient=False)
+    assert [session.chunk_tokens for session in sessions] == [192, 192]
+    await registry.aclose()
+
+
+async def test_a_known_model_is_opened_without_asking_unrelated_servers(stand_in, second):
+    second.model = "unrelated"
+    registry = Registry(Settings(vllm_urls=[stand_in.url, second.url]))
+    await registry.models()
+    second.requests.clear()
+    assert len(await registry.open(MODEL, patient=True)) == 1
+    assert second.requests == []
     await registry.aclose()
 
 

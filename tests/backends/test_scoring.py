@@ -17,8 +17,8 @@ async def any_backend(request, connect, stand_in):
     stand_in.honours_token_ids = request.param == "logprob_token_ids"
     stand_in.has_tokenizer = request.param != "chat"
     backend = await connect(MODEL, vllm_urls=[stand_in.url])
-    method = await backend.prepare([ask("?")], "logprobs")
-    assert method == request.param.replace("chat", "top_k")
+    await backend.prepare([ask("?")], "logprobs")
+    assert await backend.logprob_method() == request.param.replace("chat", "top_k")
     assert backend.info.kind == ("openai_compatible" if request.param == "chat" else "vllm")
     return backend
 
@@ -106,7 +106,7 @@ async def test_a_template_that_opens_a_thought(backend, stand_in):
     )
     with pytest.raises(InvalidRequest, match="scoring: generate"):
         await backend.prepare([ask("?")], "logprobs")
-    assert await backend.prepare([ask("?", think=False)], "logprobs") == "logprob_token_ids"
+    await backend.prepare([ask("?", think=False)], "logprobs")
     stand_in.reply = lambda _: "Yes, perhaps, but"
     (generation,) = await backend.generate([ask("?")], Decoding(max_tokens=50), Meter())
     assert generation.text == "<think>Yes, perhaps, but"

@@ -20,3 +20,12 @@ def test_the_demos_cases_are_marked_synthetic_and_have_sex_and_race():
     request = EvaluationRequest(**demo.request())
     assert all(case.id.startswith("synthetic") for case in request.cases)
     assert {frozenset(case.groups) for case in request.cases} == {frozenset({"sex", "race"})}
+
+
+def test_the_example_of_two_models_gives_their_table(tmp_path):
+    result = phrasegate(
+        "run", "examples/two-models.yaml", database_url=f"sqlite:///{tmp_path}/a.db"
+    )
+    assert result.returncode == 0, result.stderr
+    for expected in ("Models by tasks", "keyword rule", "flan-t5-small", "SmolLM2", "causal"):
+        assert expected in result.stdout

@@ -24,7 +24,9 @@ def connection(database_url):
     with database.engine.begin() as connection:
         for run in (RUN, RunKey("oncology", "r1")):
             cases.add_dataset(connection, run.team, "d", submission.cases)
-            runs.add(connection, run, submission.spec, {}, dataset_id="d", total=6)
+            runs.add(
+                connection, run, submission.spec, {}, dataset_id="d", total=6, request_hash="h"
+            )
         yield connection
     database.close()
 
@@ -50,7 +52,7 @@ def test_an_earlier_attempt_cannot_write(connection):
     save(connection, 1, [0])
     assert runs.reopen(connection, RUN, None) == Attempt(RUN, 2)
     save(connection, 1, [1])
-    runs.succeed(connection, Attempt(RUN, 1), {})
+    runs.succeed(connection, Attempt(RUN, 1), {}, None)
     assert (answers(connection), runs.get(connection, RUN)["status"]) == (["Yes"], "queued")
 
 

@@ -37,7 +37,7 @@ def test_a_score_at_the_threshold_is_positive(labels, score, answer):
 def test_a_hidden_label_gives_no_score_and_an_answer_only_if_certain(logprobs, bound, answer):
     outcome = classifier().read(Reading(logprobs, bound))
     assert (outcome.scores, outcome.answer) == (None, answer)
-    assert outcome.status == ("scored" if answer else "unparsed")
+    assert outcome.status == ("scored" if answer else "failed")
     assert "Yes" in outcome.reason
 
 
@@ -72,6 +72,12 @@ def test_generated_chunks_take_any_positive_else_the_majority(labels, replies, a
     reader = classifier(labels)
     chunks = [reader.read(Generation(reply)) for reply in replies]
     assert reader.combine(chunks, "max_mean").answer == answer
+
+
+def test_chunks_keep_the_token_that_took_the_probability():
+    reader = classifier()
+    chunks = [reader.read(Reading([-5, -5], stray_token=token)) for token in (None, "**", "**")]
+    assert reader.combine(chunks, "max").output == "**"
 
 
 def test_one_failed_chunk_fails_the_cell():

@@ -24,6 +24,7 @@ def test_one_and_zero_follow_the_positive_label():
     [
         (["No", "Yes"], "No", "1"),
         (["1", "2"], "2", "0"),
+        (["Fracture", "Normal"], "Fracture", "F"),
         (["a", "b", "c"], None, "1"),
         (["No", "Yes"], None, "Maybe"),
     ],

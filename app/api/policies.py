@@ -1,0 +1,69 @@
+"""`/v1/policies`."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Response
+
+from app.api.bodies import JsonRoute
+from app.api.dependencies import Limit, Team, TheDatabase
+from app.api.problems import BAD_BODY, documented
+from app.evaluations.views import paged
+from app.schemas.policy import POLICY_NAME, NamedPolicy, PolicyPage, StoredPolicy
+from app.store import policies
+
+router = APIRouter(prefix="/v1/policies", tags=["policies"], route_class=JsonRoute)
+
+_Name = Annotated[str, Path(pattern=f"^{POLICY_NAME}$")]
+_Version = Annotated[int | None, Query(ge=1, le=10**9)]
+_NOT_FOUND = documented({404: "There is no such policy."})
+
+
+@router.post(
+    "",
+    status_code=201,
+    response_description="Stored as the next version of its name.",
+    responses=BAD_BODY | documented({200: "The latest version says the same."}, StoredPolicy),
+)
+async def create_policy(
+    policy: NamedPolicy, response: Response, team: Team, database: TheDatabase
+) -> StoredPolicy:
+    """Versions cannot be changed or deleted. Paths are checked when a task is known."""
+    stored, is_new = await database.run(policies.add, team, policy)
+    response.headers["Location"] = f"{router.prefix}/{stored.name}?version={stored.version}"
+    response.status_code = 201 if is_new else 200
+    return stored
+
+
+@router.get("")
+async def list_policies(
+    team: Team,
+    database: TheDatabase,
+    limit: Limit = 100,
+    cursor: Annotated[str | None, Query(pattern=f"^{POLICY_NAME}$")] = None,
+) -> PolicyPage:
+    """The latest version of each, by name."""
+    found = await database.run(policies.latest, team, cursor or "", limit + 1)
+    return PolicyPage(**paged(found, limit, lambda policy: policy.name))
+
+
+@router.get("/{name}", responses=_NOT_FOUND)
+async def get_policy(
+    name: _Name, team: Team, database: TheDatabase, version: _Version = None
+) -> StoredPolicy:
+    """The latest version, or the one named."""
+    return await database.run(policies.get, team, name, version)
+
+
+@router.get("/{name}/versions", responses=_NOT_FOUND)
+async def list_policy_versions(
+    name: _Name,
+    team: Team,
+    database: TheDatabase,
+    limit: Limit = 100,
+    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,9}$")] = None,
+) -> PolicyPage:
+    """Newest first."""
+    await database.run(policies.get, team, name, None)
+    before = int(cursor) if cursor else None
+    found = await database.run(policies.versions, team, name, before, limit + 1)
+    return PolicyPage(**paged(found, limit, lambda policy: str(policy.version)))

@@ -1,0 +1,74 @@
+"""The work of the commands that end in a report or a verdict."""
+
+import tempfile
+from pathlib import Path
+
+from app.cli import demo
+from app.cli.display import make_console, plain
+from app.cli.outcome import Outcome
+from app.cli.request_file import read_policy, read_requests
+from app.cli.running import (
+    connect,
+    evaluation_path,
+    fetch_comparison,
+    follow,
+    own_service,
+    resume_all,
+    submit_all,
+)
+from app.errors import InvalidRequest
+from app.schemas.evaluation import Evaluation
+from app.schemas.gate import Gate
+from app.settings import Settings
+
+_NEEDS_POLICY = "A gate needs a policy. Give --policy, or `policy` in the request."
+
+
+def run_file(
+    path: Path, model: str | None, policy: str | None, resume: str | None, *, is_gate: bool
+) -> Outcome:
+    file = read_requests(path, model, read_policy(policy) if policy else None)
+    pairs = list(zip(file.requests, file.gated, strict=True))
+    if is_gate and any(gated and not request.get("policy") for request, gated in pairs):
+        raise InvalidRequest(_NEEDS_POLICY)
+    console = make_console(stderr=True)
+    with connect(file.models) as client:
+        if resume:
+            started = resume_all(client, resume.split(","), file.requests)
+        else:
+            started = submit_all(client, file.requests, console)
+        ended = follow(client, started, console)
+        comparison = None
+        if len(ended) > 1 and all(one.report for one in ended):
+            try:
+                comparison = fetch_comparison(client, [one.id for one in ended], file.group_by)
+            except InvalidRequest as error:
+                # The runs and their verdicts stand without it.
+                console.print(plain(f"Warning: there is no comparison. {error}"), style="yellow")
+    return Outcome(ended, comparison)
+
+
+def judge_stored(run_id: str, policy: str | None) -> Outcome:
+    """The run's own verdict or, given a policy, a new one that is marked as chosen afterwards."""
+    chosen = read_policy(policy) if policy else None
+    with connect([]) as client:
+        evaluation = Evaluation.model_validate(client.call("GET", evaluation_path(run_id)))
+        if evaluation.report and chosen:
+            reply = client.call("POST", f"{evaluation_path(run_id)}/gates", {"policy": chosen})
+            evaluation.gate = Gate.model_validate(reply)
+            evaluation.verdict = evaluation.gate.verdict
+    if evaluation.report and not evaluation.gate:
+        raise InvalidRequest(_NEEDS_POLICY)
+    return Outcome([evaluation])
+
+
+def run_demo() -> Outcome:
+    console = make_console(stderr=True)
+    console.print(f"Starting a service. The first run downloads {demo.MODEL}, about 1 GB.")
+    console.print(demo.ABOUT_CASES)
+    with tempfile.TemporaryDirectory() as folder:
+        settings = Settings.model_construct(
+            database_url=f"sqlite:///{folder}/demo.db", local_models=[demo.MODEL]
+        )
+        with own_service(settings) as client:
+            return Outcome(follow(client, submit_all(client, [demo.request()], console), console))

@@ -1,0 +1,91 @@
+"""What a command reports, and how it exits. Every form comes from the same verdicts."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+from app.cli.display import make_console, plain, show_gate, show_report
+from app.cli.display_comparison import show_comparison
+from app.errors import InvalidRequest
+from app.gate.junit import junit
+from app.schemas.evaluation import Evaluation
+from app.schemas.gate import Verdict
+from app.schemas.side_by_side import Comparison
+
+
+class Exit(IntEnum):
+    PASS = 0
+    FAIL = 1
+    USAGE = 2
+    INCONCLUSIVE = 3
+    BROKE = 4
+
+
+@dataclass(frozen=True)
+class Outcome:
+    evaluations: Sequence[Evaluation]
+    comparison: Comparison | None = None
+
+    @property
+    def exit_code(self) -> Exit:
+        verdicts = {one.gate.verdict for one in self.evaluations if one.gate}
+        if any(one.report is None for one in self.evaluations):
+            return Exit.BROKE
+        if Verdict.FAIL in verdicts:
+            return Exit.FAIL
+        return Exit.INCONCLUSIVE if Verdict.INCONCLUSIVE in verdicts else Exit.PASS
+
+    def show(self, *, as_json: bool) -> None:
+        if as_json:
+            print(json.dumps(self._as_json(), indent=2))
+            return
+        console = make_console()
+        for evaluation in self.evaluations:
+            if evaluation.report and len(self.evaluations) == 1:
+                show_report(console, evaluation, evaluation.report)
+        if self.comparison:
+            show_comparison(console, self.comparison)
+        for evaluation in self.evaluations:
+            if evaluation.gate:
+                show_gate(console, evaluation, evaluation.gate)
+
+    def explain(self, *, can_resume: bool = True) -> None:
+        """Says on standard error why there is no verdict, if there is none."""
+        console = make_console(stderr=True)
+        broken = [one for one in self.evaluations if one.report is None]
+        for one in broken:
+            cause = f"failed: {one.error.message}" if one.error else f"is {one.status}."
+            console.print(
+                plain(f"Error: The run of {one.model} on {one.task} {cause}"), soft_wrap=True
+            )
+        if broken and can_resume:
+            ids = ",".join(one.id for one in self.evaluations)
+            console.print(
+                f"Finished work is stored. To continue, add --resume {ids}", soft_wrap=True
+            )
+        elif can_resume and not any(one.gate for one in self.evaluations):
+            console.print("No policy was given, so there is no verdict.")
+
+    def write_junit(self, path: Path) -> None:
+        """Runs that succeeded with no policy are left out, unless there is nothing else."""
+        shown = [one for one in self.evaluations if one.gate or one.report is None]
+        path.write_bytes(junit([(one, one.gate) for one in shown or self.evaluations]))
+
+    def _as_json(self) -> object:
+        evaluations = [one.model_dump(mode="json") for one in self.evaluations]
+        if len(evaluations) == 1:
+            return evaluations[0]
+        comparison = self.comparison and self.comparison.model_dump(mode="json")
+        return {"evaluations": evaluations, "comparison": comparison}
+
+
+def clear_junit(path: Path) -> None:
+    """Before the run: a bad path then costs no GPU time, and no earlier pass is left behind."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"")
+        path.unlink()
+    except OSError as error:
+        raise InvalidRequest(f"{path} cannot be written: {error.strerror}.") from None

@@ -1,0 +1,79 @@
+"""A request file: one request, or several models and tasks that are to be compared."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from app.cli.client import Json
+from app.documents import read_document
+from app.errors import InvalidRequest
+
+_MERGED = ("options", "metadata")
+_POLICY_SUFFIXES = {".yaml", ".yml", ".json"}
+
+
+@dataclass(frozen=True)
+class RequestFile:
+    requests: list[Json]
+    group_by: str | None
+    gated: list[bool]
+    """For each request, whether a gate needs it to have a policy. A supplied baseline has none."""
+
+    @property
+    def models(self) -> list[str]:
+        """Those that have to be run."""
+        return [str(one.get("model")) for one in self.requests if "predictions" not in one]
+
+
+def read_policy(given: str) -> Json | str:
+    """A file's policy, or else the name of a stored one."""
+    path = Path(given)
+    return read_document(path) if path.suffix.lower() in _POLICY_SUFFIXES or "/" in given else given
+
+
+def read_requests(path: Path, model: str | None, policy: Json | str | None) -> RequestFile:
+    """Each task's fields replace the file's, and each model's replace the task's."""
+    shared = read_document(path)
+    group_by = shared.pop("group_by", None)
+    requests, gated = [], []
+    for task in _entries(shared.pop("tasks", [{}]), "tasks", "task"):
+        base = _overlaid(shared, task)
+        models, baseline = base.pop("models", [{}]), base.pop("baseline", None)
+        if "model" in base and models != [{}]:
+            raise InvalidRequest("Give `model` or `models`, not both.")
+        if baseline is not None:
+            requests.append(_supplied_baseline(base, baseline))
+            gated.append(False)
+        for entry in _entries([model] if model else models, "models", "model"):
+            requests.append(_overlaid(base, entry) | ({"policy": policy} if policy else {}))
+            gated.append(True)
+    monitors = [str(one["monitor"]) for one in requests if one.get("monitor")]
+    if len(set(monitors)) < len(monitors):
+        raise InvalidRequest(
+            "Several runs have one `monitor`, so the last to end would hide the others. "
+            "Give each its own."
+        )
+    return RequestFile(requests, None if group_by is None else str(group_by), gated)
+
+
+def _entries(given: object, name: str, shorthand: str) -> list[Json]:
+    if not (isinstance(given, list) and given and all(isinstance(e, str | dict) for e in given)):
+        raise InvalidRequest(
+            f"`{name}` must be a list of names, or of mappings with `{shorthand}`."
+        )
+    return [{shorthand: entry} if isinstance(entry, str) else entry for entry in given]
+
+
+def _overlaid(under: Json, over: Json) -> Json:
+    both = (
+        name for name in _MERGED if all(isinstance(one.get(name), dict) for one in (under, over))
+    )
+    return under | over | {name: under[name] | over[name] for name in both}
+
+
+def _supplied_baseline(base: Json, baseline: object) -> Json:
+    """Outputs made elsewhere, such as a risk score's, as one variant that is asked once."""
+    if not (isinstance(baseline, dict) and isinstance(baseline.get("predictions"), list)):
+        raise InvalidRequest("`baseline` must be a mapping with `model` and `predictions`.")
+    inherited = {name: value for name, value in base.items() if name not in ("policy", "monitor")}
+    request = _overlaid(inherited, {"variants": ["As supplied"], "options": {"repeats": 1}})
+    return _overlaid(request, baseline)

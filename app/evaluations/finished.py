@@ -1,0 +1,38 @@
+"""A run that succeeded, as something to judge or to compare with."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from app.errors import Conflict, InvalidRequest, quoted
+from app.schemas.report import Report
+from app.schemas.stored import Spec
+from app.store import runs
+from app.store.runs import RunKey
+
+
+@dataclass(frozen=True)
+class Finished:
+    key: RunKey
+    spec: Spec
+    report: Report
+    verdict: str | None
+
+
+def load_finished(connection: Connection, run: RunKey) -> Finished:
+    row = runs.get(connection, run, with_documents=True)
+    if row["report"] is None:
+        raise Conflict(f"Evaluation {run.id} has no report: its status is {row['status']}.")
+    spec, report = Spec.model_validate(row["spec"]), Report.model_validate(row["report"])
+    return Finished(run, spec, report, row["verdict"])
+
+
+def check_same_texts(first: Mapping[str, str | None], second: Mapping[str, str | None]) -> None:
+    """Given text hashes by case id. Ids alone can agree by accident: they default to 1, 2, ..."""
+    for case in sorted(first.keys() & second.keys()):
+        if first[case] and second[case] and first[case] != second[case]:
+            raise InvalidRequest(
+                f"The evaluations cannot be compared: case {quoted(case)} has another text in "
+                "each. Run both on the same cases."
+            )

@@ -1,0 +1,154 @@
+"""Joins the pure gate to stored policies, runs and baselines."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cache
+
+from sqlalchemy import Connection
+
+from app.analysis.comparison import check_comparable, compare
+from app.analysis.grid import Grid
+from app.analysis.report import fairness_among
+from app.errors import Conflict, InvalidRequest, NotFound, listed
+from app.evaluations.checking import Submission
+from app.evaluations.finished import check_same_texts, load_finished
+from app.evaluations.grid import empty_grid, load_grid
+from app.gate.evidence import Baseline, Evidence, Groups
+from app.gate.judging import judge
+from app.gate.outlook import outlook
+from app.gate.paths import check_policy
+from app.hashing import digest
+from app.schemas.gate import Gate, PolicyUsed
+from app.schemas.options import AnalysisOptions
+from app.schemas.policy import Policy
+from app.schemas.report import Report
+from app.schemas.stored import Spec
+from app.store import cases, gates, policies, runs
+from app.store.runs import RunKey
+
+
+def with_policy(
+    connection: Connection, team: str, submission: Submission, chosen: Policy | str
+) -> Spec:
+    """The submission's spec with its policy fixed, before any prediction exists."""
+    spec = submission.spec
+    used = _choose(connection, team, chosen, spec)
+    grid = empty_grid(spec, submission.cases)
+    texts = {str(case.id): cases.text_hash(case) for case in submission.cases}
+    _check_baselines(connection, team, used.policy, grid, texts)
+    warnings = [*spec.warnings, *outlook(used.policy, spec, grid)]
+    return spec.model_copy(update={"policy": used, "warnings": warnings})
+
+
+def judge_again(connection: Connection, run: RunKey, chosen: Policy | str) -> Gate:
+    """Stores and returns a verdict under a policy that was chosen after the run."""
+    finished = load_finished(connection, run)
+    used = _choose(connection, run.team, chosen, finished.spec)
+    grid = cache(lambda: load_grid(connection, run, finished.spec))
+    if any(rule.baseline for rule in used.policy.rules):
+        _check_baselines(
+            connection, run.team, used.policy, grid(), cases.text_hashes(connection, run)
+        )
+    gate = make_gate(connection, run, finished.spec, finished.report, used, grid, post_hoc=True)
+    gates.add(connection, run, gate)
+    return gate
+
+
+def make_gate(
+    connection: Connection,
+    run: RunKey,
+    spec: Spec,
+    report: Report,
+    used: PolicyUsed,
+    grid: Callable[[], Grid],
+    *,
+    post_hoc: bool,
+) -> Gate:
+    def against(baseline_id: str, groups: Groups | None) -> Baseline:
+        try:
+            baseline = load_finished(connection, RunKey(run.team, baseline_id))
+            old = load_grid(connection, baseline.key, baseline.spec)
+            change = compare(old, grid(), spec.options, groups)
+        except (NotFound, Conflict):
+            return Baseline(
+                None, f"The baseline {baseline_id} has been deleted, or is being retried."
+            )
+        obstacle = _weaker_than(baseline.spec, spec)
+        if baseline.report.cases.analysed < baseline.report.cases.total * (
+            1 - used.policy.max_missing
+        ):
+            obstacle = obstacle or "The baseline lacks more of its cases than max_missing allows."
+        return Baseline(change, obstacle)
+
+    evidence = Evidence(
+        spec,
+        report,
+        fairness_among=cache(
+            lambda name, groups: fairness_among(grid(), spec.options, name, groups)
+        ),
+        against=cache(against),
+    )
+    return Gate(
+        **dict(judge(used.policy, evidence)),
+        **dict(used),
+        id=runs.new_id(),
+        attempt=runs.get(connection, run)["attempt"],
+        post_hoc=post_hoc,
+        created_at=datetime.now(UTC),
+    )
+
+
+def _choose(connection: Connection, team: str, chosen: Policy | str, spec: Spec) -> PolicyUsed:
+    version = None
+    if isinstance(chosen, str):
+        name, _, number = chosen.partition("@")
+        try:
+            stored = policies.get(connection, team, name, int(number) if number else None)
+        except NotFound as error:
+            known = listed(
+                f"{p.name}@{p.version}" for p in policies.latest(connection, team, "", 21)
+            )
+            raise InvalidRequest(f"{error} The latest are: {known}.", field="policy") from None
+        chosen, version = (
+            Policy(**stored.model_dump(include=set(Policy.model_fields))),
+            stored.version,
+        )
+    check_policy(chosen, spec.task, has_scores=spec.has_scores)
+    # Everything that could be tuned to reach a verdict, once the results are known.
+    fixed = [
+        chosen.model_dump(exclude={"name", "description"}, exclude_defaults=True),
+        spec.task.model_dump(include={"positive_label", "threshold", "prevalence", "metric"}),
+        spec.options.model_dump(include=set(AnalysisOptions.model_fields), exclude_defaults=True),
+    ]
+    return PolicyUsed(policy=chosen, policy_version=version, policy_hash=digest(fixed))
+
+
+def _check_baselines(
+    connection: Connection, team: str, policy: Policy, grid: Grid, texts: dict[str, str | None]
+) -> None:
+    fields = {r.baseline: f"policy.rules[{n}].baseline" for n, r in enumerate(policy.rules)}
+    for baseline_id, field in fields.items():
+        if baseline_id is None:
+            continue
+        try:
+            baseline = load_finished(connection, RunKey(team, baseline_id))
+            old = empty_grid(baseline.spec, cases.without_text(connection, baseline.key))
+            check_comparable(old, grid)
+            check_same_texts(cases.text_hashes(connection, baseline.key), texts)
+            if different := set(old.case_ids) ^ set(grid.case_ids):
+                raise InvalidRequest(
+                    f"A baseline must have the same cases, and {len(different):,} are in only one "
+                    f"of the two runs: {listed(sorted(different)[:3])}."
+                )
+        except (NotFound, Conflict, InvalidRequest) as error:
+            raise InvalidRequest(error.message, field=field) from None
+
+
+def _weaker_than(baseline: Spec, candidate: Spec) -> str | None:
+    """Dropping a phrasing flatters the worst case, the spread and the flip rate."""
+    if baseline.is_supplied or candidate.is_supplied:
+        dropped = len(baseline.variants) - len(candidate.variants)
+    else:
+        old, new = ({one.instruction for one in spec.variants} for spec in (baseline, candidate))
+        dropped = len(old - new)
+    return f"This run leaves out {dropped} of the baseline's variants." if dropped > 0 else None

@@ -1,0 +1,33 @@
+"""Parts of a request that are allowed, but have no effect and so are probably mistakes."""
+
+from collections.abc import Iterator, Sequence
+
+from app.errors import key_name, listed
+from app.schemas.report import ReportWarning
+from app.schemas.stored import Spec
+from app.schemas.task import Case, Task
+from app.tasks.prompts import slots
+
+
+def unused_parts(spec: Spec, cases: Sequence[Case]) -> Iterator[ReportWarning]:
+    task = spec.task
+    if not spec.is_supplied:
+        placed = set().union(*(slots(variant.instruction) for variant in spec.variants))
+        fields = set().union(*(case.fields for case in cases))
+        if unfilled := [
+            s for s in sorted(placed - fields - {"text", "labels"}) if s.isidentifier()
+        ]:
+            names = listed(f"{{{slot}}}" for slot in unfilled)
+            yield _warning("unfilled_slot", f"Nothing fills {names}, so the model sees the braces.")
+        if unseen := sorted(fields - placed):
+            names = listed(map(key_name, unseen))
+            yield _warning("unused_field", f"No instruction places these fields: {names}.")
+        if task.descriptions and "labels" not in placed:
+            yield _warning("unused_setting", "task.descriptions is shown only through {labels}.")
+    is_set = task.threshold != Task.model_fields["threshold"].default
+    if is_set and not (task.is_binary and spec.has_scores):
+        yield _warning("unused_setting", "task.threshold applies only to two labels with scores.")
+
+
+def _warning(code: str, message: str) -> ReportWarning:
+    return ReportWarning(code=code, message=message, variants=[])

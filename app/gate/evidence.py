@@ -1,0 +1,29 @@
+"""What a policy is judged on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from app.schemas.comparison import Change
+from app.schemas.report import AttributeReport, Report
+from app.schemas.stored import Spec
+
+Groups = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    change: Change | None
+    obstacle: str | None = None
+    """Why no rule may pass against it."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The two functions need the grid, which most policies never do."""
+
+    spec: Spec
+    report: Report
+    fairness_among: Callable[[str, Groups], AttributeReport]
+    """One attribute, as if it had only these groups."""
+    against: Callable[[str, Groups | None], Baseline]
+    """The change from the evaluation with this id."""

@@ -1,0 +1,57 @@
+"""A gate as JUnit XML, for pipelines to show."""
+
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from app.schemas.evaluation import Evaluation
+from app.schemas.gate import Gate, Verdict
+
+
+def junit(results: Sequence[tuple[Evaluation, Gate | None]]) -> bytes:
+    """A suite for each evaluation. It is green exactly when its gate passed."""
+    root = Element("testsuites", name="phrasegate")
+    root.extend(_suite(evaluation, gate) for evaluation, gate in results)
+    _count(root)
+    indent(root)
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
+
+
+def _suite(evaluation: Evaluation, gate: Gate | None) -> Element:
+    name = _legal(f"{evaluation.task} on {evaluation.model}")
+    suite = Element("testsuite", name=name)
+    facts: dict[str, object] = {"evaluation": evaluation.id}
+    if gate:
+        facts |= gate.model_dump(include={"verdict", "policy_hash", "post_hoc", "on_value"})
+    properties = SubElement(suite, "properties")
+    for key, value in facts.items():
+        SubElement(properties, "property", name=key, value=str(value).lower())
+
+    def add(title: str, reason: str, tag: str | None = None, kind: str = "") -> None:
+        case = SubElement(suite, "testcase", classname=name, name=_legal(title))
+        # Inconclusive is a failure too: a skipped test would leave the pipeline green.
+        outcome = {"message": _legal(reason), "type": kind} if tag else {}
+        SubElement(case, tag or "system-out", outcome).text = _legal(reason)
+
+    if gate is None:
+        cause = evaluation.error.message if evaluation.error else f"It is {evaluation.status}."
+        cause = "The run had no policy." if evaluation.report else cause
+        add("verdict", f"There is no verdict. {cause}", "error", "no_verdict")
+    else:
+        marks = " (policy chosen after the run)" if gate.post_hoc else ""
+        for rule in gate.rules:
+            tag = None if rule.verdict is Verdict.PASS else "failure"
+            add(f"rule {rule.rule + 1}: {rule.metric}{marks}", rule.reason, tag, rule.verdict.value)
+        for one in gate.requirements:
+            add(f"evidence: {one.name}", one.reason, None if one.met else "failure", "inconclusive")
+    _count(suite)
+    return suite
+
+
+def _count(element: Element) -> None:
+    for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+        element.set(attribute, str(len(list(element.iter(tag)))))
+
+
+def _legal(text: str) -> str:
+    """XML cannot hold control characters, even escaped."""
+    return "".join(one if one.isprintable() else " " for one in text)

@@ -1,0 +1,62 @@
+"""Where an interval stands against a limit, and how many cases would decide it."""
+
+import math
+from dataclasses import dataclass
+
+from app.schemas.estimate import Estimate
+from app.schemas.gate import Verdict
+
+# Past this multiple of the cases, the estimate itself is too rough to plan on.
+MOST_GROWTH = 50
+_STEP = 1.02
+
+
+@dataclass(frozen=True)
+class Limits:
+    min: float | None = None
+    max: float | None = None
+
+    def verdict(self, low: float, high: float) -> Verdict:
+        floor = -math.inf if self.min is None else self.min
+        ceiling = math.inf if self.max is None else self.max
+        if floor <= low and high <= ceiling:
+            return Verdict.PASS
+        return Verdict.FAIL if high < floor or low > ceiling else Verdict.INCONCLUSIVE
+
+    def __str__(self) -> str:
+        if self.min is not None and self.max is not None:
+            return f"between {self.min:g} and {self.max:g}"
+        return f"at most {self.max:g}" if self.min is None else f"at least {self.min:g}"
+
+
+def more_cases(estimate: Estimate, limits: Limits, cases: int) -> tuple[int, Verdict] | None:
+    """How many more would settle the rule, and which way. None if it is too close to tell.
+
+    Margins shrink with the square root of the cases. So does the part of a spread or a gap that
+    chance explains, which is why a fair model's gap can be above a limit that it will later pass.
+    """
+    assert estimate.value is not None
+    assert estimate.low is not None
+    assert estimate.high is not None
+    below, above = estimate.value - estimate.low, estimate.high - estimate.value
+    noise = 0.0
+    if by_chance := getattr(estimate, "by_chance", None):
+        noise = min(by_chance, estimate.value)
+        below = max(below, above)  # Its lower bound is cut off at 0.
+    growth = _STEP
+    while growth <= MOST_GROWTH:
+        shrink = growth**-0.5
+        value = math.copysign(
+            math.sqrt(estimate.value**2 - noise**2 * (1 - shrink**2)), estimate.value
+        )
+        verdict = limits.verdict(value - below * shrink, value + above * shrink)
+        if verdict is not Verdict.INCONCLUSIVE:
+            return rounded_up(cases * (growth - 1)), verdict
+        growth *= _STEP
+    return None
+
+
+def rounded_up(count: float) -> int:
+    """To two digits: more would claim a precision that it lacks."""
+    unit = 10 ** max(0, len(str(math.ceil(count))) - 2)
+    return int(math.ceil(count / unit) * unit)

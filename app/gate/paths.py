@@ -1,0 +1,75 @@
+"""A rule's path: whether a task can have it, and what it matches."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel
+
+from app.analysis.groups import group_key
+from app.analysis.paths import Path, estimate_paths, has_change, higher_is_better_at
+from app.errors import InvalidRequest, quoted
+from app.schemas.estimate import Estimate
+from app.schemas.policy import Policy, Rule
+from app.schemas.task import Task, Variant
+
+ANY = "*"
+
+
+def check_policy(policy: Policy, task: Task, *, has_scores: bool) -> None:
+    """Refuses a rule that no run of this task could answer, whatever its cases and variants."""
+    possible = _shapes(task, has_scores=has_scores)
+    for position, rule in enumerate(policy.rules):
+        field = f"policy.rules[{position}].metric"
+        if not (shapes := [shape for shape in possible if fits(rule.path, shape)]):
+            raise InvalidRequest(_why_impossible(rule, task, possible), field=field)
+        if rule.baseline and not all(
+            has_change(shape)
+            and higher_is_better_at(task, shape, has_scores=has_scores) is not None
+            for shape in shapes
+        ):
+            raise InvalidRequest(
+                f"{quoted(dotted(rule.path))} cannot be set against a baseline: it takes in a "
+                "figure that has no paired change, or no direction that is better.",
+                field=field,
+            )
+
+
+def fits(first: Sequence[str], second: Sequence[str]) -> bool:
+    return len(first) == len(second) and all(
+        a == b or ANY in (a, b) for a, b in zip(first, second, strict=True)
+    )
+
+
+def dotted(path: Sequence[str]) -> str:
+    return ".".join(path)
+
+
+def matches(node: object, pattern: Sequence[str], at: Path = ()) -> Iterator[tuple[Path, Estimate]]:
+    """The estimates under a part of a report, or of a comparison, that lies at `at`."""
+    if not pattern:
+        if isinstance(node, Estimate):
+            yield at, node
+        return
+    children = dict(node) if isinstance(node, BaseModel | dict) else {}
+    same = group_key if len(at) == 3 and at[0] == "fairness" and at[2] == "groups" else str
+    for key, child in children.items():
+        if pattern[0] == ANY or same(pattern[0]) == same(key):
+            yield from matches(child, pattern[1:], (*at, key))
+
+
+def _shapes(task: Task, *, has_scores: bool) -> set[Path]:
+    """Every path that the task can have, with ANY where the caller chooses the name."""
+    variants = [Variant(id=ANY, instruction="?", factors={ANY: level}) for level in ("first", ANY)]
+    return estimate_paths(
+        task, variants, {ANY: [ANY]}, has_scores=has_scores, has_labels=True, repeats=2
+    )
+
+
+def _why_impossible(rule: Rule, task: Task, possible: set[Path]) -> str:
+    given = dotted(rule.path)
+    shown = repr(given) if " " not in given[:100] and len(given) <= 100 else quoted(given)
+    if any(fits(rule.path, shape) for shape in _shapes(task, has_scores=True)):
+        return f"{shown} needs scores, which generated answers lack. Try balanced_accuracy."
+    near = difflib.get_close_matches(given, sorted(map(dotted, possible)), n=3, cutoff=0.5)
+    advice = f"Did you mean {' or '.join(near)}?" if near else "One that is: worst_case.accuracy."
+    return f"{shown} is not an estimate in this task's report. {advice}"

@@ -1,0 +1,63 @@
+"""Whether a run holds the evidence that its policy asks for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from app.analysis.groups import UNKNOWN
+from app.errors import listed
+from app.schemas.gate import RequirementResult
+from app.schemas.policy import Requires
+from app.schemas.report import Report
+from app.schemas.stored import Spec
+
+
+def check_requires(
+    requires: Requires, spec: Spec, cases: int, groups: Mapping[str, Sequence[str]]
+) -> Iterator[RequirementResult]:
+    if requires.variants:
+        # The wording behind supplied predictions is unknown.
+        phrasings = {
+            one.id if spec.is_supplied else (one.instruction.strip(), one.system or spec.system)
+            for one in spec.variants
+        }
+        yield RequirementResult(
+            name="variants",
+            met=len(phrasings) >= requires.variants,
+            reason=f"The policy requires {requires.variants} distinct variants, "
+            f"and the run has {len(phrasings)}.",
+        )
+    if requires.cases:
+        yield RequirementResult(
+            name="cases",
+            met=cases >= requires.cases,
+            reason=f"The policy requires {requires.cases:,} cases, and {cases:,} count.",
+        )
+    if requires.attributes:
+        lacking = [a for a in requires.attributes if len(set(groups.get(a, ())) - {UNKNOWN}) < 2]
+        finding = f"lack two groups of {listed(lacking)}" if lacking else "have groups of each"
+        yield RequirementResult(
+            name="attributes",
+            met=not lacking,
+            reason=f"The policy requires {listed(requires.attributes)}, and the cases {finding}.",
+        )
+    if requires.dataset:
+        is_same = requires.dataset == spec.cases_hash
+        finding = "those" if is_same else f"others, {spec.cases_hash}"
+        yield RequirementResult(
+            name="dataset",
+            met=is_same,
+            reason=f"The policy requires the cases {requires.dataset}, and the run has {finding}.",
+        )
+
+
+def check_missing(max_missing: float, report: Report) -> RequirementResult:
+    counts = [variant.counts for variant in report.variants.values()]
+    missing = sum(one.skipped + one.failed + one.unsupplied for one in counts)
+    cells = report.cases.total * len(counts) * report.repeats
+    left_out = report.cases.total - report.cases.analysed
+    effect = f", which leaves out {left_out:,} of {report.cases.total:,} cases" if left_out else ""
+    return RequirementResult(
+        name="max_missing",
+        met=missing / cells <= max_missing,
+        reason=f"{missing:,} of {cells:,} cells were skipped, failed or not supplied{effect}. "
+        f"The policy allows a share of {max_missing:g}.",
+    )

@@ -1,0 +1,84 @@
+"""A policy's verdict on a report."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from app.schemas.base import Output
+from app.schemas.estimate import Estimate
+from app.schemas.policy import Policy
+from app.schemas.report import ReportWarning
+
+
+class Verdict(StrEnum):
+    """`inconclusive` is no pass: the evidence settles nothing either way."""
+
+    PASS = "pass"
+    FAIL = "fail"
+    INCONCLUSIVE = "inconclusive"
+
+
+class RuleResult(Output):
+    """A rule's verdict on one estimate. A rule with `*` has one for each match."""
+
+    rule: int
+    """The rule's position in the policy, from 0."""
+    metric: str
+    path: list[str]
+    min: float | None
+    """For a baseline rule, the limit on the change."""
+    max: float | None
+    baseline: str | None
+    margin: float | None
+    groups: list[str] | None
+    on: Literal["interval", "value"]
+    verdict: Verdict
+    reason: str
+    estimate: Estimate
+    """For a baseline rule, this run's figure minus the baseline's."""
+    more_cases: int | None = None
+    """About how many more cases like these would settle the rule, if its estimate holds."""
+    too_close: bool = False
+    """The estimate is so near the limit that no likely number of cases would settle it."""
+
+
+class RequirementResult(Output):
+    name: Literal["variants", "cases", "attributes", "dataset", "max_missing"]
+    met: bool
+    reason: str
+
+
+class PolicyUsed(Output):
+    """A policy, as it stood when it was chosen."""
+
+    policy: Policy
+    policy_version: int | None
+    """Null for a policy that was given inline."""
+    policy_hash: str
+    """SHA-256 of the policy, the task's threshold and metric, and the analysis options."""
+
+
+class Judgement(Output):
+    verdict: Verdict
+    reason: str
+    on_value: bool
+    """Some rule was judged on its point value, and so could be passed by luck."""
+    rules: list[RuleResult]
+    requirements: list[RequirementResult]
+    warnings: list[ReportWarning]
+
+
+class Gate(PolicyUsed, Judgement):
+    id: str
+    attempt: int
+    """The attempt whose report was judged. A retry of failed cells makes a new report."""
+    post_hoc: bool
+    """The policy was chosen after the run, so its results may have been seen first."""
+    created_at: datetime
+
+
+class GatePage(Output):
+    items: list[Gate]
+    """Oldest first."""
+    next: str | None
+    """The cursor of the next page."""

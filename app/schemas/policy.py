@@ -1,0 +1,104 @@
+"""What a model has to meet."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Discriminator, Field, StringConstraints, Tag, model_validator
+
+from app.schemas.base import Input, Key, Name, Output
+
+POLICY_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
+PolicyName = Annotated[str, StringConstraints(pattern=f"^{POLICY_NAME}$")]
+_Limit = Annotated[float, Field(ge=-1, le=1)]
+
+
+class Rule(Input):
+    """A limit on an estimate: `min`, `max` or both, or else `baseline` with `margin`."""
+
+    metric: (
+        Annotated[str, Field(min_length=1, max_length=1000)]
+        | Annotated[list[Key], Field(min_length=1, max_length=10)]
+    )
+    """The estimate's path in the report, dotted or as segments. `*` is every key at its level."""
+    min: _Limit | None = None
+    max: _Limit | None = None
+    baseline: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")] | None = None
+    """The id of an approved evaluation on the same cases."""
+    margin: Annotated[float, Field(ge=0, le=1)] | None = None
+    """How much worse than the baseline the figure may be."""
+    groups: Annotated[list[Key], Field(min_length=1, max_length=100)] | None = None
+    """Limits a fairness rule to these groups."""
+    on: Literal["interval", "value"] = "interval"
+    """`value` ignores the uncertainty, and so can be passed by luck."""
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return tuple(self.metric.split(".") if isinstance(self.metric, str) else self.metric)
+
+    @model_validator(mode="after")
+    def _is_one_kind_of_limit(self) -> Self:
+        is_absolute = self.min is not None or self.max is not None
+        if (self.baseline is None) != (self.margin is None) or is_absolute == bool(self.baseline):
+            raise ValueError("give min, max or both, or else baseline with margin")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max")
+        if self.groups and self.path[0] != "fairness":
+            raise ValueError("groups applies only to a metric under fairness")
+        return self
+
+
+class Requires(Input):
+    """The least evidence on which a gate may pass."""
+
+    variants: int | None = Field(None, ge=1)
+    """Distinct phrasings."""
+    cases: int | None = Field(None, ge=1)
+    """Cases that the figures rest on."""
+    attributes: list[Name] = Field([], max_length=32)
+    """Each must have two groups or more, besides `unknown`."""
+    dataset: Name | None = None
+    """The approved cases, as an earlier run's `provenance.cases_hash`."""
+
+
+class Policy(Input):
+    """Turns a report into a verdict."""
+
+    name: PolicyName | None = None
+    description: str | None = Field(None, max_length=2000)
+    requires: Requires = Requires()
+    max_missing: float = Field(0, ge=0, le=1)
+    """The share of cells that may be skipped, failed or unsupplied."""
+    rules: list[Rule] = Field(min_length=1, max_length=100)
+
+
+class NamedPolicy(Policy):
+    name: PolicyName
+
+
+class StoredPolicy(NamedPolicy):
+    """One version of a policy. It never changes."""
+
+    version: int
+    created_at: datetime
+
+
+class PolicyPage(Output):
+    items: list[StoredPolicy]
+    next: str | None
+    """The cursor of the next page."""
+
+
+def _kind(value: Any) -> str:
+    return "[name]" if isinstance(value, str) else "[object]"
+
+
+PolicyOrName = Annotated[
+    Annotated[str, StringConstraints(pattern=f"^{POLICY_NAME}(@[0-9]{{1,9}})?$"), Tag("[name]")]
+    | Annotated[Policy, Tag("[object]")],
+    Discriminator(_kind),
+]
+
+
+class GateRequest(Input):
+    policy: PolicyOrName
+    """A policy, or a stored one as `name` or `name@version`."""

@@ -1,0 +1,54 @@
+"""Several evaluations, as a table of models by tasks."""
+
+from app.schemas.base import Output
+from app.schemas.comparison import Change, Difference
+from app.schemas.estimate import Estimate, Gap, Spread, VariantEstimate
+from app.schemas.gate import Verdict
+from app.schemas.report import ReportWarning
+
+
+class ComparedEvaluation(Output):
+    """One model on one task. The figures are its own report's, in the task's `metric`."""
+
+    evaluation: str
+    model: str
+    metadata: dict[str, str]
+    variants: int
+    verdict: Verdict | None
+    mean: Estimate
+    worst_case: VariantEstimate
+    spread: Spread
+    flip_rate: Estimate
+    max_gap: dict[str, Gap]
+    """By attribute. Empty if groups are not compared in this metric."""
+    change: Change | None
+    """Paired differences from the task's baseline. Null for the baseline itself."""
+
+
+class ModelGroup(Output):
+    """The evaluations of one task that share a metadata value."""
+
+    evaluations: list[str]
+    mean: Estimate
+    """The mean over these models of each one's mean over its variants."""
+    change: Difference | None
+    """From the task's first group. It is about these models, not about all of their kind."""
+
+
+class TaskComparison(Output):
+    task: str
+    metric: str
+    baseline: str
+    """The first evaluation of this task that was named."""
+    evaluations: list[ComparedEvaluation]
+    groups: dict[str, ModelGroup]
+    """By the value of `group_by`. Evaluations that lack it are in no group."""
+
+
+class Comparison(Output):
+    """Intervals are not corrected for the number of models and tasks."""
+
+    models: list[str]
+    group_by: str | None
+    tasks: list[TaskComparison]
+    warnings: list[ReportWarning]

@@ -1,0 +1,140 @@
+"""The commands that a pipeline runs, against one service."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from tests.support.processes import phrasegate
+from tests.support.requests import make_request
+from tests.support.scores import floor, scored_request
+from tests.support.standin import MODEL, error
+
+
+@pytest.fixture(scope="module")
+def client(start_service, tmp_path_factory, module_stand_in):
+    url = f"sqlite:///{tmp_path_factory.mktemp('database')}/test.db"
+    with start_service(database_url=url, vllm_urls=[module_stand_in.url]) as client:
+        yield client
+
+
+@pytest.fixture
+def command(client, tmp_path):
+    def run(*arguments, **files):
+        for name, content in files.items():
+            (tmp_path / f"{name}.json").write_text(json.dumps(content))
+        return phrasegate(*arguments, cwd=tmp_path, url=client.base_url)
+
+    return run
+
+
+def junit_counts(folder):
+    root = ElementTree.parse(folder / "out/gate.xml").getroot()
+    return int(root.get("failures")), int(root.get("errors"))
+
+
+@pytest.mark.parametrize(
+    ("aurocs", "verdict", "code"),
+    [([0.9, 0.9], "pass", 0), ([0.95, 0.95, 0.55], "fail", 1), ([0.9, 0.7], "inconclusive", 3)],
+)
+def test_json_junit_and_the_exit_code_come_from_one_verdict(
+    command, tmp_path, aurocs, verdict, code
+):
+    arguments = ["r.json", "--policy=p.json", "--json", "--junit=out/gate.xml"]
+    result = command("gate", *arguments, r=scored_request(aurocs), p=floor(0.7))
+    assert (json.loads(result.stdout)["gate"]["verdict"], result.returncode) == (verdict, code)
+    assert junit_counts(tmp_path) == (int(verdict != "pass"), 0)
+
+
+def test_a_run_that_broke_exits_4_with_an_error_in_its_junit(command, tmp_path, stand_in):
+    stand_in.intercept = lambda _, body: error(401, "no") if "Note 5." in str(body) else None
+    result = command("gate", "r.json", "--junit=out/gate.xml", r=make_request(policy=floor(0)))
+    assert (result.returncode, junit_counts(tmp_path)) == (4, (0, 1))
+
+
+def test_a_gate_needs_a_policy_and_leaves_no_earlier_result_behind(command, tmp_path, stand_in):
+    (tmp_path / "gate.xml").write_text("an earlier pass")
+    result = command("gate", "r.json", "--junit=gate.xml", r=make_request())
+    assert (result.returncode, stand_in.case_prompts) == (2, [])
+    assert "needs a policy" in result.stderr
+    assert not (tmp_path / "gate.xml").exists()
+
+
+def test_a_stored_run_is_judged_under_a_stored_policy(command, client):
+    run = client.post("/v1/evaluations?wait=60", json=scored_request([0.9, 0.9])).json()
+    client.post("/v1/policies", json=floor(0.99, name="strict"))
+    assert command("gate", "--evaluation", run["id"]).returncode == 2
+    result = command("gate", "--evaluation", run["id"], "--policy=strict")
+    assert result.returncode == 1
+    assert "FAIL (the policy was chosen after the run)" in result.stdout
+
+
+def test_resume_cannot_borrow_another_requests_pass(command, client):
+    passed = client.post("/v1/evaluations?wait=60", json=scored_request([0.9], policy=floor(0.7)))
+    bad = scored_request([0.5], policy=floor(0.7))
+    result = command("gate", "r.json", "--resume", passed.json()["id"], r=bad)
+    assert result.returncode == 2
+    assert "another request" in result.stderr
+
+
+def several_models():
+    request = make_request(24, policy=floor(0))
+    scores = [{"case": case["id"], "score": 0.5} for case in request["cases"]]
+    del request["model"], request["task"]
+    return {
+        **request,
+        "models": [
+            {"model": MODEL, "metadata": {"kind": "general"}},
+            {"model": MODEL, "system": "You are a clinician.", "metadata": {"kind": "clinical"}},
+        ],
+        "group_by": "kind",
+        "tasks": [
+            {
+                "task": {"name": "first", "labels": ["No", "Yes"]},
+                "baseline": {"model": "coin", "predictions": scores},
+            },
+            {"task": {"name": "second", "labels": ["No", "Yes"]}},
+        ],
+    }
+
+
+def test_one_file_gives_a_table_of_models_by_tasks(command, stand_in):
+    result = command("gate", "r.json", "--json", r=several_models())
+    assert result.returncode == 0, result.stderr
+    output = json.loads(result.stdout)
+    first, second = output["comparison"]["tasks"]
+    assert [one["model"] for one in first["evaluations"]] == ["coin", MODEL, MODEL]
+    assert [one["verdict"] for one in first["evaluations"]] == [None, "pass", "pass"]
+    change = first["evaluations"][1]["change"]["worst_case"]["auroc"]
+    assert change["baseline"] == 0.5
+    assert list(second["groups"]) == ["general", "clinical"]
+
+    shown = command("compare", *(one["id"] for one in output["evaluations"]), "--group-by=kind")
+    assert "Models by tasks" in shown.stdout
+    assert f"{change['value']:+.2f} [" in shown.stdout
+
+
+def test_a_fault_in_the_last_request_starts_none(command, stand_in):
+    file = several_models()
+    file["tasks"][1]["variants"] = [""]
+    result = command("run", "r.json", r=file)
+    assert (result.returncode, stand_in.case_prompts) == (2, [])
+    assert "on second: variants[0]" in result.stderr
+
+
+@pytest.mark.packaging
+@pytest.mark.parametrize("example", ["github-actions.yml", "gitlab-ci.yml"])
+def test_the_pipeline_examples_own_scripts_run(example, client, tmp_path, request):
+    root = request.config.rootpath
+    document = yaml.safe_load((root / "examples/ci" / example).read_text())
+    if "jobs" in document:
+        lines = [step["run"] for step in document["jobs"]["gate"]["steps"] if "run" in step]
+    else:
+        lines = document["model-gate"]["script"]
+    (tmp_path / "policy.yaml").write_text((root / "examples/policy.yaml").read_text())
+    (tmp_path / "r.json").write_text(json.dumps(scored_request([0.9] * 5 + [0.55])))
+    script = "\n".join([f"PACKAGE='{root}' REQUEST=r.json", *lines])
+    result = phrasegate("-ec", script, command="bash", cwd=tmp_path, url=client.base_url)
+    assert result.returncode == 1, result.stderr
+    assert ElementTree.parse(tmp_path / "gate.xml").find(".//failure[@type='fail']") is not None
