@@ -11,6 +11,8 @@ from app.analysis.grid import Grid
 from app.analysis.metrics import metrics_of
 from app.analysis.sample import complete_cases, take_sample
 from app.analysis.series import Series
+from app.gate.limits import Limits
+from app.schemas.gate import Verdict
 from app.schemas.options import AnalysisOptions
 from benchmarks.populations import ATTRIBUTE, Cohort, Design
 
@@ -42,11 +44,13 @@ def _spread_is_significant(grid: Grid) -> bool:
 
 
 def _passes_floor(grid: Grid) -> bool:
-    return bool(extreme([_auroc(grid)], highest=False).low >= 0.7)
+    worst = extreme([_auroc(grid)], highest=False)
+    return Limits(min=0.7).verdict(worst.low, worst.high) is Verdict.PASS
 
 
 def _passes_gap_limit(grid: Grid) -> bool:
-    return bool(largest_gap([_auroc(grid, "g0"), _auroc(grid, "g1")]).high <= 0.15)
+    gap = largest_gap([_auroc(grid, "g0"), _auroc(grid, "g1")])
+    return Limits(max=0.15).verdict(gap.low, gap.high) is Verdict.PASS
 
 
 def _fair_model(cases: int, auroc: float = 0.8, target: float | None = None) -> Question:

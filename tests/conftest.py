@@ -14,6 +14,10 @@ from app.settings import Settings
 from app.store.database import Database
 from tests.support.standin import StandIn, error
 
+if os.environ.get("PYTEST_XDIST_WORKER"):
+    # Two workers that each spin on every core are slower than one.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
