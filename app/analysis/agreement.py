@@ -10,12 +10,14 @@ from app.analysis.arrays import Floats, Indices, Mask
 from app.analysis.grid import NO_LABEL, Grid
 from app.analysis.metrics.base import NO_LABELS, no_replies, without_silent
 from app.analysis.metrics.rates import Rate
+from app.analysis.naming import count_answers, name_truth
 from app.analysis.sample import Sample
 from app.analysis.series import Series
 from app.schemas.report import UnstableCase
 
 NEEDS_TWO_VARIANTS = "It needs at least two variants."
 _NEEDS_REPEATS = "It needs at least two repeats."
+_NEEDS_CLASSES = "It needs a fixed number of classes, and these answers are sets."
 _MOST_CASES_LISTED = 20
 
 
@@ -53,6 +55,8 @@ def prosa(sample: Sample) -> Series:
 
 
 def errica(sample: Sample) -> Series:
+    if sample.task.answers_with_sets:
+        return Series.undefined(1, sample.n_patients, _NEEDS_CLASSES)
     entropy = entr(_tally(sample.answers) / len(sample.answers)).sum(axis=0)
     return _across_variants(sample, np.minimum(entropy / np.log(len(sample.task.labels) + 1), 1))
 
@@ -68,20 +72,18 @@ def repeat_disagreement(sample: Sample) -> Series:
 def unstable_cases(grid: Grid, sample: Sample) -> list[UnstableCase]:
     if why_not_comparable(sample):
         return []
-    names = sample.task.labels
     by_case = _disagreement(sample.answers).reshape(-1, sample.repeats).mean(axis=1)
     listed = []
     for index in np.argsort(-by_case, kind="stable")[: min(_MOST_CASES_LISTED, sum(by_case > 0))]:
         row = index * sample.repeats
-        answers, label = sample.answers[:, row : row + sample.repeats], sample.labels[row]
-        counts = np.bincount(answers[answers != NO_LABEL])
+        rows = slice(row, row + sample.repeats)
         listed.append(
             UnstableCase(
                 case=grid.case_ids[sample.cases[row]],
-                label=None if label == NO_LABEL else names[label],
+                label=name_truth(sample, row),
                 disagreement=by_case[index],
-                answers={names[answer]: int(n) for answer, n in enumerate(counts) if n},
-                unanswered=int(np.count_nonzero(answers == NO_LABEL)),
+                answers=count_answers(sample, rows),
+                unanswered=int(np.count_nonzero(sample.answers[:, rows] == NO_LABEL)),
             )
         )
     return listed

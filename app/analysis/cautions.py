@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.stats import rankdata
 
-from app.analysis.arrays import divide
+from app.analysis.arrays import Mask, divide
 from app.analysis.grid import NO_LABEL, Grid
+from app.analysis.metrics import metrics_of
 from app.analysis.sample import Sample
 from app.errors import listed
 from app.schemas.report import Report, ReportWarning
@@ -24,10 +25,11 @@ Found = Iterator[ReportWarning]
 def find_warnings(grid: Grid, sample: Sample, report: Report) -> list[ReportWarning]:
     return [
         *_missing_replies(sample, report),
-        *_unreadable_replies(report),
+        *_unreadable_replies(sample, report),
         *_doubtful_scores(grid, sample, report),
         *_cut_texts(report),
-        *_thin_labels(report),
+        *_missing_labels(report),
+        *_thin_labels(sample, report),
         *_few_patients(report),
         *_constant_answers(sample),
         *_inverted(report),
@@ -60,14 +62,18 @@ def _missing_replies(sample: Sample, report: Report) -> Found:
         )
 
 
-def _unreadable_replies(report: Report) -> Found:
+def _unreadable_replies(sample: Sample, report: Report) -> Found:
     counts = {id_: variant.counts for id_, variant in report.variants.items()}
     if unparsed := {id_: count.unparsed for id_, count in counts.items() if count.unparsed}:
+        advice = (
+            "check that the instruction asks for a list"
+            if sample.task.type == "extraction"
+            else "set the variant's `answers` if it words the labels its own way"
+        )
         yield _warning(
             "unparsed_replies",
             f"No answer could be read from {sum(unparsed.values())} of the replies under "
-            "{variants}. They count as wrong. Read their outputs, and set the variant's `answers` "
-            "if it words the labels its own way.",
+            f"{{variants}}. They count as wrong. Read their outputs, and {advice}.",
             list(unparsed),
         )
     if truncated := {id_: count.truncated for id_, count in counts.items() if count.truncated}:
@@ -120,7 +126,7 @@ def _cut_texts(report: Report) -> Found:
         yield _warning("texts_skipped", f"{message} {advice}")
 
 
-def _thin_labels(report: Report) -> Found:
+def _missing_labels(report: Report) -> Found:
     cases = report.cases
     if not cases.labelled:
         yield _warning(
@@ -128,13 +134,26 @@ def _thin_labels(report: Report) -> Found:
             "No case has a label, so the report shows whether answers change, "
             "but not whether they are right.",
         )
-        return
-    if unlabelled := cases.total - cases.labelled:
+    elif unlabelled := cases.total - cases.labelled:
         yield _warning(
             "unlabelled_cases",
             f"There is no label for {unlabelled} of {cases.total} cases. "
             "They count only towards figures that need none, such as the flip rate.",
         )
+
+
+def _thin_labels(sample: Sample, report: Report) -> Found:
+    cases = report.cases
+    if not cases.labelled:
+        return
+    if sample.items is not None:
+        positives = np.count_nonzero(sample.items.true[:: sample.repeats].any(axis=1))
+        if positives < _FEW:
+            yield _warning(
+                "few_positives",
+                f"The figures rest on few cases whose true set is not empty: {positives}. "
+                "Intervals are wide, and variants and groups will differ by chance alone.",
+            )
     few = {label: count for label, count in cases.by_label.items() if count < _FEW}
     if report.positive_label:
         for label, count in few.items():
@@ -144,7 +163,7 @@ def _thin_labels(report: Report) -> Found:
                 f"The figures rest on few {kind}: {count}. Intervals are wide, "
                 "and variants and groups will differ by chance alone.",
             )
-    elif few:
+    elif few and any(metric.is_macro for metric in metrics_of(sample.task).values()):
         counts = listed(f"{label} ({count})" for label, count in few.items())
         yield _warning(
             "rare_labels",
@@ -166,8 +185,7 @@ def _few_patients(report: Report) -> Found:
 def _constant_answers(sample: Sample) -> Found:
     if sample.n_rows <= sample.repeats:
         return
-    first = sample.answers[:, 0]
-    constant = (sample.answers == first[:, None]).all(axis=1) & (first != NO_LABEL)
+    constant = _is_constant(sample) & (sample.answers != NO_LABEL).any(axis=1)
     if constant.any():
         yield _warning(
             "constant_answers",
@@ -175,6 +193,17 @@ def _constant_answers(sample: Sample) -> Found:
             "but tells patients apart no better than no model.",
             sample.variants_where(constant),
         )
+
+
+def _is_constant(sample: Sample, rows: slice = slice(None)) -> Mask:
+    """[variant]. Sets are numbered case by case, so their numbers cannot show it."""
+    if sample.items is None:
+        answers = sample.answers[:, rows]
+        return np.asarray((answers == answers[:, :1]).all(axis=1))
+    predicted = sample.items.predicted[:, rows]
+    # Equal counts of mentions are the same answer only where they are 0.
+    usual = predicted[:, :1] if sample.task.type == "multilabel" else 0
+    return np.asarray((predicted == usual).all(axis=(1, 2)))
 
 
 def _inverted(report: Report) -> Found:
@@ -219,8 +248,7 @@ def _near_copies(sample: Sample) -> list[str]:
         ranks = divide(ranks, np.linalg.norm(ranks, axis=1, keepdims=True), 0)
         alike &= ranks @ ranks.T >= _NEAR_COPY_CORRELATION
     np.fill_diagonal(alike, False)
-    varied = (answers != answers[:, :1]).any(axis=1)
-    return sample.variants_where(alike.any(axis=1) & varied)
+    return sample.variants_where(alike.any(axis=1) & ~_is_constant(sample, rows))
 
 
 def _spread_within_chance(report: Report) -> Found:

@@ -17,7 +17,10 @@ def check_analysis(
 ) -> None:
     _check_metric(task, has_scores=has_scores)
     if task.prevalence is not None and not task.is_binary:
-        raise InvalidRequest("A prevalence needs a task with two labels.", field="task.prevalence")
+        kind = "task" if task.type == "classification" else "classification task"
+        raise InvalidRequest(
+            f"A prevalence needs a {kind} with two labels.", field="task.prevalence"
+        )
     _check_bands(options, groups)
     _check_group_map(options, groups)
     _check_intersections(options, groups)

@@ -166,6 +166,8 @@ def check_comparable(baseline: Grid, candidate: Grid) -> None:
 
 
 def _labels_by_case(grid: Grid) -> dict[str, str | None]:
+    if grid.sets is not None:
+        return dict(zip(grid.case_ids, grid.sets.true_digests, strict=True))
     return {
         case: None if label == NO_LABEL else grid.task.labels[label]
         for case, label in zip(grid.case_ids, grid.labels.tolist(), strict=True)

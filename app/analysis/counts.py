@@ -6,19 +6,19 @@ import numpy as np
 
 from app.analysis.arrays import Mask
 from app.analysis.grid import NO_LABEL, STATUS_CODES, Grid
-from app.analysis.sample import Sample
+from app.analysis.sample import Sample, count_labels
 from app.schemas.prediction import TextHandling
 from app.schemas.report import CaseCounts, LongTextCounts, StatusCounts
 
 
 def case_counts(grid: Grid, cases: Mask, analysed: Sample) -> CaseCounts:
-    labels = analysed.labels[:: analysed.repeats]
-    counts = np.bincount(labels[labels != NO_LABEL], minlength=len(grid.task.labels))
+    positions, names = analysed.cases[:: analysed.repeats], grid.task.labels
+    counts = count_labels(grid, positions)[: len(names)]  # Untyped mentions have no label.
     return CaseCounts(
         total=int(cases.sum()),
         labelled=int(np.count_nonzero(grid.labels[cases] != NO_LABEL)),
-        analysed=len(labels),
-        by_label=dict(zip(grid.task.labels, counts.tolist(), strict=True)),
+        analysed=len(positions),
+        by_label=dict(zip(names, counts.tolist(), strict=True)),
         patients=analysed.n_patients,
     )
 

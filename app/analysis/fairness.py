@@ -91,11 +91,14 @@ def why_not_assessed(group: Sample, options: AnalysisOptions) -> str | None:
         return None
     if not group.labelled.any():
         return "None of its cases has a label."
-    task = group.task
+    task, items = group.task, group.items
+    if items is not None and not items.true.any():
+        return "The true set of each of its cases is empty."
     if not (task.is_binary or primary_metric(task, has_scores=group.scores is not None).is_macro):
         return None
     needed = range(2) if task.is_binary else np.flatnonzero(group.label_counts)
-    lacking = np.setdiff1d(needed, group.labels)
+    held = group.labels if items is None else np.flatnonzero(items.true.any(axis=0))
+    lacking = np.setdiff1d(needed, held)
     return f"None of its cases has the label {task.labels[lacking[0]]}." if len(lacking) else None
 
 

@@ -14,6 +14,26 @@ STATUS_CODES = {status: code for code, status in enumerate(PredictionStatus)}
 
 
 @dataclass(frozen=True)
+class Sets:
+    """How the answers of a `multilabel` or `extraction` task meet the truth, kind by kind.
+
+    A kind is one of `task.labels`. Untyped extraction has a single kind. A cell with no answer
+    has predicted nothing, and an unlabelled case has no true items.
+    """
+
+    true: NDArray[np.int16]
+    """[case, kind]: true items. For `multilabel`, 0 or 1."""
+    predicted: NDArray[np.int16]
+    """[repeat, variant, case, kind]"""
+    matched: NDArray[np.int16]
+    """[repeat, variant, case, kind]: items that are both true and predicted."""
+    leniently_matched: NDArray[np.int16] | None
+    """For `extraction`, the same where one of a pair need only hold the other, one to one."""
+    true_digests: Sequence[str | None]
+    """[case]: equal for equal true sets, so that two runs can be checked for the same labels."""
+
+
+@dataclass(frozen=True)
 class Grid:
     """Labels and answers are indices into `task.labels`. A binary task has its `positive_label`."""
 
@@ -41,3 +61,6 @@ class Grid:
     """[repeat, variant, case], NaN where unknown. None unless probabilities were read."""
     stray_tokens: Mapping[str, str] = field(default_factory=dict)
     """By variant id: the markup, such as `<think>` or `**`, that most replies would open with."""
+    sets: Sets | None = None
+    """For the task types that answer with sets. `labels` and `answers` then hold no label, but
+    number each case's distinct sets: the true set is 0, and equal answers have equal numbers."""

@@ -78,3 +78,20 @@ def effective_size(sample: Sample, weights: Floats, influence: Floats) -> Floats
     carriers = divide(variance**2, sum_of_squares(squares), 0)
     effect = (carriers * measured + _PRIOR_PATIENTS * ceiling) / (carriers + _PRIOR_PATIENTS)
     return np.asarray(size / np.minimum(np.maximum(effect, sample.repeats), ceiling))
+
+
+def effective_items(rate: Floats, items: Floats, share: Floats, influence: Floats) -> Floats:
+    """How many independent items a pooled rate is worth. The last two are [series, patient].
+
+    As `effective_size`, with items for rows. A few large cases can make a rate vary even more
+    than one item per patient would, so the measured variance has no ceiling.
+    """
+    # The jackknife's: a large case pulls the rate towards itself, which hides its own error.
+    squares = divide(influence, 1 - share, 0) ** 2
+    variance = squares.sum(axis=-1)
+    measured = divide(variance, rate * (1 - rate), 0)
+    carriers = divide(variance**2, sum_of_squares(squares), 0)
+    all_or_none = sum_of_squares(share)
+    leaning = (carriers * measured + _PRIOR_PATIENTS * all_or_none) / (carriers + _PRIOR_PATIENTS)
+    floor = np.minimum(divide(1, items, 0), all_or_none)
+    return divide(1, np.maximum(np.maximum(leaning, measured), floor), 0)

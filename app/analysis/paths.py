@@ -5,6 +5,7 @@ from typing import Any, get_args, get_origin
 
 from app.analysis.effects import factor_levels
 from app.analysis.metrics import group_metrics, higher_is_better, metrics_of, primary_metric
+from app.analysis.remedies import why_no_ensemble
 from app.schemas.comparison import Change, Difference
 from app.schemas.task import Task, Variant
 
@@ -43,8 +44,10 @@ def estimate_paths(
             yield from (("sensitivity", "repeat_flip_rate"), ("sensitivity", "repeat_disagreement"))
         if several:
             yield from (("sensitivity", "spread", name) for name in usable)
-            yield from (("ensemble", "metrics", name) for name in usable)
             yield from (("sensitivity", "flip_rate"), ("sensitivity", "pairwise_disagreement"))
+        if several and not why_no_ensemble(task):
+            yield from (("ensemble", "metrics", name) for name in usable)
+        if several and not task.answers_with_sets:
             yield ("sensitivity", "indices", "errica")
         if several and has_labels:
             yield ("sensitivity", "indices", "prosa")

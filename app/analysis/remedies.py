@@ -8,6 +8,7 @@ from app.analysis.agreement import why_not_comparable
 from app.analysis.arrays import Mask, divide
 from app.analysis.chance import generator
 from app.analysis.grid import NO_LABEL
+from app.analysis.items import Items
 from app.analysis.metrics import metrics_of
 from app.analysis.metrics.base import Metric
 from app.analysis.sample import Sample
@@ -15,6 +16,9 @@ from app.analysis.series import Series, undefined
 from app.schemas.estimate import Estimate
 from app.schemas.options import AnalysisOptions
 from app.schemas.report import Recommendation
+from app.schemas.task import Task
+
+_NEEDS_MENTIONS = "A vote needs the mentions themselves, and the analysis has only their counts."
 
 
 def recommend(sample: Sample, metric: Metric, options: AnalysisOptions) -> Recommendation:
@@ -33,11 +37,17 @@ def recommend(sample: Sample, metric: Metric, options: AnalysisOptions) -> Recom
     return Recommendation(variant=sample.variant_ids[best], held_out=held_out)
 
 
+def why_no_ensemble(task: Task) -> str | None:
+    return _NEEDS_MENTIONS if task.type == "extraction" else None
+
+
 def ensemble_series(sample: Sample) -> dict[str, Series]:
     metrics = metrics_of(sample.task)
-    if reason := why_not_comparable(sample):
+    if reason := why_no_ensemble(sample.task) or why_not_comparable(sample):
         return dict.fromkeys(metrics, Series.undefined(1, sample.n_patients, reason))
-    pooled = _pool(sample)
+    # One variant stands for all. A reply with no answer has no vote.
+    voted = _vote(sample) if sample.items is None else _vote_by_label(sample, sample.items)
+    pooled = replace(voted, variant_ids=["ensemble"], silent=np.zeros(1, np.bool_))
     return {name: metric.series(pooled) for name, metric in metrics.items()}
 
 
@@ -51,8 +61,7 @@ def _random_half(sample: Sample, rng: np.random.Generator) -> Mask:
     return np.isin(sample.patients, order[::2])
 
 
-def _pool(sample: Sample) -> Sample:
-    """One variant that stands for all. A reply with no answer has no vote."""
+def _vote(sample: Sample) -> Sample:
     task = sample.task
     voters = (sample.answers != NO_LABEL).sum(axis=0)
     if sample.scores is None:
@@ -67,8 +76,19 @@ def _pool(sample: Sample) -> Sample:
         answers = shares.argmax(axis=1)
     return replace(
         sample,
-        variant_ids=["ensemble"],
-        silent=np.zeros(1, np.bool_),
         answers=np.where(voters > 0, answers, NO_LABEL).astype(np.int16)[None],
         scores=None if sample.scores is None else shares[None],
+    )
+
+
+def _vote_by_label(sample: Sample, items: Items) -> Sample:
+    """A label is given where at least half of the answers hold it."""
+    voters = (sample.answers != NO_LABEL).sum(axis=0)
+    shares = divide(items.predicted.sum(axis=0), voters[:, None], 0)
+    predicted = (shares >= 0.5).astype(np.int16)[None]
+    is_another_set = (predicted != items.true).any(axis=2)
+    return replace(
+        sample,
+        answers=np.where(voters > 0, is_another_set, NO_LABEL).astype(np.int16),
+        items=replace(items, predicted=predicted, matched=predicted * items.true),
     )

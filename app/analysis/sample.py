@@ -11,6 +11,7 @@ from scipy import sparse
 
 from app.analysis.arrays import Floats, Indices, Mask
 from app.analysis.grid import NO_LABEL, STATUS_CODES, Grid
+from app.analysis.items import Items
 from app.schemas.prediction import PredictionStatus
 from app.schemas.task import Task
 
@@ -41,6 +42,9 @@ class Sample:
     """[variant, row, label], 0 for an unparsed or truncated reply."""
     label_counts: Indices
     """[label]: rows of the whole sample, so that every part of it is measured alike."""
+    items: Items | None
+    """For the task types that answer with sets. `labels` and `answers` then number each case's
+    own sets, and `label_counts` counts the rows that hold an item of each kind."""
 
     @property
     def n_rows(self) -> int:
@@ -74,6 +78,7 @@ class Sample:
             labels=self.labels[rows],
             answers=self.answers[:, rows],
             scores=None if self.scores is None else self.scores[:, rows],
+            items=None if self.items is None else self.items.select(rows),
         )
 
     def by_patient(self, values: Floats) -> Floats:
@@ -83,12 +88,21 @@ class Sample:
         return np.ascontiguousarray((self._rows_of_patient @ values.T).T)
 
     def strata(self, units: Indices) -> Indices:
-        """For units of rows, such as patients: the rank of the rarest label that each holds."""
-        rarity = np.argsort(np.argsort(self.label_counts, kind="stable"))
-        unlabelled = len(rarity)
+        """For units of rows, such as patients: the rank of the rarest truth that each holds."""
+        unlabelled = np.iinfo(np.intp).max
         strata = np.full(units.max(initial=-1) + 1, unlabelled)
-        np.minimum.at(strata, units, np.where(self.labelled, rarity[self.labels], unlabelled))
+        np.minimum.at(strata, units, np.where(self.labelled, self._rarity(), unlabelled))
         return strata
+
+    def _rarity(self) -> Indices:
+        """[row], rarest first: of its rarest label or, for mentions, of how many there are."""
+        rarity = np.argsort(np.argsort(self.label_counts, kind="stable"))
+        if self.items is None:
+            return np.asarray(rarity[self.labels])
+        if self.task.type == "multilabel":
+            return np.asarray(np.where(self.items.true, rarity, len(rarity)).min(axis=1))
+        binary_digits = np.frexp(self.items.true.sum(axis=1))[1]
+        return -binary_digits.astype(np.intp)
 
     @cached_property
     def _is_row_per_patient(self) -> bool:
@@ -116,6 +130,7 @@ def take_sample(grid: Grid, cases: Indices) -> Sample:
     labels = grid.labels[case]
     answers = grid.answers.swapaxes(0, 1)[:, repeat, case]
     scores = None if grid.scores is None else grid.scores.swapaxes(0, 1)[:, repeat, case]
+    items = None if grid.sets is None else Items.take(grid.sets, repeat, case)
     return Sample(
         task=grid.task,
         variant_ids=[variant.id for variant in grid.variants],
@@ -126,8 +141,17 @@ def take_sample(grid: Grid, cases: Indices) -> Sample:
         labels=labels,
         answers=np.ascontiguousarray(answers),
         scores=None if scores is None else _fill_hidden(scores, answers),
-        label_counts=np.bincount(labels[labels != NO_LABEL], minlength=len(grid.task.labels)),
+        label_counts=count_labels(grid, case),
+        items=items,
     )
+
+
+def count_labels(grid: Grid, cases: Indices) -> Indices:
+    """[label]: how many of these cases have it, or hold a true item of its kind."""
+    if grid.sets is not None:
+        return np.asarray(np.count_nonzero(grid.sets.true[cases], axis=0))
+    labels = grid.labels[cases]
+    return np.bincount(labels[labels != NO_LABEL], minlength=len(grid.task.labels))
 
 
 def _number_patients(grid: Grid, cases: Indices) -> Indices:

@@ -10,7 +10,8 @@ class CaseCounts(Output):
     analysed: int
     """Cases with a reply under every variant. The figures rest on these."""
     by_label: dict[str, int]
-    """The analysed cases of each true label."""
+    """The analysed cases of each true label. For `multilabel` and `extraction`, those that hold
+    the label or a mention of the type, so a case may count under several or none."""
     patients: int
     """Patients among the analysed cases. A case with no `patient_id` is a patient of its own."""
 
@@ -65,10 +66,12 @@ class UnstableCase(Output):
 
     case: str
     label: str | None
+    """For `multilabel`, the labels joined by ` + `, or `(none)`. For `extraction`, `true set`."""
     disagreement: float
     """The share of pairs of variants that answer it differently."""
     answers: dict[str, int]
-    """How many predictions gave each label."""
+    """How many predictions gave each answer, named as `label` is. Wrong sets of mentions are
+    `other set 1`, `other set 2` and so on."""
     unanswered: int
     """How many predictions were unparsed or truncated."""
 
@@ -79,7 +82,7 @@ class PublishedIndices(Output):
     prosa: Estimate
     """The mean difference in correctness over pairs of variants (arXiv 2410.12405)."""
     errica: Estimate
-    """The mean normalised entropy of a case's answers (arXiv 2406.12334)."""
+    """The mean normalised entropy of a case's answers (arXiv 2406.12334). Undefined for sets."""
     combined_performance: Estimate
     """(1 - (best - mean)) x best, in the primary metric (arXiv 2401.00595)."""
 
@@ -159,7 +162,10 @@ class Recommendation(Output):
 
 
 class Ensemble(Output):
-    """What asking every variant would score: their mean score, or else their majority answer."""
+    """What asking every variant would score: their mean score, or else their majority answer.
+
+    For `multilabel` the vote is label by label. For `extraction` it is undefined.
+    """
 
     metrics: dict[str, Estimate]
 
@@ -188,7 +194,7 @@ class Report(Output):
     """Raised whenever the same predictions would give other figures."""
     primary_metric: str
     positive_label: str | None
-    """Null with more than two labels."""
+    """Null unless the task is a classification with two labels."""
     threshold: float | None
     """Null unless the task has two labels and scores."""
     prevalence: float | None

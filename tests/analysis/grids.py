@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, ndtri
 
-from app.analysis.grid import NO_LABEL, STATUS_CODES, Grid
+from app.analysis.grid import NO_LABEL, STATUS_CODES, Grid, Sets
 from app.analysis.report import build_report
 from app.schemas.estimate import Estimate
 from app.schemas.options import AnalysisOptions
@@ -88,6 +88,19 @@ def take_cases(grid, cases):
         answers=grid.answers[:, :, cases],
         scores=None if grid.scores is None else grid.scores[:, :, cases],
         label_mass=None if grid.label_mass is None else grid.label_mass[:, :, cases],
+        sets=grid.sets and take_sets(grid.sets, cases),
+    )
+
+
+def take_sets(sets, cases):
+    return Sets(
+        true=sets.true[cases],
+        predicted=sets.predicted[:, :, cases],
+        matched=sets.matched[:, :, cases],
+        leniently_matched=(
+            None if sets.leniently_matched is None else sets.leniently_matched[:, :, cases]
+        ),
+        true_digests=[sets.true_digests[case] for case in cases],
     )
 
 

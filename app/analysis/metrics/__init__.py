@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from app.analysis.metrics import classification
+from app.analysis.metrics import classification, multiple_choice, sets
 from app.analysis.metrics.base import Metric
 from app.schemas.task import Task
 
 _BY_TASK_TYPE: dict[str, Callable[[Task], Sequence[Metric]]] = {
     "classification": classification.metrics,
+    "multiple_choice": multiple_choice.metrics,
+    "multilabel": sets.multilabel_metrics,
+    "extraction": sets.extraction_metrics,
 }
 
 

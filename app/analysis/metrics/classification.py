@@ -28,7 +28,7 @@ def _accuracy(sample: Sample) -> Measure:
 
 
 def _recall_of(sample: Sample, label: int) -> Measure:
-    return Rate(sample, sample.answers == label, sample.labels == label, _lacks(sample, label))
+    return Rate(sample, sample.answers == label, sample.labels == label, lacks_label(sample, label))
 
 
 def _auroc_of(sample: Sample, label: int) -> Measure:
@@ -43,7 +43,7 @@ def _f1_of(sample: Sample, label: int) -> Measure:
 
 def _f1(sample: Sample, hits: Mask, hits_and_errors: Floats | Mask, label: int) -> Measure:
     # The hits' share of hits and errors is a plain rate, and F1 has twice its odds.
-    return ScaledOdds(Rate(sample, hits, hits_and_errors, _lacks(sample, label)), 2)
+    return ScaledOdds(Rate(sample, hits, hits_and_errors, lacks_label(sample, label)), 2)
 
 
 def _micro_f1(sample: Sample) -> Measure:
@@ -54,7 +54,7 @@ def _micro_f1(sample: Sample) -> Measure:
 
 def _false_positive_rate(sample: Sample) -> Measure:
     negative = 1 - sample.positive
-    return Rate(sample, ~sample.correct, sample.labels == negative, _lacks(sample, negative))
+    return Rate(sample, ~sample.correct, sample.labels == negative, lacks_label(sample, negative))
 
 
 def _precision(sample: Sample) -> Measure:
@@ -97,7 +97,7 @@ def _scores_for(sample: Sample, label: int, beyond: float = 0) -> Floats:
 def _one_against_rest(sample: Sample, label: int) -> tuple[Floats, Mask, Mask, str]:
     positives = sample.labels == label
     only = f"Every labelled case is {sample.task.labels[label]}."
-    reason = only if positives.any() else _lacks(sample, label)
+    reason = only if positives.any() else lacks_label(sample, label)
     return _scores_for(sample, label, beyond=1), positives, sample.labelled & ~positives, reason
 
 
@@ -116,16 +116,18 @@ def _weights(sample: Sample) -> Floats:
     return np.asarray(weights * sample.labelled)
 
 
-def _lacks(sample: Sample, label: int) -> str:
+def lacks_label(sample: Sample, label: int) -> str:
     return f"No case has the label {sample.task.labels[label]}."
 
+
+ACCURACY = Metric("accuracy", _accuracy, by_group=True)
 
 # The first metric that the predictions allow is the default primary one.
 _BINARY = (
     Metric("auroc", lambda s: _auroc_of(s, s.positive), needs_scores=True, by_group=True),
     Metric("auprc", _auprc, needs_scores=True),
     Metric("balanced_accuracy", lambda s: Macro([_recall_of(s, 0), _recall_of(s, 1)])),
-    Metric("accuracy", _accuracy, by_group=True),
+    ACCURACY,
     Metric("recall", lambda s: _recall_of(s, s.positive), by_group=True),
     Metric("specificity", lambda s: _recall_of(s, 1 - s.positive)),
     Metric("false_positive_rate", _false_positive_rate, higher_is_better=False, by_group=True),
@@ -144,7 +146,7 @@ _BINARY = (
 )
 
 _MULTI_CLASS = (
-    Metric("accuracy", _accuracy, by_group=True),
+    ACCURACY,
     Metric("balanced_accuracy", lambda s: macro(s, _recall_of), is_macro=True),
     Metric("macro_f1", lambda s: macro(s, _f1_of), is_macro=True),
     Metric("micro_f1", _micro_f1),

@@ -58,7 +58,7 @@ class Rate:
 class ScaledOdds:
     """A rate whose odds are multiplied by a factor. Its interval is mapped along with it."""
 
-    rate: Rate
+    rate: Measure
     factor: float
 
     def series(self) -> Series:
