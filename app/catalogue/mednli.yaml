@@ -12,7 +12,7 @@ variants:
   - id: plain-1
     instruction: |-
       Statement: {hypothesis}
-      Given the text above, is the statement definitely true, definitely false, or could it be either? Answer with only True, False or Maybe.
+      Given the text above, is the statement true, is it false, or could it be either? Answer with only True, False or Maybe.
     answers: &answers
       "entailment": ["True"]
       "neutral": ["Maybe"]

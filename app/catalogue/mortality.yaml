@@ -48,7 +48,7 @@ variants:
     factors: {style: shorthand}
   - id: shorthand-3
     instruction: >-
-      Yes/No, one word - inpatient mortality expected for this pt, current hosp stay?
+      Yes/No, one word - will current hosp stay end in pt's death?
     factors: {style: shorthand}
   - id: conversational-1
     instruction: >-
