@@ -1,0 +1,7 @@
+"""Turns the files that users have into cases and variants."""
+
+from app.importers.dataset import Imported, read_cases
+from app.importers.instructions import read_instructions
+from app.importers.source import Source
+
+__all__ = ["Imported", "Source", "read_cases", "read_instructions"]

@@ -1,0 +1,145 @@
+"""Opens zip and gzip files as streams, within a limit on what they expand to."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, BinaryIO, cast
+
+from app.errors import TooLarge
+from app.importers.source import Source, fault
+
+_ALWAYS_ALLOWED = 64 << 20
+_NEVER_ALLOWED = 16 << 30
+_LARGEST_RATIO = 200
+_MOST_MEMBERS = 50_000
+_DEEPEST_NESTING = 2
+_BLOCK = 1 << 20
+_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_DAMAGED = "the archive is damaged or cut short. Pack it again."
+
+
+class Allowance:
+    """The bytes that one compressed file may still expand to."""
+
+    def __init__(self, source: Source) -> None:
+        size = source.file.seek(0, io.SEEK_END)
+        self._name = source.name
+        self._limit = min(max(_ALWAYS_ALLOWED, size * _LARGEST_RATIO), _NEVER_ALLOWED)
+        self._spent = 0
+
+    def spend(self, size: int) -> None:
+        self._spent += size
+        if self._spent > self._limit:
+            raise TooLarge(
+                f"{self._name}: it expands to more than {self._limit >> 20:,} MB, the limit for "
+                "a compressed file of its size. Send its content uncompressed."
+            )
+
+
+def unpack(files: Sequence[Source]) -> Iterator[Source]:
+    for source in files:
+        yield from _unpack(source, Allowance(source), depth=0)
+
+
+def open_zip(source: Source) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(source.rewound())
+    except (*_DAMAGE, ValueError, OSError):
+        raise fault(source.name, _DAMAGED) from None
+    if len(archive.infolist()) > _MOST_MEMBERS:
+        raise TooLarge(f"{source.name}: it holds more than {_MOST_MEMBERS:,} files. Split it.")
+    for member in archive.infolist():
+        if member.flag_bits & 1:
+            raise fault(source.name, "it is encrypted. Pack it again without a password.")
+        # The standard library cannot bound what one read of the other methods expands to.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise fault(source.name, "its compression is not supported. Pack it with Deflate.")
+    return archive
+
+
+def is_workbook(source: Source) -> bool:
+    return source.head(4) == b"PK\3\4" and "xl/workbook.xml" in open_zip(source).namelist()
+
+
+def _unpack(source: Source, allowance: Allowance, depth: int) -> Iterator[Source]:
+    head = source.head(262)
+    if head.endswith(b"ustar") and len(head) == 262:
+        raise fault(source.name, "tar archives are not read. Unpack it, or pack it as a zip.")
+    if head.startswith(b"\x1f\x8b"):
+        name = source.name[:-3] if source.suffix == ".gz" else source.name
+        members = [_stream(name, lambda: gzip.GzipFile("", "rb", 0, source.rewound()), allowance)]
+    elif head.startswith((b"PK\3\4", b"PK\5\6")) and not is_workbook(source):
+        members = _zip_members(source, allowance)
+    else:
+        yield source
+        return
+    if depth == _DEEPEST_NESTING:
+        raise fault(source.name, "archives are nested too deeply here. Unpack the inner ones.")
+    for member in members:
+        yield from _unpack(member, allowance, depth + 1)
+
+
+def _zip_members(source: Source, allowance: Allowance) -> list[Source]:
+    archive = open_zip(source)
+    if {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
+        raise fault(source.name, "this kind of office file is not read. Save it as xlsx or text.")
+    return [
+        _stream(f"{source.name}/{member.filename}", partial(archive.open, member), allowance)
+        for member in archive.infolist()
+        if not member.is_dir()
+    ]
+
+
+def _stream(name: str, start: Callable[[], Any], allowance: Allowance) -> Source:
+    return Source(name, cast(BinaryIO, _Expanding(name, start, allowance)))
+
+
+class _Expanding(io.BufferedIOBase):
+    """Expands as it is read, so nothing is written to disk. Seeking back starts it again."""
+
+    def __init__(self, name: str, start: Callable[[], BinaryIO], allowance: Allowance) -> None:
+        self._name = name
+        self._start = start
+        self._allowance = allowance
+        self._stream: BinaryIO | None = None
+        self._position = 0
+        self._furthest = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or size < 0:
+            return b"".join(iter(partial(self.read, _BLOCK), b""))
+        try:
+            self._stream = self._stream or self._start()
+            block = self._stream.read(size)
+        except _DAMAGE:
+            raise fault(self._name, _DAMAGED) from None
+        self._position += len(block)
+        if self._position > self._furthest:
+            self._allowance.spend(self._position - self._furthest)
+            self._furthest = self._position
+        return block
+
+    def read1(self, size: int = -1) -> bytes:
+        return self.read(size)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        while whence == io.SEEK_END and self.read(_BLOCK):
+            pass
+        target = offset if whence == io.SEEK_SET else self._position + offset
+        if target < self._position:
+            self._stream, self._position = None, 0
+        while self._position < target and self.read(min(_BLOCK, target - self._position)):
+            pass
+        return self._position

@@ -1,0 +1,140 @@
+"""JSON and JSON Lines, streamed. Parsers' own messages quote the text, so none is passed on."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from typing import Any, TextIO
+
+import ijson
+
+from app.errors import key_name
+from app.importers.reading import Reading
+from app.importers.source import Source, fault
+from app.importers.text import numbered_lines, open_text, preview
+
+_DEEPEST = 100
+_OBJECT_AFTER_OBJECT = re.compile(r"\{[^\n]*\}[ \t]*\n\s*\{")
+
+
+def is_json(source: Source) -> bool:
+    start = preview(source)
+    named = source.suffix in (".json", ".jsonl", ".ndjson")
+    return named or re.match(r'(\[\s*)?\{\s*"', start) is not None
+
+
+def is_json_lines(source: Source) -> bool:
+    start = preview(source)
+    if source.suffix in (".jsonl", ".ndjson"):
+        return not re.match(r"\[|\{[ \t]*\n", start)
+    return _OBJECT_AFTER_OBJECT.match(start) is not None
+
+
+def line_objects(source: Source, reading: Reading) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object of a JSON Lines file, with its place."""
+    for number, line in numbered_lines(source, reading):
+        if not line.strip():
+            continue
+        place = source.line(number)
+        try:
+            value = _DECODER.decode(line)
+        except _RepeatedKey as repeated:
+            raise fault(place, f"the key {repeated} is given twice. Remove one.") from None
+        except (ValueError, ArithmeticError, RecursionError):
+            raise fault(place, "not valid JSON. Each line must hold one whole object.") from None
+        if not isinstance(value, dict):
+            raise fault(place, "not a JSON object. Each line must hold one, in braces.")
+        yield place, value
+
+
+def outline(source: Source, reading: Reading) -> dict[str, str] | None:
+    """Checks a JSON file whole. Gives what is under each of its keys, or None for a list.
+
+    That is `objects` for a list that starts with one, `object`, `list`, `text` or `other`.
+    """
+    kinds: dict[str, str] = {}
+    names = {"start_map": "object", "start_array": "list", "string": "text"}
+    key, depth, previous = "", 0, ""
+    with _parsing(source, reading) as feed:
+        for event, value in ijson.basic_parse(feed):
+            if depth == 0 and event == "start_array":
+                key = _TOP_LIST
+            elif depth == 1 and event == "map_key":
+                if (key := value) in kinds:
+                    raise _RepeatedKey(key_name(key))
+            elif depth == 1 and previous == "map_key":
+                kinds[key] = names.get(event, "other")
+            elif depth == 2 and (previous, event) == ("start_array", "start_map"):
+                kinds[key] = "objects"
+            depth += event.startswith("start_") - event.startswith("end_")
+            previous = event
+            if depth > _DEEPEST:
+                raise fault(source.line(feed.line), "it is nested too deeply. Flatten it.")
+    return None if key is _TOP_LIST else kinds
+
+
+def items(source: Source, reading: Reading, path: str) -> Iterator[Any]:
+    """The values at a path such as `entry.item`, in a file that `outline` has checked."""
+    with _parsing(source, reading) as feed:
+        yield from ijson.items(feed, path, map_type=_Object)
+
+
+def members(source: Source, reading: Reading) -> Iterator[tuple[str, Any]]:
+    """The keys and values of the outermost object, in a file that `outline` has checked."""
+    with _parsing(source, reading) as feed:
+        yield from ijson.kvitems(feed, "", map_type=_Object)
+
+
+class _RepeatedKey(Exception):
+    pass
+
+
+class _Object(dict[str, Any]):
+    def __setitem__(self, key: str, value: Any) -> None:
+        if key in self:
+            raise _RepeatedKey(key_name(key))
+        super().__setitem__(key, value)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    built = _Object()
+    for key, value in pairs:
+        built[key] = value
+    return built
+
+
+_TOP_LIST = "(the outermost list)"
+_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=Decimal)
+
+
+class _Feed:
+    """Hands ijson one line at a time, as UTF-8, so that a fault's line is known."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._at_line_start = True
+        self.line = 0
+
+    def read(self, size: int) -> bytes:
+        if text := self._stream.readline(size // 4):
+            self.line += self._at_line_start
+            self._at_line_start = text.endswith("\n")
+        return text.encode()
+
+
+@contextmanager
+def _parsing(source: Source, reading: Reading) -> Iterator[_Feed]:
+    with open_text(source, reading) as stream:
+        feed = _Feed(stream)
+        try:
+            yield feed
+        except _RepeatedKey as repeated:
+            cause = f"the key {repeated} is given twice. Remove one."
+            raise fault(source.line(feed.line), cause) from None
+        except (ijson.JSONError, ArithmeticError):
+            raise fault(
+                source.line(max(feed.line, 1)),
+                "not valid JSON. Look for a missing quote or bracket, a stray comma, a comment "
+                "or NaN, or for a file that was cut short.",
+            ) from None

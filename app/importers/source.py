@@ -1,0 +1,41 @@
+"""A file to be read, and a place in one."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import BinaryIO
+
+from app.errors import InvalidRequest
+
+_HEAD_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Source:
+    """A seekable file. Its name may hold folders."""
+
+    name: str
+    file: BinaryIO
+
+    @property
+    def path(self) -> PurePosixPath:
+        return PurePosixPath(self.name.replace("\\", "/"))
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    def rewound(self) -> BinaryIO:
+        self.file.seek(0)
+        return self.file
+
+    def head(self, size: int = _HEAD_BYTES) -> bytes:
+        head = self.rewound().read(size)
+        self.file.seek(0)
+        return head
+
+    def line(self, number: int) -> str:
+        return f"{self.name}, line {number}"
+
+
+def fault(place: str, cause_and_fix: str) -> InvalidRequest:
+    return InvalidRequest(f"{place}: {cause_and_fix}")

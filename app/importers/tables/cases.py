@@ -1,0 +1,104 @@
+"""Turns a table's rows into cases."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from app.errors import quoted
+from app.importers.reading import Reading
+from app.importers.source import Source, fault
+from app.importers.tables import cells, choices
+from app.importers.tables.cells import BadCell
+from app.importers.tables.columns import Chooser, Columns
+from app.importers.tables.rows import Row, RowReader
+from app.schemas.task import Case
+
+ROWS_TO_GUESS_FROM = 200
+_T = TypeVar("_T")
+
+
+def read(read_rows: RowReader, files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+    for source in files:
+        for row, columns in with_columns(source, read_rows(source, reading), reading):
+            yield _case(row, columns, reading)
+
+
+def with_columns(
+    source: Source, rows: Iterator[Row], reading: Reading, *, with_text: bool = True
+) -> Iterator[tuple[Row, Columns]]:
+    sample = list(islice(rows, ROWS_TO_GUESS_FROM))
+    if not sample:
+        raise fault(source.name, "it holds no rows. A table needs a header and one row a case.")
+    chooser = Chooser(source.name, sample, reading)
+    columns, seen = chooser.choose(with_text=with_text), set(chooser.all)
+    for row in chain(list(sample), rows):
+        if not seen.issuperset(row.cells):  # JSON may leave a key out until a row has a value.
+            seen.update(row.cells)
+            sample.append(row)
+            before = columns
+            columns = Chooser(source.name, sample, reading).choose(with_text=with_text)
+            _check_same_parts(before, columns, row)
+        yield row, columns
+
+
+def cell(row: Row, column: str | None, convert: Callable[[Any], _T]) -> _T:
+    try:
+        return convert(row.cells.get(column) if column else None)
+    except BadCell as problem:
+        raise fault(row.place, f"the column {quoted(column or '')} {problem}") from None
+
+
+def label_of(row: Row, columns: Columns, reading: Reading) -> str | list[Any] | None:
+    separator = reading.options.label_separator
+    return cell(row, columns.label, partial(cells.as_label, separator=separator))
+
+
+def groups_of(row: Row, columns: Columns) -> dict[str, str | None]:
+    groups = cell(row, columns.objects.get("groups"), cells.as_mapping)
+    groups |= {name: cell(row, column, cells.as_text) for name, column in columns.groups.items()}
+    return {name: value.strip() or None for name, value in groups.items()}
+
+
+def _check_same_parts(before: Columns, after: Columns, row: Row) -> None:
+    for part, column in before.by_part().items():
+        if not part.startswith("fields.") and after.by_part().get(part) != column:
+            raise fault(row.place, f"its `{part}` is under another key than before. Use one key.")
+
+
+def _case(row: Row, columns: Columns, reading: Reading) -> Case:
+    text = cell(row, columns.text, cells.as_prose)
+    label = label_of(row, columns, reading)
+    options, label = _options_and_answer(row, columns, text, label, reading)
+    fields = cell(row, columns.objects.get("fields"), cells.as_mapping)
+    fields |= {name: cell(row, column, cells.as_prose) for name, column in columns.fields.items()}
+    case_id = cell(row, columns.id, cells.as_value).strip()
+    if columns.id and not case_id:
+        raise fault(row.place, "the id is empty. Fill it in, or remove the row if it is no case.")
+    return reading.case(
+        row.place,
+        id=case_id or None,
+        text=text,
+        label=label,
+        choices=options,
+        groups=groups_of(row, columns),
+        patient_id=cell(row, columns.patient_id, cells.as_value).strip() or None,
+        fields=fields,
+    )
+
+
+def _options_and_answer(
+    row: Row, columns: Columns, question: str, label: Any, reading: Reading
+) -> tuple[dict[str, str], Any]:
+    texts = [cell(row, column, cells.as_value) for column in columns.choices]
+    if columns.label in columns.choices:
+        reading.note("The right option is always in one column, so the options were shuffled.")
+        options = choices.lettered(choices.shuffled(texts, question))
+        return options, choices.key_of_text(
+            cell(row, columns.label, cells.as_text).strip(), options
+        )
+    options = choices.lettered(texts) or cell(row, columns.objects.get("choices"), cells.as_choices)
+    if not options or not isinstance(label, str):
+        return options, label
+    first = reading.options.first_choice_number
+    return options, cell(row, columns.label, lambda _: choices.key_of(label, options, first))

@@ -1,0 +1,109 @@
+"""One cell's value as text, as a label, or as the options of a question."""
+
+import ast
+import datetime
+import json
+import math
+from decimal import Decimal
+from string import ascii_uppercase
+from typing import Any
+
+_SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
+
+
+class BadCell(Exception):
+    """Says what is wrong with a cell. Whoever catches it knows the row and the column."""
+
+
+def as_text(value: Any) -> str:
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float() | Decimal() if math.isnan(value):
+            return ""
+        case float() | Decimal() if abs(value) < 1e18 and value == int(value):
+            return str(int(value))  # A column of whole numbers with a blank is saved as floats.
+        case datetime.datetime() if value.time() == datetime.time():
+            return value.date().isoformat()
+        case bytes():
+            try:
+                return value.decode()
+            except UnicodeDecodeError:
+                raise BadCell("holds bytes that are not UTF-8. Save it as text.") from None
+        case list() | dict():
+            raise BadCell("holds a list or an object, where one value is needed.")
+    return str(value)
+
+
+def as_value(value: Any) -> str:
+    """Text that must not be what a broken formula leaves behind."""
+    text = as_text(value)
+    if text in _SPREADSHEET_ERRORS:
+        raise BadCell(f"holds the spreadsheet error {text}. Mend the formula.")
+    return text
+
+
+def as_prose(value: Any) -> str:
+    """A list of passages is joined, one a line."""
+    if not isinstance(value, list):
+        return as_value(value)
+    passages = (item.get("text", item) if isinstance(item, dict) else item for item in value)
+    return "\n".join(map(as_text, passages))
+
+
+def as_label(value: Any, separator: str | None) -> str | list[Any] | None:
+    value = _structure_in(value)
+    if isinstance(value, list):
+        return [_mention(item) if isinstance(item, dict) else as_text(item) for item in value]
+    text = as_value(value).strip()
+    if separator and value is not None:
+        return [part.strip() for part in text.split(separator) if part.strip()]
+    return text or None
+
+
+def as_mapping(value: Any) -> dict[str, str]:
+    value = _structure_in(value) or {}
+    if not isinstance(value, dict):
+        raise BadCell("must hold an object of names and values.")
+    return {str(name): as_text(item) for name, item in value.items()}
+
+
+def as_choices(value: Any) -> dict[str, str]:
+    """From an object, a list of texts, or a list of objects with a `key` and a `value`."""
+    value = _structure_in(value)
+    if isinstance(value, list):
+        if all(isinstance(item, dict) and item.keys() == {"key", "value"} for item in value):
+            value = {as_text(item["key"]): item["value"] for item in value}
+        elif len(value) > len(ascii_uppercase):
+            raise BadCell("holds more than 26 options. Give them as an object with keys.")
+        else:
+            value = dict(zip(ascii_uppercase, value, strict=False))
+    return {key: text for key, text in as_mapping(value).items() if text.strip()}
+
+
+def _mention(item: dict[str, Any]) -> dict[str, str | None]:
+    if "text" not in item:
+        raise BadCell('holds a mention with no `text`. Write {"text": ..., "type": ...}.')
+    kind = as_text(item.get("type", item.get("label")))
+    return {"text": as_text(item["text"]), "type": kind or None}
+
+
+def _structure_in(value: Any) -> Any:
+    """The list or object in a cell that JSON or pandas wrote as text."""
+    if not isinstance(value, str) or value.strip()[:1] + value.strip()[-1:] not in ("[]", "{}"):
+        return value
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        pass
+    if "' '" in value or "'\n '" in value:  # Python would join these into one string.
+        raise BadCell("holds a list without commas, as NumPy prints it. Write it as JSON.")
+    try:
+        parsed = ast.literal_eval(value.strip())
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return value
+    return parsed if isinstance(parsed, list | dict) else value

@@ -1,0 +1,165 @@
+"""Decides which column becomes which part of a case."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from app.errors import InvalidRequest, key_name, listed, quoted
+from app.importers.reading import Reading
+from app.importers.source import fault
+from app.importers.tables import names
+from app.importers.tables.names import Tiers, plain, snake_case
+from app.importers.tables.rows import Row, known_names
+
+_WORDS_OF_PROSE = 4
+
+
+@dataclass
+class Columns:
+    text: str | None = None
+    label: str | None = None
+    id: str | None = None
+    patient_id: str | None = None
+    groups: dict[str, str] = field(default_factory=dict)
+    fields: dict[str, str] = field(default_factory=dict)
+    choices: list[str] = field(default_factory=list)
+    objects: dict[str, str] = field(default_factory=dict)
+    """Columns that hold a case's `groups`, `fields` or `choices` whole."""
+
+    def by_part(self) -> dict[str, str]:
+        single = {part: getattr(self, part) for part in ("text", "label", "id", "patient_id")}
+        return {
+            **{part: column for part, column in single.items() if column},
+            **{f"groups.{name}": column for name, column in self.groups.items()},
+            **{f"fields.{name}": column for name, column in self.fields.items()},
+            **{f"choices.{n}": column for n, column in enumerate(self.choices, 1)},
+            **self.objects,
+        }
+
+
+class Chooser:
+    """Takes the columns that the options name, then guesses from the rest."""
+
+    def __init__(self, file: str, sample: Sequence[Row], reading: Reading) -> None:
+        self._file = file
+        self._sample = sample
+        self._reading = reading
+        self.all = list(dict.fromkeys(name for row in sample for name in row.cells))
+        self._free = list(self.all)
+
+    def choose(self, *, with_text: bool = True) -> Columns:
+        options = self._reading.options
+        for name in options.ignore_columns:
+            self.named("ignore_columns", name)
+        columns = Columns(
+            text=self._given("text_column"),
+            label=self._given("label_column"),
+            id=self._given("id_column"),
+            patient_id=self._given("patient_column"),
+            groups={name: self.named("group_columns", name) for name in options.group_columns},
+            fields={name: self.named("field_columns", name) for name in options.field_columns},
+            choices=[self.named("choice_columns", name) for name in options.choice_columns],
+        )
+        columns.label = columns.label or self.guess("label_column", names.LABEL)
+        columns.id = columns.id or self.guess("id_column", names.ID)
+        columns.patient_id = columns.patient_id or self.guess("patient_column", names.PATIENT)
+        columns.objects = self._objects(with_choices=not columns.choices)
+        columns.groups = columns.groups or self._groups()
+        if with_text:
+            columns.text = columns.text or self.prose("text_column", names.TEXT)
+            columns.fields = columns.fields or self._fields()
+        self._account_for(columns)
+        return columns
+
+    def named(self, option: str, name: str) -> str:
+        exact = [column for column in self.all if column == name]
+        found = exact or [column for column in self.all if plain(column) == plain(name)]
+        if len(found) != 1:
+            raise self.refusal(f"`{option}` names {quoted(name)}, which is not one of its columns.")
+        return self._take(found)[0]
+
+    def guess(self, option: str, tiers: Tiers) -> str | None:
+        for tier in tiers:
+            found = self._take(column for column in self._free if plain(column) in tier)
+            if len(found) > 1:
+                raise fault(self._file, f"set `{option}`: it could be any of {self._show(found)}.")
+            if found:
+                if tier is not tiers[0]:
+                    self._note_guess(option, found)
+                return found[0]
+        return None
+
+    def prose(self, option: str, tiers: Tiers) -> str:
+        """The column with a usual name, or else the only one that holds sentences."""
+        if column := self.guess(option, tiers):
+            return column
+        found = self._take(filter(self._is_prose, self._free))
+        # With no known name and no look of one, the header may really be the first case.
+        if len(found) != 1 or not (self._has_header or len(found[0].split()) < _WORDS_OF_PROSE):
+            raise self.refusal(f"set `{option}`, and check that the first row names the columns.")
+        self._note_guess(option, found)
+        return found[0]
+
+    def refusal(self, cause: str) -> InvalidRequest:
+        return fault(self._file, f"{cause} Its columns are: {self._show(self.all)}.")
+
+    @property
+    def _has_header(self) -> bool:
+        return known_names(self.all, self._reading) > 0
+
+    def _given(self, option: str) -> str | None:
+        name = getattr(self._reading.options, option)
+        return self.named(option, name) if name else None
+
+    def _objects(self, *, with_choices: bool) -> dict[str, str]:
+        tiers = {part: (frozenset([part]),) for part in ("groups", "fields")}
+        if with_choices:
+            tiers["choices"] = names.CHOICES
+        found = {part: self.guess("ignore_columns", usual) for part, usual in tiers.items()}
+        return {part: column for part, column in found.items() if column}
+
+    def _groups(self) -> dict[str, str]:
+        def own_name(column: str) -> str:
+            return snake_case(column.rpartition(".")[2]).removeprefix("patient_")
+
+        found = self._take(each for each in self._free if plain(own_name(each)) in names.GROUPS)
+        groups = {own_name(column): column for column in found}
+        if len(groups) < len(found):
+            raise fault(self._file, f"set `group_columns`: {self._show(found)} overlap.")
+        self._note_guess("group_columns", found)
+        if ages := [column for column in self._free if plain(own_name(column)) in names.AGES]:
+            self._reading.note(
+                f"{self._show(ages)} is not a group. To compare ages, name it in `group_columns` "
+                "and give the analysis bands for it."
+            )
+        return groups
+
+    def _fields(self) -> dict[str, str]:
+        found = self._take(
+            each for each in self._free if plain(each) in names.FIELDS or self._is_prose(each)
+        )
+        self._note_guess("field_columns", found)
+        return {snake_case(column): column for column in found}
+
+    def _is_prose(self, column: str) -> bool:
+        cells = (row.cells.get(column) for row in self._sample)
+        words = [len(cell.split(maxsplit=50)) for cell in cells if cell and isinstance(cell, str)]
+        return bool(words) and fmean(words) >= _WORDS_OF_PROSE
+
+    def _take(self, columns: Iterable[str]) -> list[str]:
+        taken = list(columns)
+        self._free = [column for column in self._free if column not in taken]
+        return taken
+
+    def _note_guess(self, option: str, columns: list[str]) -> None:
+        if columns:
+            self._reading.note(f"Guessed `{option}`: {self._show(columns)}.")
+
+    def _show(self, columns: list[str]) -> str:
+        return listed(map(quoted if self._has_header else key_name, columns))
+
+    def _account_for(self, columns: Columns) -> None:
+        parts, seen = columns.by_part(), self._reading.columns_seen
+        self._reading.columns |= parts
+        for column in self.all:
+            seen[column] = seen.get(column, False) or column in parts.values()

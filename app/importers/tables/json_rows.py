@@ -1,0 +1,62 @@
+"""JSON and JSON Lines as tables. A nested object's keys become columns such as `patient.sex`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from app.errors import key_name, listed
+from app.importers import json_text
+from app.importers.reading import Reading
+from app.importers.source import Source, fault
+from app.importers.tables.names import TEXT, plain
+from app.importers.tables.rows import Row
+
+_KEPT_WHOLE = {"groups", "fields", "choices", "options", "label"}
+_TEXT_NAMES = frozenset().union(*TEXT)
+
+
+def read_rows(source: Source, reading: Reading) -> Iterator[Row]:
+    as_lines = json_text.is_json_lines(source)
+    for place, record in (json_text.line_objects if as_lines else _records)(source, reading):
+        if not isinstance(record, dict):
+            raise fault(place, 'not a JSON object. Write each case as {"text": ..., "label": ...}.')
+        yield Row(place, flattened(record))
+
+
+def flattened(record: dict[str, Any]) -> dict[str, Any]:
+    cells: dict[str, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict) and plain(key) not in _KEPT_WHOLE:
+            cells |= {f"{key}.{inner}": cell for inner, cell in value.items()}
+        else:
+            cells[key] = value
+    return cells
+
+
+def _records(source: Source, reading: Reading) -> Iterator[tuple[str, Any]]:
+    kinds = json_text.outline(source, reading)
+    if kinds is None:
+        return _numbered(source, reading, "item")
+    if any(kind == "text" and plain(key) in _TEXT_NAMES for key, kind in kinds.items()):
+        return _numbered(source, reading, "")
+    lists = [key for key, kind in kinds.items() if kind == "objects"]
+    if "cases" in lists or len(lists) == 1:
+        key = "cases" if "cases" in lists else lists[0]
+        reading.note(f"The cases were taken from the list {key_name(key)}.")
+        return _numbered(source, reading, f"{key}.item")
+    if lists:
+        names = listed(map(key_name, lists))
+        raise fault(source.name, f"it holds several lists ({names}). Rename the right one `cases`.")
+    if set(kinds.values()) == {"object"} and not _TEXT_NAMES.intersection(map(plain, kinds)):
+        return (
+            (f"{source.name}, record {number}", {"id": key, **record})
+            for number, (key, record) in enumerate(json_text.members(source, reading), 1)
+        )
+    raise fault(
+        source.name,
+        'it holds no list of objects. Write one object a case (in pandas, orient="records").',
+    )
+
+
+def _numbered(source: Source, reading: Reading, path: str) -> Iterator[tuple[str, Any]]:
+    for number, record in enumerate(json_text.items(source, reading, path), 1):
+        yield f"{source.name}, record {number}", record

@@ -1,0 +1,46 @@
+"""The names that columns usually have. Each tier is tried only if those before it find nothing."""
+
+import re
+
+Tiers = tuple[frozenset[str], ...]
+
+
+def plain(name: str) -> str:
+    """Equal for `Patient ID`, `patient_id` and `patientId`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def snake_case(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
+    return re.sub(r"[\W_]+", "_", spaced.lower()).strip("_")
+
+
+def _tiers(*tiers: str) -> Tiers:
+    return tuple(frozenset(map(plain, tier.split())) for tier in tiers)
+
+
+TEXT = _tiers(
+    "text",
+    "note_text report_text clinical_text main_text document_text section_text",
+    "note notes clinical_note report document narrative vignette discharge_summary transcription "
+    "sentence abstract context passage premise sentence1",
+    "question body content input",
+)
+LABEL = _tiers(
+    "label",
+    "labels gold_label true_label ground_truth gold answer_idx final_decision",
+    "answer correct_answer exact_answer target class outcome mentions entities",
+)
+ID = _tiers("id", "case_id note_id document_id doc_id report_id pair_id", "row_id pmid uid")
+PATIENT = _tiers("patient_id", "subject_id person_id pat_id patient_nbr", "mrn")
+CHOICES = _tiers("choices", "options")
+(GROUPS,) = _tiers(
+    "sex gender birth_sex gender_identity race ethnicity ethnic_group race_ethnicity age_band "
+    "age_group age_range age_category insurance insurance_type payer language primary_language "
+    "preferred_language"
+)
+(AGES,) = _tiers("age age_years age_in_years")
+(FIELDS,) = _tiers("hypothesis sentence2 question claim")
+(INSTRUCTIONS,) = _tiers("instruction instructions prompt prompts phrasing wording")
+
+KNOWN = GROUPS.union(*TEXT, *LABEL, *ID, *PATIENT, FIELDS, INSTRUCTIONS)

@@ -1,0 +1,88 @@
+"""What every table format yields, and how a grid of cells becomes that."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from app.errors import key_name
+from app.importers.reading import Reading
+from app.importers.source import Source, fault
+from app.importers.tables.names import KNOWN, plain
+
+ROWS_TO_FIND_HEADER = 30
+_LONGEST_NAME = 100
+
+
+class Row(NamedTuple):
+    place: str
+    cells: dict[str, Any]
+
+
+class GridRow(NamedTuple):
+    place: str
+    cells: list[str]
+
+
+RowReader = Callable[[Source, Reading], Iterator[Row]]
+
+
+def filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def known_names(cells: Sequence[str], reading: Reading) -> int:
+    """How many of the cells are a usual column name, or one that the options give."""
+    options = reading.options
+    given = [options.text_column, options.label_column, options.id_column, options.patient_column]
+    names = KNOWN.union(plain(name) for name in given if name)
+    return sum(len(cell) <= _LONGEST_NAME and plain(cell) in names for cell in cells)
+
+
+def under_header(grid: Iterator[GridRow], reading: Reading, *, ragged: bool) -> Iterator[Row]:
+    """The rows below the header. Only in a `ragged` grid may a row stop short."""
+    grid = (row for row in grid if filled(row.cells))
+    top = list(islice(grid, ROWS_TO_FIND_HEADER))
+    if not top:
+        return
+    start = _header_index([row.cells for row in top], reading)
+    reading.count("Rows above the header, left out", start)
+    header = _names(top[start])
+    width = max(header) + 1
+    for place, cells in chain(top[start + 1 :], grid):
+        if filled(cells[width:]) or (len(cells) < width and not ragged):
+            raise fault(
+                place,
+                f"it has {len(cells)} cells, but the header names {width}. Name every column, "
+                "quote text that holds the separator or a line break, and remove any footer.",
+            )
+        cells += [""] * (width - len(cells))
+        if all(cells[index].strip() == name for index, name in header.items()):
+            reading.count("Repeats of the header, left out")
+            continue
+        if any(cell.strip() for index, cell in enumerate(cells) if index not in header):
+            reading.note("A column that has no name was left out.")
+        yield Row(place, {name: cells[index] for index, name in header.items()})
+
+
+def _header_index(top: list[list[str]], reading: Reading) -> int:
+    """A title is narrower than the table under it, and holds fewer column names."""
+    ((usual_width, _),) = Counter(map(filled, reversed(top))).most_common(1)
+    first_wide = next(index for index, cells in enumerate(top) if filled(cells) >= usual_width)
+    # A row that groups the columns may come just before the one that names them.
+    last = first_wide + (
+        len(top) > first_wide + 1 and known_names(top[first_wide + 1], reading) > 1
+    )
+    scores = [known_names(cells, reading) for cells in top[: last + 1]]
+    best = max(range(last + 1), key=lambda index: (scores[index], index))
+    return best if scores[best] > 1 or (scores[best] and filled(top[best]) > 1) else first_wide
+
+
+def _names(row: GridRow) -> dict[int, str]:
+    names = {index: cell.strip() for index, cell in enumerate(row.cells) if cell.strip()}
+    if any(len(name) > _LONGEST_NAME for name in names.values()):
+        raise fault(row.place, "this looks like data, not a header. Add a row of column names.")
+    ((name, times),) = Counter(names.values()).most_common(1)
+    if times > 1:
+        raise fault(row.place, f"two columns are named {key_name(name)}. Rename one.")
+    return names

@@ -1,0 +1,86 @@
+"""How to read a user's files, and how they were read."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from app.schemas.base import Input, Key, Output
+
+FormatName = Literal[
+    "csv",
+    "tsv",
+    "xlsx",
+    "json",
+    "jsonl",
+    "parquet",
+    "fhir",
+    "bio",
+    "pubtator",
+    "brat",
+    "medqa",
+    "pubmedqa",
+    "i2b2_2006",
+    "i2b2_2008",
+    "i2b2_2009",
+    "i2b2_2010",
+    "i2b2_2014",
+    "n2c2_2018_cohort",
+    "mimic3_mortality",
+]
+
+_OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+class ReadOptions(Input):
+    """What is left out is worked out from the files."""
+
+    format: FormatName | None = None
+    """Default: detected from the files' names and content."""
+    encoding: Key | None = None
+    """Needed only for text that is not UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    sheet: Key | None = None
+    """The worksheet of an xlsx file."""
+    text_column: Key | None = None
+    """The column that holds the note."""
+    label_column: Key | None = None
+    """The column that holds the true label."""
+    id_column: Key | None = None
+    """The column that names each case. Without one, cases are numbered from 1."""
+    patient_column: Key | None = None
+    """The column that names the patient."""
+    group_columns: Annotated[list[Key], _OneOrMore] = Field([], max_length=32)
+    """Columns to compare fairness across. Default: those named like sex, race or language."""
+    field_columns: Annotated[list[Key], _OneOrMore] = Field([], max_length=32)
+    """Columns that an instruction may place by name. Default: the other columns of prose."""
+    choice_columns: Annotated[list[Key], _OneOrMore] = Field([], max_length=26)
+    """Columns that hold the options of a multiple-choice question. They become A, B, C, ..."""
+    ignore_columns: Annotated[list[Key], _OneOrMore] = Field([], max_length=200)
+    """Columns that no guess may take."""
+    first_choice_number: int | None = Field(None, ge=0, le=1)
+    """Where labels count the options: the number of the first one, 0 or 1."""
+    label_separator: str | None = Field(None, min_length=1, max_length=10)
+    """Splits a label cell into a list, of labels or of mentions."""
+    skip_labels: Annotated[list[Key], _OneOrMore] = Field([], max_length=200)
+    """Leaves out the cases that have one of these labels."""
+    target: Annotated[list[Key], _OneOrMore] = Field([], max_length=200)
+    """The criterion, the disease or the types of mention to take from a corpus."""
+    judgment: Literal["intuitive", "textual"] | None = None
+    """Which labels to take from i2b2 2008. Default: `intuitive`, where both are given."""
+    include_superseded: bool = False
+    """Also takes the FHIR notes whose status is `superseded`."""
+
+
+class HowRead(Output):
+    """What the import did, to be checked against what was meant."""
+
+    format: FormatName
+    files: list[str]
+    """The first 100 files that were read."""
+    file_count: int
+    encoding: str | None
+    """Null for xlsx and Parquet."""
+    columns: dict[str, str]
+    """The column behind each part of a case, such as `{"text": "Note", "groups.sex": "Sex"}`."""
+    ignored_columns: list[str]
+    notes: list[str]
+    """What was guessed or left out, with counts."""
