@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from app.importers.corpora import bio, brat, fhir, medqa, mimic, pubmedqa, pubtator
+from app.importers.corpora.i2b2 import obesity, smoking, tagged, tokens
+from app.importers.corpora.standoff import is_note
 from app.importers.reading import Reading
 from app.importers.source import Source
 from app.importers.tables import cases
-from app.importers.tables.kinds import TABLES
+from app.importers.tables.kinds import TABLES, is_table
 from app.schemas.importing import FormatName
 from app.schemas.task import Case
 
@@ -28,8 +31,22 @@ _LABEL_TABLE = frozenset(
     | {"group_columns", "ignore_columns"}
 )
 _TABLE = _LABEL_TABLE | {"text_column", "field_columns", "choice_columns", "first_choice_number"}
+_FHIR = _LABEL_TABLE | {"include_superseded"}
 
 FORMATS: dict[FormatName, Format] = {
+    "fhir": Format(fhir.recognises, fhir.read, _FHIR, is_table),
+    "mimic3_mortality": Format(mimic.recognises, mimic.read, also_takes=is_table),
+    "medqa": Format(medqa.recognises, medqa.read, _TABLE),
+    "pubmedqa": Format(pubmedqa.recognises, pubmedqa.read, _TABLE, pubmedqa.is_split),
+    "pubtator": Format(pubtator.recognises, pubtator.read, _TARGET),
+    "brat": Format(brat.recognises, brat.read, _TARGET, is_note),
+    "i2b2_2006": Format(smoking.recognises, smoking.read),
+    "i2b2_2008": Format(obesity.recognises, obesity.read, _TARGET | {"judgment"}),
+    "i2b2_2009": Format(tokens.is_medications, tokens.read_medications, _TARGET, is_note),
+    "i2b2_2010": Format(tokens.is_concepts, tokens.read_concepts, _TARGET, is_note),
+    "n2c2_2018_cohort": Format(tagged.is_cohort, tagged.read_cohort, _TARGET),
+    "i2b2_2014": Format(tagged.is_tagged, tagged.read_risk_factors, _TARGET),
+    "bio": Format(bio.recognises, bio.read, _TARGET),
     **{
         name: Format(kind.recognises, partial(cases.read, kind.read_rows), _TABLE)
         for name, kind in TABLES.items()

@@ -31,6 +31,12 @@ def is_json_lines(source: Source) -> bool:
     return _OBJECT_AFTER_OBJECT.match(start) is not None
 
 
+def starts_with_keys(source: Source, *keys: str, without: str | None = None) -> bool:
+    """Whether it is JSON that uses all of the keys near its start."""
+    used = set(re.findall(r'(?<!\\)"(\w+)"\s*:', preview(source))) if is_json(source) else set()
+    return used.issuperset(keys) and without not in used
+
+
 def line_objects(source: Source, reading: Reading) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object of a JSON Lines file, with its place."""
     for number, line in numbered_lines(source, reading):

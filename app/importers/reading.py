@@ -26,6 +26,11 @@ class Reading:
     def notes(self) -> list[str]:
         return [*self._notes, *(f"{what}: {n:,}." for what, n in self._counts.items() if n)]
 
+    def assume(self, **defaults: Any) -> None:
+        """Sets the options that a layout implies, unless the caller has."""
+        unset = {name: each for name, each in defaults.items() if not getattr(self.options, name)}
+        self.options = self.options.model_copy(update=unset)
+
     def note(self, sentence: str) -> None:
         self._notes[sentence] = None
 

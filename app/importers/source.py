@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from app.errors import InvalidRequest
 
-_HEAD_BYTES = 64 * 1024
+HEAD_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Source:
         self.file.seek(0)
         return self.file
 
-    def head(self, size: int = _HEAD_BYTES) -> bytes:
+    def head(self, size: int = HEAD_BYTES) -> bytes:
         head = self.rewound().read(size)
         self.file.seek(0)
         return head

@@ -11,7 +11,7 @@ from typing import TextIO
 
 from app.errors import TooLarge, quoted
 from app.importers.reading import Reading
-from app.importers.source import Source, fault
+from app.importers.source import HEAD_BYTES, Source, fault
 
 LONGEST_RECORD = 16_000_000
 _LONGEST_DOCUMENT = 64_000_000
@@ -21,9 +21,9 @@ _NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[a-z][\x87-\x
 _RESAVE = "Save it as UTF-8, or set `encoding`."
 
 
-def preview(source: Source) -> str:
+def preview(source: Source, size: int = HEAD_BYTES) -> str:
     """The start of a file, good enough to tell its format by."""
-    head = source.head()
+    head = source.head(size)
     text = head.decode(json.detect_encoding(head), errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n").lstrip()
 

@@ -25,7 +25,7 @@ def as_text(value: Any) -> str:
             return str(value).lower()
         case float() | Decimal() if math.isnan(value):
             return ""
-        case float() | Decimal() if abs(value) < 1e18 and value == int(value):
+        case float() | Decimal() if math.fabs(value) < 1e18 and value == int(value):
             return str(int(value))  # A column of whole numbers with a blank is saved as floats.
         case datetime.datetime() if value.time() == datetime.time():
             return value.date().isoformat()
@@ -47,12 +47,12 @@ def as_value(value: Any) -> str:
     return text
 
 
-def as_prose(value: Any) -> str:
-    """A list of passages is joined, one a line."""
+def as_prose(value: Any, between: str = "\n") -> str:
+    """A list of passages is joined."""
     if not isinstance(value, list):
         return as_value(value)
     passages = (item.get("text", item) if isinstance(item, dict) else item for item in value)
-    return "\n".join(map(as_text, passages))
+    return between.join(map(as_text, passages))
 
 
 def as_label(value: Any, separator: str | None) -> str | list[Any] | None:

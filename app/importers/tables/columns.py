@@ -114,7 +114,7 @@ class Chooser:
     def _objects(self, *, with_choices: bool) -> dict[str, str]:
         tiers = {part: (frozenset([part]),) for part in ("groups", "fields")}
         if with_choices:
-            tiers["choices"] = names.CHOICES
+            tiers["choices"] = (names.CHOICES,)
         found = {part: self.guess("ignore_columns", usual) for part, usual in tiers.items()}
         return {part: column for part, column in found.items() if column}
 
@@ -135,8 +135,10 @@ class Chooser:
         return groups
 
     def _fields(self) -> dict[str, str]:
+        # A column that spells out the answer is no part of the question.
+        free = (each for each in self._free if not plain(each).endswith(("answer", "label")))
         found = self._take(
-            each for each in self._free if plain(each) in names.FIELDS or self._is_prose(each)
+            each for each in free if plain(each) in names.FIELDS or self._is_prose(each)
         )
         self._note_guess("field_columns", found)
         return {snake_case(column): column for column in found}

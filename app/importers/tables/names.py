@@ -33,7 +33,7 @@ LABEL = _tiers(
 )
 ID = _tiers("id", "case_id note_id document_id doc_id report_id pair_id", "row_id pmid uid")
 PATIENT = _tiers("patient_id", "subject_id person_id pat_id patient_nbr", "mrn")
-CHOICES = _tiers("choices", "options")
+(CHOICES,) = _tiers("choices options")
 (GROUPS,) = _tiers(
     "sex gender birth_sex gender_identity race ethnicity ethnic_group race_ethnicity age_band "
     "age_group age_range age_category insurance insurance_type payer language primary_language "

@@ -1,0 +1,43 @@
+"""brat: a .txt file and an .ann file for each note. n2c2 2018 ADE is laid out so."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from app.importers.corpora.standoff import mention_text, paired
+from app.importers.corpora.targets import Annotated, Span, extraction_cases
+from app.importers.reading import Reading
+from app.importers.source import Source, fault
+from app.importers.text import numbered_lines, whole_text
+from app.schemas.task import Case
+
+_MENTION = re.compile(r"T\S*\s+(\S+) ((?:\d{1,9} \d{1,9};?)+)\s(.*)")
+_OTHER_ANNOTATION = re.compile(r"(?:[REAMN#]\d+|\*)\s")
+
+
+def recognises(source: Source) -> bool:
+    return source.suffix == ".ann"
+
+
+def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+    return extraction_cases(_notes(files, reading), reading)
+
+
+def _notes(files: Sequence[Source], reading: Reading) -> Iterator[Annotated]:
+    for name, note, annotations in paired(files, reading, recognises):
+        text = whole_text(note, reading)
+        yield Annotated(note.name, name, text, list(_spans(annotations, text, reading)))
+
+
+def _spans(annotations: Source, text: str, reading: Reading) -> Iterator[Span]:
+    for number, line in numbered_lines(annotations, reading):
+        place = annotations.line(number)
+        if mention := _MENTION.match(line):
+            offsets = list(map(int, re.findall(r"\d+", mention[2])))
+            parts = [
+                text[start:end] for start, end in zip(offsets[::2], offsets[1::2], strict=False)
+            ]
+            reading.count("Mentions in several parts, joined with spaces", len(parts) > 1)
+            spelt = mention_text(place, mention[3], " ".join(parts), text, reading)
+            yield Span((offsets[0],), spelt, mention[1])
+        elif line.strip() and not _OTHER_ANNOTATION.match(line):
+            raise fault(place, "expected a line like `T1<tab>Drug 10 17<tab>aspirin`.")

@@ -1,0 +1,6 @@
+"""FHIR R4, as a Bundle or as bulk NDJSON: a case for each DocumentReference."""
+
+from app.importers.corpora.fhir.notes import read
+from app.importers.corpora.fhir.resources import recognises
+
+__all__ = ["read", "recognises"]

@@ -1,0 +1,60 @@
+"""The text of a note's attachments. An address is looked up among the files, and never fetched."""
+
+import base64
+import re
+from collections.abc import Mapping
+from email.message import Message
+
+from app.documents import decode
+from app.errors import InvalidRequest
+from app.importers.corpora.fhir.resources import Attachment, DocumentReference, bare_id
+from app.importers.source import fault
+
+_READABLE = ("text/plain", "text/markdown", "text/html", "application/xhtml+xml")
+_BREAKS_LINE = ("p", "div", "br", "tr", "li", "pre", "h1", "h2", "h3", "h4", "h5", "h6")
+
+
+def is_readable(attachment: Attachment) -> bool:
+    return bool(attachment.data) and _header(attachment).get_content_type() in _READABLE
+
+
+def text_of(place: str, note: DocumentReference, binaries: Mapping[str | None, Attachment]) -> str:
+    """Attachments are forms of one document, so the plainest is taken. Empty if none is text."""
+    given = [content.attachment for content in note.content]
+    found = [each if each.data else binaries.get(bare_id(each.url), each) for each in given]
+    by_type = {_header(each).get_content_type(): each for each in found[::-1] if is_readable(each)}
+    kind = next((kind for kind in _READABLE if kind in by_type), None)
+    if kind is None:
+        return ""
+    text = re.sub(r"\r\n?", "\n", _decoded(place, by_type[kind]))
+    return _without_markup(text) if "html" in kind else text
+
+
+def _header(attachment: Attachment) -> Message:
+    header = Message()
+    header["content-type"] = " ".join((attachment.content_type or "").split())
+    return header
+
+
+def _decoded(place: str, attachment: Attachment) -> str:
+    charset = _header(attachment).get_content_charset()
+    try:
+        content = base64.b64decode("".join((attachment.data or "").split()), validate=True)
+        return content.decode(charset).removeprefix("\ufeff") if charset else decode(content)
+    except (ValueError, LookupError, InvalidRequest):
+        cause = "its attachment is not base64 text in the stated charset. Export it again."
+        raise fault(place, cause) from None
+
+
+def _without_markup(html: str) -> str:
+    from lxml import etree
+
+    root = etree.fromstring(html.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
+    if root is None:
+        return ""
+    etree.strip_elements(root, "head", "script", "style", with_tail=False)
+    for element in root.iter("td", "th", *_BREAKS_LINE):
+        gap = "\n" if element.tag in _BREAKS_LINE else " "
+        element.text, element.tail = gap + (element.text or ""), gap + (element.tail or "")
+    lines = (" ".join(line.split()) for line in "".join(root.itertext()).split("\n"))
+    return "\n".join(filter(None, lines))

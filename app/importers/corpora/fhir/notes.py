@@ -1,0 +1,116 @@
+"""Makes the cases. Resources come in any order, so the files are read twice."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from app.errors import key_name
+from app.importers.corpora.fhir import attachments
+from app.importers.corpora.fhir.labels import Labelled, LabelTable
+from app.importers.corpora.fhir.patients import DEFAULT_GROUPS, GROUPS, Person
+from app.importers.corpora.fhir.resources import (
+    Attachment,
+    DocumentReference,
+    Entry,
+    Patient,
+    bare_id,
+    entries,
+    recognises,
+)
+from app.importers.reading import Reading
+from app.importers.source import Source, fault
+from app.schemas.task import Case
+
+_EXPORT_RECORDS = ("log.ndjson", "manifest.json")
+
+
+@dataclass
+class _Index:
+    people: dict[str | None, Person] = field(default_factory=dict)
+    binaries: dict[str | None, Attachment] = field(default_factory=dict)
+    note_ids: set[str | None] = field(default_factory=set)
+    subjects: set[str | None] = field(default_factory=set)
+
+    def person(self, subject: str | None) -> Person:
+        return self.people.get(subject, Person(subject))
+
+
+def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+    files = [each for each in files if each.path.name not in _EXPORT_RECORDS and each.head(1)]
+    exports = list(filter(recognises, files)) or files
+    group_names = _take_group_names(reading)
+    index = _index(exports, reading)
+    table = _label_table([each for each in files if each not in exports], index, reading)
+    for entry, note in _notes(exports, reading):
+        subject = bare_id(note.subject.reference)
+        person = index.person(subject)
+        labelled = table.find(entry.id, person.id) if table else Labelled(None, {})
+        text = attachments.text_of(entry.place, note, index.binaries)
+        if not text.strip():
+            reading.count("Notes left out for having no plain text or HTML in the files")
+        elif labelled is None:
+            reading.count("Notes left out for having no label")
+        else:
+            reading.count("Notes whose Patient was not sent", subject not in index.people)
+            groups = person.groups_on(note.date or note.context.period.start)
+            yield reading.case(
+                entry.place,
+                id=entry.id,
+                text=text,
+                label=labelled.label,
+                patient_id=person.id,
+                groups={name: groups[name] for name in group_names} | labelled.groups,
+            )
+
+
+def _take_group_names(reading: Reading) -> Sequence[str]:
+    """Of `group_columns`, those that a Patient has. The rest are left for the table of labels."""
+    asked = reading.options.group_columns
+    others = [name for name in asked if name not in GROUPS]
+    reading.options = reading.options.model_copy(update={"group_columns": others})
+    return [name for name in asked if name in GROUPS] if asked else DEFAULT_GROUPS
+
+
+def _label_table(tables: Sequence[Source], index: _Index, reading: Reading) -> LabelTable | None:
+    if tables:
+        patients = {index.person(subject).id for subject in index.subjects}
+        return LabelTable(tables, reading, index.note_ids, patients)
+    if reading.options.group_columns:
+        raise fault("`group_columns`", f"with no table, choose among {', '.join(GROUPS)}.")
+    if reading.options.label_column:
+        raise fault("`label_column`", "there is no table of labels. Send it with the FHIR files.")
+    return None
+
+
+def _index(files: Sequence[Source], reading: Reading) -> _Index:
+    index = _Index()
+    for entry in entries(files, reading):
+        if entry.kind == "Patient":
+            person = Person.of(entry.parse(Patient), entry.id)
+            if any(index.people.setdefault(alias, person) != person for alias in entry.aliases):
+                raise fault(entry.place, "an earlier Patient with this id differs. Keep one.")
+        elif entry.kind == "DocumentReference":
+            index.note_ids.add(entry.id)
+            index.subjects.add(bare_id(entry.parse(DocumentReference).subject.reference))
+        elif entry.kind == "Binary" and attachments.is_readable(binary := entry.parse(Attachment)):
+            index.binaries |= dict.fromkeys(entry.aliases, binary)
+        else:
+            reading.count(f"{key_name(entry.kind)} resources, not used")
+    return index
+
+
+def _notes(files: Sequence[Source], reading: Reading) -> Iterator[tuple[Entry, DocumentReference]]:
+    seen: set[int] = set()
+    for entry in entries(files, reading):
+        if entry.kind != "DocumentReference":
+            continue
+        note = entry.parse(DocumentReference)
+        fingerprint = hash((entry.id, note.model_dump_json()))
+        if entry.id and fingerprint in seen:
+            reading.count("Exact repeats of a note, left out")
+        elif "entered-in-error" in (note.status, note.doc_status):
+            reading.count("Notes entered in error, left out")
+        elif note.status == "superseded" and not reading.options.include_superseded:
+            reading.count("Superseded notes, left out unless `include_superseded` is set")
+        else:
+            yield entry, note
+        seen.add(fingerprint)

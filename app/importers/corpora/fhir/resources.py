@@ -1,0 +1,135 @@
+"""Streams resources, and holds the parts of them that an import uses."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+from app.importers import json_text
+from app.importers.reading import Reading
+from app.importers.source import Source, fault
+
+
+class _Element(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True)
+
+
+class Coding(_Element):
+    code: str | None = None
+    display: str | None = None
+
+
+class Extension(_Element):
+    url: str = ""
+    extension: list["Extension"] = []
+    value_coding: Coding = Coding()
+    value_string: str | None = None
+
+
+class Patient(_Element):
+    id: str | None = None
+    gender: str | None = None
+    birth_date: str | None = None
+    extension: list[Extension] = []
+
+
+class Attachment(_Element):
+    """Also what is needed of a Binary."""
+
+    content_type: str | None = None
+    data: str | None = None
+    url: str | None = None
+
+
+class _Content(_Element):
+    attachment: Attachment
+
+
+class _Reference(_Element):
+    reference: str | None = None
+
+
+class _Period(_Element):
+    start: str | None = None
+
+
+class _Context(_Element):
+    period: _Period = _Period()
+
+
+class DocumentReference(_Element):
+    id: str | None = None
+    status: str | None = None
+    doc_status: str | None = None
+    date: str | None = None
+    subject: _Reference = _Reference()
+    context: _Context = _Context()
+    content: list[_Content] = []
+
+
+_E = TypeVar("_E", bound=_Element)
+
+
+class Entry(NamedTuple):
+    place: str
+    resource: dict[str, Any]
+    full_url: str | None = None
+
+    @property
+    def kind(self) -> str:
+        return str(self.resource["resourceType"])
+
+    @property
+    def id(self) -> str | None:
+        return bare_id(str(self.resource.get("id") or self.full_url or ""))
+
+    @property
+    def aliases(self) -> set[str]:
+        """The ids by which other resources may refer to this one."""
+        return {alias for alias in (self.id, bare_id(self.full_url)) if alias}
+
+    def parse(self, model: type[_E]) -> _E:
+        try:
+            return model.model_validate(self.resource)
+        except ValidationError as error:
+            path = ".".join(map(str, error.errors()[0]["loc"]))
+            raise fault(self.place, f"`{path}` is not as FHIR R4 defines it. Mend it.") from None
+
+
+def recognises(source: Source) -> bool:
+    return json_text.starts_with_keys(source, "resourceType")
+
+
+def bare_id(reference: str | None) -> str | None:
+    """`7`, from `Patient/7`, a full or versioned address of it, or `urn:uuid:7`."""
+    unversioned = re.sub(r"/_history/.*", "", reference or "")
+    return unversioned.rpartition("/")[2].removeprefix("urn:uuid:") or None
+
+
+def entries(files: Sequence[Source], reading: Reading) -> Iterator[Entry]:
+    for source in files:
+        if json_text.is_json_lines(source):
+            for place, resource in json_text.line_objects(source, reading):
+                yield from _unbundled(place, {"resource": resource})
+            continue
+        kinds = json_text.outline(source, reading)
+        is_bundle = kinds is not None and "entry" in kinds
+        path = "entry.item" if is_bundle else "item" if kinds is None else ""
+        for number, item in enumerate(json_text.items(source, reading, path), 1):
+            entry = item if is_bundle else {"resource": item}
+            yield from _unbundled(f"{source.name}, entry {number}", entry)
+
+
+def _unbundled(place: str, entry: Any) -> Iterator[Entry]:
+    match entry:
+        case {"resource": {"resourceType": "Bundle", "entry": list(inner)}}:
+            for each in inner:
+                yield from _unbundled(place, each)
+        case {"resource": {"resourceType": str()}}:
+            yield Entry(place, entry["resource"], str(entry.get("fullUrl") or ""))
+        case dict() if "resource" not in entry:
+            pass  # A deletion, or the response to a transaction.
+        case _:
+            raise fault(place, "not a FHIR resource, since it has no `resourceType`. Remove it.")

@@ -1,0 +1,75 @@
+"""i2b2 2009 and 2010: a note, and a file of mentions placed by `line:token`."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from app.importers.corpora.standoff import mention_text, paired
+from app.importers.corpora.targets import Annotated, Span, extraction_cases
+from app.importers.reading import Reading
+from app.importers.source import Source, fault
+from app.importers.text import numbered_lines, preview, whole_text
+from app.schemas.task import Case
+
+_OFFSETS = r"(?P<offsets>(?:[ ,]*\d{1,9}:\d{1,9} +\d{1,9}:\d{1,9})+)"
+_MEDICATION = re.compile(rf'm="(?P<text>.*?)"{_OFFSETS}\s*(?:\|\||$)')
+_CONCEPT = re.compile(rf'c="(?P<text>.*)"{_OFFSETS}\s*\|\|t="(?P<type>[^"]+)"')
+
+
+def is_medications(source: Source) -> bool:
+    return source.suffix in (".m", ".entries") or preview(source).startswith('m="')
+
+
+def is_concepts(source: Source) -> bool:
+    return source.suffix == ".con"
+
+
+def read_medications(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+    example = 'm="aspirin" 3:0 3:0||do="nm"'
+    return extraction_cases(_notes(files, reading, is_medications, _MEDICATION, example), reading)
+
+
+def read_concepts(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+    example = 'c="chest pain" 3:0 3:1||t="problem"'
+    return extraction_cases(_notes(files, reading, is_concepts, _CONCEPT, example), reading)
+
+
+def _notes(
+    files: Sequence[Source],
+    reading: Reading,
+    is_annotation: Callable[[Source], bool],
+    pattern: re.Pattern[str],
+    example: str,
+) -> Iterator[Annotated]:
+    for name, note, annotations in paired(files, reading, is_annotation, _record_name):
+        text = whole_text(note, reading)
+        tokens = [line.split() for line in text.split("\n")]
+        # A medication is listed again for each of its doses and reasons.
+        spans: dict[Span, None] = {}
+        for number, line in numbered_lines(annotations, reading):
+            if not line.strip() or line.startswith('m="nm"'):
+                continue
+            place = annotations.line(number)
+            if not (entry := pattern.match(line.strip())):
+                raise fault(place, f"expected a line like {example}.")
+            offsets = tuple(map(int, re.findall(r"\d+", entry["offsets"])))
+            stated = entry["text"].replace("...", " ")
+            spelt = mention_text(place, stated, _words_at(offsets, tokens), text, reading)
+            spans[Span(offsets, spelt, entry.groupdict().get("type", "medication"))] = None
+        yield Annotated(note.name, name, text, list(spans))
+
+
+def _record_name(source: Source) -> str:
+    """`123`, from `123.txt`, `123.i2b2.entries` or `123_gold.entries`."""
+    return source.path.name.partition(".")[0].removesuffix("_gold")
+
+
+def _words_at(offsets: tuple[int, ...], tokens: list[list[str]]) -> str:
+    """Lines count from 1 and tokens from 0, and both ends are included."""
+    words: list[str] = []
+    for index in range(0, len(offsets), 4):
+        first_line, first, last_line, last = offsets[index : index + 4]
+        if lines := tokens[first_line - 1 : last_line]:
+            words += [word for line in (*lines[:-1], lines[-1][: last + 1]) for word in line][
+                first:
+            ]
+    return " ".join(words)

@@ -1,0 +1,58 @@
+"""PubTator: a title line, an abstract line, then a line for each mention."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from app.importers.corpora.standoff import mention_text
+from app.importers.corpora.targets import Annotated, Span, extraction_cases
+from app.importers.reading import Reading
+from app.importers.source import Source, fault
+from app.importers.text import numbered_lines, preview
+from app.schemas.task import Case
+
+_PASSAGE = re.compile(r"[^|\s]+\|[ta]\|(.*)")
+_MENTION = re.compile(r"\S+\t(\d{1,9})\t(\d{1,9})\t([^\t]+)\t([^\t\n]*)")
+_RELATION = re.compile(r"\S+\t[^\d\s]\S*\t")
+
+
+def recognises(source: Source) -> bool:
+    return re.match(r"[^|\s]+\|t\|", preview(source)) is not None
+
+
+def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+    return extraction_cases(_articles(files, reading), reading)
+
+
+def _articles(files: Sequence[Source], reading: Reading) -> Iterator[Annotated]:
+    seen: set[tuple[str | None, int]] = set()
+    for source in files:
+        lines = (
+            (n, line.strip(" ")) for n, line in numbered_lines(source, reading) if line.strip()
+        )
+        for article_id, run in groupby(lines, lambda line: re.split(r"[|\t]", line[1])[0]):
+            article = _article(article_id, [(source.line(n), line) for n, line in run], reading)
+            # NCBI-disease's training set holds one article twice.
+            if (fingerprint := (article.id, hash(article.text))) in seen:
+                reading.count("Repeats of an article, left out")
+                continue
+            seen.add(fingerprint)
+            yield article
+
+
+def _article(article_id: str, lines: list[tuple[str, str]], reading: Reading) -> Annotated:
+    passages = [match[1] for _, line in lines if (match := _PASSAGE.match(line))]
+    if len(passages) > 2 or not _PASSAGE.match(lines[0][1]):
+        raise fault(lines[0][0], "expected one `ID|t|title` and one `ID|a|abstract` from here.")
+    text = " ".join(passages)
+    spans = []
+    for place, line in lines:
+        if mention := _MENTION.match(line):
+            start, end = int(mention[1]), int(mention[2])
+            spelt = mention_text(place, mention[3], text[start:end], text, reading)
+            spans.append(Span((start,), spelt, mention[4].strip() or None))
+        elif _RELATION.match(line):
+            reading.count("Relations, left out")
+        elif not _PASSAGE.match(line):
+            raise fault(place, "expected the id, start, end, mention and type, with tabs between.")
+    return Annotated(lines[0][0], article_id, text.rstrip(), spans)

@@ -1,0 +1,46 @@
+"""What layouts share that keep annotations apart from their text."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from app.importers.reading import Reading
+from app.importers.source import Source, fault
+from app.importers.tables.names import plain
+
+
+def is_note(source: Source) -> bool:
+    return source.suffix in (".txt", "")
+
+
+def paired(
+    files: Sequence[Source],
+    reading: Reading,
+    is_annotation: Callable[[Source], bool],
+    name_of: Callable[[Source], str] = lambda source: source.path.stem,
+) -> Iterator[tuple[str, Source, Source]]:
+    """Each name, with its note and its annotations. They may be in different folders."""
+    notes: defaultdict[str, list[Source]] = defaultdict(list)
+    annotations: list[Source] = []
+    for source in files:
+        (annotations if is_annotation(source) else notes[name_of(source)]).append(source)
+    for annotation in annotations:
+        name = name_of(annotation)
+        found = notes[name]
+        if len(found) != 1:
+            count = "several notes have" if found else "no note has"
+            raise fault(annotation.name, f"{count} its name. Send exactly one, as a .txt file.")
+        yield name, found[0], annotation
+    unannotated = notes.keys() - set(map(name_of, annotations))
+    reading.count("Notes left out for having no annotation file", len(unannotated))
+
+
+def mention_text(place: str, stated: str, at_offsets: str, text: str, reading: Reading) -> str:
+    """The mention as the note spells it. Annotations may differ in case, spaces and quotes."""
+    if at_offsets.strip() and plain(at_offsets) == plain(stated):
+        return " ".join(at_offsets.split())
+    # Changing a note's line endings or its Unicode form moves every offset.
+    letters = plain(text)
+    if stated.strip() and all(plain(word) in letters for word in stated.split()):
+        reading.count("Mentions that are in the text, but not at their offsets")
+        return " ".join(stated.split())
+    raise fault(place, "this mention is not in its text. Check that the two belong together.")

@@ -1,0 +1,72 @@
+"""The option `target`: which of a corpus's criteria, diseases or types of mention to take."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from app.errors import InvalidRequest, key_name, listed, quoted
+from app.importers.reading import Reading
+from app.importers.tables.names import plain
+from app.schemas.task import Case
+
+
+class Span(NamedTuple):
+    start: tuple[int, ...]
+    text: str
+    type: str | None
+
+
+class Annotated(NamedTuple):
+    """A text with every mention in it."""
+
+    place: str
+    id: str | None
+    text: str
+    spans: list[Span]
+    patient_id: str | None = None
+
+
+def extraction_cases(
+    documents: Iterable[Annotated], reading: Reading, default: Sequence[str] = ()
+) -> Iterator[Case]:
+    """Cases whose labels are the mentions of the wanted types, in the text's order."""
+    targets = reading.options.target or default
+    wanted = set(map(plain, targets))
+    found: Counter[str] = Counter()
+    for place, case_id, text, spans, patient_id in documents:
+        found.update(span.type or "untyped" for span in spans)
+        label = [
+            {"text": span.text, "type": span.type}
+            for span in sorted(spans, key=lambda span: span.start)
+            if not wanted or plain(span.type or "untyped") in wanted
+        ]
+        yield reading.case(place, id=case_id, text=text, label=label, patient_id=patient_id)
+    for target in targets:
+        one_target(target, sorted(found), "type of mention")
+    for name, times in sorted(found.items()):
+        fate = "taken" if not wanted or plain(name) in wanted else "left out by `target`"
+        reading.count(f"Mentions of type {key_name(name)}, {fate}", times)
+
+
+def only_target(reading: Reading, offered: Collection[str], kind: str) -> str:
+    """The one that `target` names, or the only one on offer."""
+    targets = reading.options.target or list(offered)
+    if len(targets) != 1:
+        raise InvalidRequest(f"Set `target` to one {kind}: {_show(offered)}.", field="target")
+    target = one_target(targets[0], offered, kind)
+    reading.note(f"The label is the {kind} {quoted(target)}.")
+    return target
+
+
+def one_target(target: str, offered: Collection[str], kind: str) -> str:
+    for name in offered:
+        if plain(name) == plain(target):
+            return name
+    raise InvalidRequest(
+        f"The files have no {kind} {quoted(target)}. Set `target` to one of: {_show(offered)}.",
+        field="target",
+    )
+
+
+def _show(names: Collection[str]) -> str:
+    return listed(map(quoted, names))
