@@ -1,7 +1,7 @@
 """How often the report misleads, over many simulated studies of one design."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -41,9 +41,15 @@ class Tally:
     """Of equal variants in the primary metric: the spread seen, and `by_chance`."""
 
 
-def simulate(design: Design, runs: int, seed: int, population: int = 20_000) -> Tally:
+def simulate(
+    design: Design,
+    runs: int,
+    seed: int,
+    population: int = 20_000,
+    cohort_of: Callable[..., Cohort] = Cohort,
+) -> Tally:
     rng = np.random.default_rng(seed)
-    cohort = Cohort(design, rng, scale=population // sum(design.patients))
+    cohort = cohort_of(design, rng, scale=population // sum(design.patients))
     models = cohort.equal_model(), cohort.unequal_model()
     truth = {
         (name, path): estimate.value

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit, ndtri, softmax
 
 from app.analysis.arrays import Floats, Indices
-from app.analysis.grid import STATUS_CODES, Grid
+from app.analysis.grid import STATUS_CODES, Grid, Sets
 from app.schemas.prediction import PredictionStatus, TextHandling
 from app.schemas.task import Task, Variant
 
@@ -72,7 +72,7 @@ class Cohort:
         """
         aurocs = np.full((VARIANTS, len(self._labels)), self.design.auroc)
         aurocs[-1] -= np.where(self._groups == len(self.design.group_shares) - 1, 0.3, 0.1)
-        return self.model(aurocs, _blend(self._noise, self._draw_noise(), _RUN_CORRELATION**2))
+        return self.model(aurocs, blend(self._noise, self._draw_noise(), _RUN_CORRELATION**2))
 
     def model(self, aurocs: Floats, noise: Floats | None = None) -> Grid:
         """`aurocs` is by variant, or by variant and case."""
@@ -99,15 +99,15 @@ class Cohort:
         def by_case(count: int) -> Floats:
             shape = (count, len(self._patients), len(design.patients))
             of_patient = self._rng.normal(size=shape)[:, self._patients]
-            return _blend(of_patient, self._rng.normal(size=shape), _PATIENT_CORRELATION)
+            return blend(of_patient, self._rng.normal(size=shape), _PATIENT_CORRELATION)
 
-        noise = _blend(by_case(1), by_case(VARIANTS), design.correlation)
+        noise = blend(by_case(1), by_case(VARIANTS), design.correlation)
         if copies := design.near_copies:
-            noise[:copies] = _blend(noise[0], by_case(copies), _NEAR_COPY_CORRELATION)
+            noise[:copies] = blend(noise[0], by_case(copies), _NEAR_COPY_CORRELATION)
         if design.repeats == 1:
             return noise[None]
         fresh = self._rng.normal(size=(design.repeats, *noise.shape))
-        return _blend(noise, fresh, _REPEAT_CORRELATION)
+        return blend(noise, fresh, _REPEAT_CORRELATION)
 
     def _grid(self, scores: Floats) -> Grid:
         design, binary = self.design, scores.shape[-1] == 2
@@ -158,6 +158,18 @@ def study_of(population: Grid, cases: Indices, patient_ids: list[str]) -> Grid:
         statuses=population.statuses[:, :, cases],
         answers=population.answers[:, :, cases],
         scores=None if population.scores is None else population.scores[:, :, cases],
+        sets=None if population.sets is None else _sets_of(population.sets, cases),
+    )
+
+
+def _sets_of(sets: Sets, cases: Indices) -> Sets:
+    lenient = sets.leniently_matched
+    return Sets(
+        true=sets.true[cases],
+        predicted=sets.predicted[:, :, cases],
+        matched=sets.matched[:, :, cases],
+        leniently_matched=None if lenient is None else lenient[:, :, cases],
+        true_digests=[sets.true_digests[case] for case in cases.tolist()],
     )
 
 
@@ -172,5 +184,5 @@ def first_variant_of(grid: Grid) -> Grid:
     )
 
 
-def _blend(shared: Floats, own: Floats, correlation: float) -> Floats:
+def blend(shared: Floats, own: Floats, correlation: float) -> Floats:
     return np.asarray(np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own)

@@ -91,7 +91,7 @@ def allowance(runs: int) -> float:
     return float(LIMIT + 2 * np.sqrt(LIMIT * (1 - LIMIT) / runs))
 
 
-def _print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print(f"\n### {title}\n")
     for row in (header, ["---"] * len(header), *rows):
         print(f"| {' | '.join(row)} |")
@@ -105,7 +105,11 @@ def _print_rates(title: str, by_design: Mapping[str, Outcomes]) -> None:
         [kind, *(f"{100 * np.mean(c[kind]):.1f} ({100 * max(c[kind]):.1f})" for c in columns)]
         for kind in kinds
     ]
-    _print_table(title, ["Kind of figure", *by_design], rows)
+    print_table(title, ["Kind of figure", *by_design], rows)
+    print_misses(by_design)
+
+
+def print_misses(by_design: Mapping[str, Outcomes]) -> None:
     misses = [
         f"- {key}, {analysis}: `{'.'.join(path)}`, {np.mean(runs):.1%}"
         for key, outcomes in by_design.items()
@@ -121,7 +125,7 @@ def _print_errors(tallies: Mapping[str, Tally]) -> None:
         [key, DESIGNS[key].name, *(f"{mean:.3f}" for mean in np.mean(tally.spreads, axis=0))]
         for key, tally in tallies.items()
     ]
-    _print_table("Designs", ["", "Design", "Spread of equals", "`by_chance`"], designs)
+    print_table("Designs", ["", "Design", "Spread of equals", "`by_chance`"], designs)
     _print_rates("False passes", {key: tally.false_passes for key, tally in tallies.items()})
     _print_rates("False fails", {key: tally.false_fails for key, tally in tallies.items()})
     _print_rates("False alarms", {key: tally.false_alarms for key, tally in tallies.items()})
@@ -132,7 +136,7 @@ def _print_power(runs: int, seed: int) -> None:
         [q.name, f"{q.success_rate(runs, seed):.1%}", f"{q.target:.0%}" if q.target else ""]
         for q in QUESTIONS
     ]
-    _print_table("Power", ["AUROC, variants correlated at 0.7", "Runs", "Target"], rows)
+    print_table("Power", ["AUROC, variants correlated at 0.7", "Runs", "Target"], rows)
 
 
 def main() -> None:

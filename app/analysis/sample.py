@@ -102,7 +102,7 @@ class Sample:
         if self.task.type == "multilabel":
             return np.asarray(np.where(self.items.true, rarity, len(rarity)).min(axis=1))
         binary_digits = np.frexp(self.items.true.sum(axis=1))[1]
-        return -binary_digits.astype(np.intp)
+        return -np.asarray(binary_digits, np.intp)
 
     @cached_property
     def _is_row_per_patient(self) -> bool:

@@ -1,12 +1,13 @@
 """Shares of items, pooled over cases that hold any number of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from app.analysis.arrays import Floats, Members, divide, sum_of_squares
-from app.analysis.intervals import effective_items, wilson
+from app.analysis.intervals import Bounds, allow_for_unseen, effective_items, wilson
+from app.analysis.metrics.base import Measure
 from app.analysis.sample import Sample
 from app.analysis.series import Series, reasons_where_undefined
 
@@ -47,3 +48,33 @@ class PooledRate:
         value = divide(found, total)
         scatter = np.maximum(hit_squares - 2 * value * products + value**2 * item_squares, 0)
         return value, divide(scatter, total**2) + divide(item_squares, total**2) ** 2
+
+
+@dataclass(frozen=True)
+class Hedged:
+    """Leaves room for patients, unseen in the sample, whose items are all wrong or all right."""
+
+    measure: Measure
+    patients: Floats
+    """[variant], from `effective_patients`."""
+    leans_low_by: Floats | float = 0.0
+
+    def series(self) -> Series:
+        plain = self.measure.series()
+        value, plain_bounds = plain.value, plain.bounds
+        patients, lean = self.patients, self.leans_low_by
+
+        @cache
+        def bounds(z: float) -> Bounds:
+            low, high = plain_bounds(z)
+            return allow_for_unseen((low, np.minimum(high + lean, 1)), value, patients, z)
+
+        return replace(plain, bounds=bounds)
+
+    def within(self, members: Members) -> tuple[Floats, Floats]:
+        return self.measure.within(members)
+
+
+def effective_patients(sample: Sample, items: Floats) -> Floats:
+    """How many patients of equal size these [variant, row] items are worth (Kish's formula)."""
+    return divide(items.sum(axis=1) ** 2, sum_of_squares(sample.by_patient(items)), 1)

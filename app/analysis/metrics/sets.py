@@ -10,13 +10,15 @@ from app.analysis.arrays import Floats, Mask, divide
 from app.analysis.grid import NO_LABEL
 from app.analysis.metrics.base import Measure, Metric
 from app.analysis.metrics.classification import ACCURACY, lacks_label
-from app.analysis.metrics.pooled import PooledRate
-from app.analysis.metrics.rates import Rate, ScaledOdds, macro
+from app.analysis.metrics.pooled import Hedged, PooledRate, effective_patients
+from app.analysis.metrics.rates import Macro, Rate, ScaledOdds
 from app.analysis.sample import Sample
 from app.schemas.task import Task
 
 _NOTHING_TRUE = "Every labelled case's true set is empty."
 _NOTHING_PREDICTED = "A variant predicted nothing for any labelled case."
+# F1 is concave in a rate of n cases, so it leans low, by at most about this much over n.
+_F1_LEAN = 0.2
 
 
 def multilabel_metrics(_: Task) -> Sequence[Metric]:
@@ -54,21 +56,26 @@ def _false_by_default(sample: Sample) -> Mask:
     return np.asarray((sample.answers == NO_LABEL) & nothing_true)
 
 
+def _share_of(sample: Sample, hits: Floats, items: Floats, reason: str) -> Measure:
+    return Hedged(PooledRate(sample, hits, items, reason), effective_patients(sample, items))
+
+
 def _precision(sample: Sample, *, lenient: bool = False) -> Measure:
     totals = _totals(sample, lenient=lenient)
-    return PooledRate(sample, totals.matched, totals.predicted, _NOTHING_PREDICTED)
+    return _share_of(sample, totals.matched, totals.predicted, _NOTHING_PREDICTED)
 
 
 def _recall(sample: Sample, *, lenient: bool = False) -> Measure:
     totals = _totals(sample, lenient=lenient)
-    return PooledRate(sample, totals.matched, totals.true, _NOTHING_TRUE)
+    return _share_of(sample, totals.matched, totals.true, _NOTHING_TRUE)
 
 
 def _f1(sample: Sample, *, lenient: bool = False) -> Measure:
     # The hits' share of hits and errors is a rate of items, and F1 has twice its odds.
     totals = _totals(sample, lenient=lenient)
     hits_and_errors = (totals.true + totals.predicted - totals.matched) * totals.true.any()
-    return ScaledOdds(PooledRate(sample, totals.matched, hits_and_errors, _NOTHING_TRUE), 2)
+    f1 = ScaledOdds(PooledRate(sample, totals.matched, hits_and_errors, _NOTHING_TRUE), 2)
+    return Hedged(f1, effective_patients(sample, totals.true + totals.predicted))
 
 
 def _lenient_f1_per_case(sample: Sample) -> Measure:
@@ -78,19 +85,23 @@ def _lenient_f1_per_case(sample: Sample) -> Measure:
 
 
 def _macro_f1(sample: Sample) -> Measure:
-    items, labels = sample.items, np.count_nonzero(sample.label_counts)
+    """Over the labels that some case has."""
+    items, labels = sample.items, np.flatnonzero(sample.label_counts).tolist()
     assert items is not None
     if not labels:
         return _f1(sample)
     # Such a false item names no label, so the labels share it.
-    unanswered = _false_by_default(sample) / labels
-
-    def f1_of(sample: Sample, label: int) -> Measure:
+    unanswered = _false_by_default(sample) / len(labels)
+    parts, leans = [], []
+    for label in labels:
         true, said = items.true[:, label] > 0, items.predicted[..., label] > 0
         counted = ((true | said) + unanswered) * sample.labelled * true.any()
-        return ScaledOdds(Rate(sample, true & said, counted, lacks_label(sample, label)), 2)
-
-    return macro(sample, f1_of)
+        parts.append(ScaledOdds(Rate(sample, true & said, counted, lacks_label(sample, label)), 2))
+        leans.append(_F1_LEAN / effective_patients(sample, counted))
+    totals = _totals(sample, lenient=False)
+    patients = effective_patients(sample, totals.true + totals.predicted)
+    # Averaging many rare labels shrinks their noise, but not their lean.
+    return Hedged(Macro(parts), patients, np.mean(leans, axis=0))
 
 
 _PRECISION = Metric("precision", _precision, by_group=True)
