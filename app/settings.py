@@ -101,6 +101,7 @@ class Settings(BaseSettings):
     worker_timeout_seconds: float = Field(15, ge=1)
 
     max_body_bytes: int = Field(512 * 2**20, ge=1)
+    max_upload_bytes: int = Field(2 * 2**30, ge=1)
     max_cases: int = Field(200_000, ge=1)
     max_variants: int = Field(1_000, ge=1)
     max_cells: int = Field(50_000_000, ge=1)

@@ -18,6 +18,9 @@ spec:
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001
+      volumes:
+        - name: tmp
+          emptyDir: {}
       containers:
         - name: phrasegate
           image: phrasegate
@@ -39,6 +42,9 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: http}
             timeoutSeconds: 10
+          volumeMounts:
+            # Uploads wait here while they are read.
+            - {name: tmp, mountPath: /tmp}
           resources:
             requests: {cpu: 500m, memory: 1Gi}
             limits: {memory: 4Gi}

@@ -12,6 +12,7 @@ from app.cli.hosting import serve_in_thread
 from app.logs import configure_logging
 from app.settings import Settings
 from app.store.database import Database
+from tests.support.databases import DATABASES
 from tests.support.standin import StandIn, error
 
 if os.environ.get("PYTEST_XDIST_WORKER"):
@@ -60,18 +61,17 @@ def _empty_database(kind, folder):
     server.close()
 
 
-_DATABASES = ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)]
-
-
-@pytest.fixture(params=_DATABASES)
+@pytest.fixture(params=DATABASES)
 def database_url(request, tmp_path):
     with _empty_database(request.param, tmp_path) as url:
         yield url
 
 
-@pytest.fixture(params=_DATABASES, scope="module")
+@pytest.fixture(scope="module")
 def module_database_url(request, tmp_path_factory):
-    with _empty_database(request.param, tmp_path_factory.mktemp("database")) as url:
+    """SQLite, unless the module is marked `on_both_databases`."""
+    kind = getattr(request, "param", "sqlite")
+    with _empty_database(kind, tmp_path_factory.mktemp("database")) as url:
         yield url
 
 

@@ -9,7 +9,18 @@ from fastapi import Depends, FastAPI
 from fastapi.responses import RedirectResponse
 
 from app import __version__
-from app.api import comparisons, evaluations, gates, health, metrics, models, policies, predictions
+from app.api import (
+    comparisons,
+    datasets,
+    evaluations,
+    gates,
+    health,
+    metrics,
+    models,
+    policies,
+    predictions,
+    tasks,
+)
 from app.api.access import AccessMiddleware
 from app.api.dependencies import refuse_unknown_parameters
 from app.api.description import describe
@@ -47,7 +58,16 @@ def create_app(settings: Settings, *, private: bool = False) -> FastAPI:
     )
     app.state.settings = settings
     app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
-    for resource in (evaluations, predictions, gates, policies, comparisons, models):
+    for resource in (
+        evaluations,
+        predictions,
+        gates,
+        policies,
+        comparisons,
+        datasets,
+        tasks,
+        models,
+    ):
         app.include_router(
             resource.router,
             responses=_REFUSALS | _FAULTS,

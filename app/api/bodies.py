@@ -10,6 +10,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
+from starlette.types import Message
 
 from app.errors import InvalidRequest, TooLarge
 from app.evaluations.checking import check_counts
@@ -53,18 +54,29 @@ class JsonRoute(APIRoute):
         return read_then_handle
 
 
-async def _read(request: Request, limit: int) -> bytearray:
+def limited(request: Request, limit: int, setting: str) -> Request:
+    """The same request, whose body is refused once it passes the limit."""
     too_large = TooLarge(
-        f"The body is larger than the limit of {limit:,} bytes. "
-        "Send fewer cases, or raise PHRASEGATE_MAX_BODY_BYTES."
+        f"The body is larger than the limit of {limit:,} bytes. Send less, or raise {setting}."
     )
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    content = bytearray()
-    async for part in request.stream():
-        content += part
-        if len(content) > limit:
+    received = 0
+
+    async def receive() -> Message:
+        nonlocal received
+        message = await request.receive()
+        if (received := received + len(message.get("body", b""))) > limit:
             raise too_large
+        return message
+
+    return Request(request.scope, receive)
+
+
+async def _read(request: Request, limit: int) -> bytearray:
+    content = bytearray()
+    async for part in limited(request, limit, "PHRASEGATE_MAX_BODY_BYTES").stream():
+        content += part
     return content
 
 

@@ -8,12 +8,12 @@ from app.api.bodies import JsonRoute
 from app.api.dependencies import Limit, Team, TheDatabase
 from app.api.problems import BAD_BODY, documented
 from app.evaluations.views import paged
-from app.schemas.policy import POLICY_NAME, NamedPolicy, PolicyPage, StoredPolicy
+from app.schemas.policy import STORED_NAME, NamedPolicy, PolicyPage, StoredPolicy
 from app.store import policies
 
 router = APIRouter(prefix="/v1/policies", tags=["policies"], route_class=JsonRoute)
 
-_Name = Annotated[str, Path(pattern=f"^{POLICY_NAME}$")]
+_Name = Annotated[str, Path(pattern=f"^{STORED_NAME}$")]
 _Version = Annotated[int | None, Query(ge=1, le=10**9)]
 _NOT_FOUND = documented({404: "There is no such policy."})
 
@@ -39,7 +39,7 @@ async def list_policies(
     team: Team,
     database: TheDatabase,
     limit: Limit = 100,
-    cursor: Annotated[str | None, Query(pattern=f"^{POLICY_NAME}$")] = None,
+    cursor: Annotated[str | None, Query(pattern=f"^{STORED_NAME}$")] = None,
 ) -> PolicyPage:
     """The latest version of each, by name."""
     found = await database.run(policies.latest, team, cursor or "", limit + 1)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
+from pydantic_core import to_json
 
 from app.api.dependencies import Filter, Limit, TheDatabase, TheRun
 from app.api.evaluations import NOT_FOUND
@@ -89,6 +90,8 @@ def _lines(rows: Iterable[Sequence[object]]) -> str:
 
 
 def _never_a_formula(value: object) -> object:
+    if isinstance(value, list):
+        return to_json(value).decode()
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
         return f"'{value}"
     return value

@@ -105,6 +105,6 @@ def _path(location: Sequence[int | str]) -> str:
     for part in location[1:] or location:
         if isinstance(part, int):
             path += f"[{part}]"
-        elif part not in ("[key]", "[name]", "[object]"):
+        elif part not in ("[key]", "[name]", "[object]", "[list]"):
             path += f".{key_name(part)}"
     return path.removeprefix(".")

@@ -10,7 +10,7 @@ from typing import TypeVar
 from app.backends.engine import messages, plain_text
 from app.backends.label_tokens import IMPOSSIBLE, log_sum
 from app.backends.protocol import NOT_A_NUMBER
-from app.backends.server import Json, Refused, Server, ordered_choices, storable
+from app.backends.server import Json, Refused, Server, ordered_choices, sampling_fields, storable
 from app.concurrency import gather
 from app.errors import InvalidRequest, quoted
 from app.schemas.exchange import Decoding, Failure, Generation, Meter, Prompt, Reading, Wording
@@ -99,10 +99,7 @@ class ChatBackend:
             "messages": [
                 {**message, "content": _defused(message["content"])} for message in messages(prompt)
             ],
-            "max_tokens": decoding.max_tokens,
-            "temperature": decoding.temperature,
-            "top_p": decoding.top_p,
-            "seed": decoding.seed,
+            **sampling_fields(decoding),
         }
         if prompt.template_kwargs:
             request["chat_template_kwargs"] = dict(prompt.template_kwargs)

@@ -4,6 +4,7 @@ import asyncio
 import importlib.util
 from typing import TYPE_CHECKING
 
+from app.backends.embedding import Embedder, served_embedder
 from app.backends.protocol import Backend
 from app.backends.served import Served, connect_any, served_models
 from app.backends.server import Refused, Server
@@ -88,6 +89,22 @@ class Registry:
             advice = "No model is configured: set PHRASEGATE_VLLM_URLS or PHRASEGATE_LOCAL_MODELS."
         raise UnknownModel(f"The model {shown} is not known. {advice}", field="model")
 
+    async def embedder(self, model: str) -> Embedder:
+        if model in self._settings.local_models and importlib.util.find_spec(
+            "sentence_transformers"
+        ):
+            return await asyncio.to_thread(_local_embedder, model)
+        failures = await self._discover(self._servers, patient=False)
+        if replicas := self._replicas(model, failures):
+            return served_embedder(replicas[0])
+        if self.has_seen(model):
+            raise BackendUnavailable(f"The server of {model!r} is not answering.")
+        raise UnknownModel(
+            f"No server has {model!r}. Serve it, or add it to PHRASEGATE_LOCAL_MODELS with the "
+            "extra `local`.",
+            field="options.few_shot.embedding_model",
+        )
+
     def _replicas(self, model: str, failures: dict[Server, BackendError]) -> list[Served]:
         return [
             self._last_seen[server][model]
@@ -131,6 +148,12 @@ class Registry:
         from app.backends.local.engine import LocalEngine  # The base install has no torch.
 
         return LocalEngine(model, self._settings.local_dtype)
+
+
+def _local_embedder(model: str) -> Embedder:
+    from app.backends.local.embedding import local_embedder  # The base install has no torch.
+
+    return local_embedder(model)
 
 
 def _has_local_extra() -> bool:

@@ -17,7 +17,7 @@ import tenacity
 
 from app import __version__
 from app.errors import BackendError, BackendUnavailable, PromptRejected
-from app.schemas.exchange import Meter
+from app.schemas.exchange import Decoding, Meter
 from app.settings import ServerSettings, Settings
 from app.telemetry import BACKEND_REQUESTS
 
@@ -239,6 +239,16 @@ def _blaming_the_setup() -> Iterator[None]:
         if check := _NOT_THE_PROMPT.get(refusal.status):
             raise BackendError(f"{refusal.message} Check {check}.") from None
         raise
+
+
+def sampling_fields(decoding: Decoding) -> Json:
+    fields: Json = {
+        name: getattr(decoding, name) for name in ("max_tokens", "temperature", "top_p", "seed")
+    }
+    if decoding.json_schema:
+        schema = {"name": "answer", "schema": decoding.json_schema, "strict": True}
+        fields["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return fields
 
 
 def ordered_choices(reply: Json, expected: int) -> list[Json]:

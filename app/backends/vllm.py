@@ -18,7 +18,7 @@ from app.backends.engine import (
     messages,
     plain_text,
 )
-from app.backends.server import Json, Refused, Server, ordered_choices, storable
+from app.backends.server import Json, Refused, Server, ordered_choices, sampling_fields, storable
 from app.schemas.exchange import Decoding, Generation, Meter, Prompt
 from app.schemas.model import BackendInfo, ScoringMethod
 
@@ -141,10 +141,7 @@ class VllmEngine:
             "prompt": prompts,
             # The template has put them in already.
             "add_special_tokens": False,
-            "max_tokens": decoding.max_tokens,
-            "temperature": decoding.temperature,
-            "top_p": decoding.top_p,
-            "seed": decoding.seed,
+            **sampling_fields(decoding),
         }
 
     async def _infer(self, request: Json, parse: Callable[[Json], T], meter: Meter) -> T:

@@ -3,6 +3,8 @@
 import json
 import ssl
 import uuid
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -46,21 +48,34 @@ class Client:
     def call(
         self, method: str, path: str, body: Json | None = None, headers: Json | None = None
     ) -> Json:
+        content = None if body is None else json.dumps(body, default=str).encode()
+        headers = {**(headers or {}), "Content-Type": "application/json"}
+        return self._patiently(method, path, content=content, headers=headers)
+
+    def upload(self, path: str, files: Sequence[Path], form: Json) -> Json:
+        with ExitStack() as stack:
+            try:
+                parts = [("file", (one.name, stack.enter_context(one.open("rb")))) for one in files]
+            except OSError as error:
+                raise InvalidRequest(
+                    f"{error.filename} cannot be read: {error.strerror}."
+                ) from None
+            return self._patiently("POST", path, files=parts, data=form)
+
+    def _patiently(self, method: str, path: str, **request: Any) -> Json:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(ServiceUnavailable),
             wait=tenacity.wait_exponential(0.25, max=5),
             stop=tenacity.stop_before_delay(self._patience),
             reraise=True,
         )
-        content = None if body is None else json.dumps(body, default=str).encode()
-        reply = retrying(self._send, method, path, content, headers or {})
+        reply = retrying(self._send, method, path, request)
         self._patience = _PATIENCE_SECONDS
         return reply
 
-    def _send(self, method: str, path: str, content: bytes | None, headers: Json) -> Json:
-        headers = {**headers, "Content-Type": "application/json"}
+    def _send(self, method: str, path: str, request: Json) -> Json:
         try:
-            response = self._http.request(method, path, content=content, headers=headers)
+            response = self._http.request(method, path, **request)
         except httpx.HTTPError as error:
             raise ServiceUnavailable(
                 f"The service at {self._url} is not answering: {error}"

@@ -12,7 +12,7 @@ from app.schemas.evaluation import Evaluation
 from app.schemas.gate import Gate, Verdict
 from app.schemas.report import Report
 
-_SECOND_METRICS = ("recall", "positive_rate", "macro_f1")
+_SECOND_METRICS = ("recall", "positive_rate", "macro_f1", "lenient_f1")
 _WIDTH_WITHOUT_TERMINAL = 120
 _COLOURS = {Verdict.PASS: "green", Verdict.FAIL: "red", Verdict.INCONCLUSIVE: "yellow"}
 
@@ -98,8 +98,9 @@ def _variants(report: Report) -> Table:
 
 def _findings(report: Report) -> Iterable[tuple[str, Estimate, str]]:
     primary = report.primary_metric
-    worst, spread = report.worst_case[primary], report.sensitivity.spread[primary]
-    yield f"Worst {primary}", worst, f"under {worst.variant}"
+    if worst := report.worst_case.get(primary):
+        yield f"Worst {primary}", worst, f"under {worst.variant}"
+    spread = report.sensitivity.spread[primary]
     yield f"Spread of {primary}", spread, _against_chance(spread.by_chance, spread.p_value)
     yield "Flip rate", report.sensitivity.flip_rate, "cases whose answer depends on the wording"
     for attribute, fairness in report.fairness.items():

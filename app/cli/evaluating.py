@@ -1,12 +1,13 @@
 """The work of the commands that end in a report or a verdict."""
 
 import tempfile
-from pathlib import Path
 
 from app.cli import demo
 from app.cli.display import make_console, plain
+from app.cli.files import resolve_files
+from app.cli.flags import Flags
 from app.cli.outcome import Outcome
-from app.cli.request_file import read_policy, read_requests
+from app.cli.request_file import expand, read_policy
 from app.cli.running import (
     connect,
     evaluation_path,
@@ -24,15 +25,17 @@ from app.settings import Settings
 _NEEDS_POLICY = "A gate needs a policy. Give --policy, or `policy` in the request."
 
 
-def run_file(
-    path: Path, model: str | None, policy: str | None, resume: str | None, *, is_gate: bool
+def run_request(
+    flags: Flags, model: str | None, policy: str | None, resume: str | None, *, is_gate: bool
 ) -> Outcome:
-    file = read_requests(path, model, read_policy(policy) if policy else None)
+    document, folder = flags.document()
+    file = expand(document, model, read_policy(policy) if policy else None)
     pairs = list(zip(file.requests, file.gated, strict=True))
-    if is_gate and any(gated and not request.get("policy") for request, gated in pairs):
+    if is_gate and any(gated and request.get("policy") is None for request, gated in pairs):
         raise InvalidRequest(_NEEDS_POLICY)
     console = make_console(stderr=True)
     with connect(file.models) as client:
+        resolve_files(client, file, folder, console)
         if resume:
             started = resume_all(client, resume.split(","), file.requests)
         else:
@@ -53,7 +56,7 @@ def judge_stored(run_id: str, policy: str | None) -> Outcome:
     chosen = read_policy(policy) if policy else None
     with connect([]) as client:
         evaluation = Evaluation.model_validate(client.call("GET", evaluation_path(run_id)))
-        if evaluation.report and chosen:
+        if evaluation.report and chosen is not None:
             reply = client.call("POST", f"{evaluation_path(run_id)}/gates", {"policy": chosen})
             evaluation.gate = Gate.model_validate(reply)
             evaluation.verdict = evaluation.gate.verdict

@@ -3,10 +3,9 @@
 import json
 import shlex
 import sys
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import structlog
 import typer
@@ -16,7 +15,9 @@ from app.cli import evaluating
 from app.cli.demo import ABOUT_MODEL
 from app.cli.display import make_console, plain
 from app.cli.display_comparison import show_comparison
-from app.cli.outcome import Exit, Outcome, clear_junit
+from app.cli.files import show_dataset, upload_files
+from app.cli.flags import Flags, dataset_of
+from app.cli.outcome import Exit, clear_junit
 from app.cli.running import connect, fetch_comparison
 from app.errors import InvalidRequest, InvalidSettings, PhrasegateError
 from app.logs import configure_logging
@@ -29,16 +30,22 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-_FILE_HELP = "A request, as YAML or JSON."
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
-Junit = Annotated[Path | None, typer.Option(help="Also write the verdict here, as JUnit XML.")]
-Model = Annotated[str | None, typer.Option(help="Replaces the file's models.")]
-PolicyOption = Annotated[
-    str | None, typer.Option(help="A policy file, or a stored policy's name or name@version.")
+Read = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="How to read the files, such as text_column=Note."),
 ]
-Resume = Annotated[
-    str | None, typer.Option(metavar="IDS", help="Continue this file's failed or cancelled runs.")
-]
+
+
+def _not_blank(value: str | None) -> str | None:
+    # An unset variable in a pipeline must not fall back to the file's own policy or model.
+    if value is not None and not value.strip():
+        raise typer.BadParameter("It is empty.")
+    return value
+
+
+def _text(help: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=help, metavar=metavar, callback=_not_blank)
 
 
 def _show_version(asked: bool) -> None:
@@ -93,45 +100,75 @@ def migrate() -> None:
     print(f"{prepare_database(load(Settings)).url} is up to date.")
 
 
+@cli.command("gate", help="Like `run`, but needs a policy, and so exits 0 only for a pass.")
 @cli.command()
 def run(
-    file: Annotated[Path, typer.Argument(help=_FILE_HELP)],
-    model: Model = None,
-    policy: PolicyOption = None,
-    resume: Resume = None,
+    context: typer.Context,
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="A request as YAML or JSON, or files of cases.")
+    ] = None,
+    model: Annotated[str | None, _text("Replaces or picks among a request's models.")] = None,
+    policy: Annotated[str | None, _text("A file, or a stored name or name@version.")] = None,
+    task: Annotated[str | None, _text("A stored task, or a name for this one.")] = None,
+    task_type: Annotated[
+        str | None, typer.Option("--type", help="Default: classification.")
+    ] = None,
+    labels: Annotated[str | None, _text("With commas, such as No,Yes.")] = None,
+    positive_label: Annotated[str | None, _text("Of two labels.")] = None,
+    instruction: Annotated[list[str] | None, typer.Option(help="A variant. Repeat it.")] = None,
+    variants: Annotated[Path | None, typer.Option(help="A text file or spreadsheet.")] = None,
+    variants_column: Annotated[str | None, _text("The column of --variants.")] = None,
+    read: Read = None,
+    evaluation: Annotated[str | None, _text("Judge this stored run instead.", "ID")] = None,
+    resume: Annotated[str | None, _text("Continue this request's runs.", "IDS")] = None,
     as_json: AsJson = False,
-    junit: Junit = None,
+    junit: Annotated[Path | None, typer.Option(help="Also write the verdict as JUnit.")] = None,
 ) -> None:
-    """Run a request file, and print the report and any verdict.
+    """Run an evaluation, and print the report and any verdict.
 
     Calls PHRASEGATE_URL, or else starts a service of its own. Exits 0 for pass or no policy,
     1 for fail, 2 for a usage error, 3 for inconclusive and 4 for a run that broke.
     """
-    _end(lambda: evaluating.run_file(file, model, policy, resume, is_gate=False), as_json, junit)
+    if junit:
+        clear_junit(junit)
+    flags = Flags(
+        files or [],
+        task=task,
+        type=task_type,
+        labels=labels,
+        positive_label=positive_label,
+        instructions=instruction or [],
+        variants=variants,
+        variants_column=variants_column,
+        read=read or [],
+    )
+    if not evaluation:
+        is_gate = context.info_name == "gate"
+        outcome = evaluating.run_request(flags, model, policy, resume, is_gate=is_gate)
+    elif flags == Flags([]) and not (model or resume):
+        outcome = evaluating.judge_stored(evaluation, policy)
+    else:
+        raise InvalidRequest("--evaluation takes the place of a request. It may have --policy.")
+    if junit:
+        outcome.write_junit(junit)
+    outcome.show(as_json=as_json)
+    outcome.explain()
+    raise typer.Exit(outcome.exit_code)
 
 
 @cli.command()
-def gate(
-    file: Annotated[Path | None, typer.Argument(help=_FILE_HELP)] = None,
-    model: Model = None,
-    policy: PolicyOption = None,
-    evaluation: Annotated[
-        str | None, typer.Option(metavar="ID", help="Judge this stored run, in place of a file.")
-    ] = None,
-    resume: Resume = None,
+def upload(
+    files: Annotated[list[Path], typer.Argument(help="Files or folders of cases.")],
+    name: Annotated[str | None, _text("What requests may call the dataset.")] = None,
+    read: Read = None,
     as_json: AsJson = False,
-    junit: Junit = None,
 ) -> None:
-    """Like `run`, but needs a policy: it exits 0 only for a pass.
-
-    Exits 1 for fail, 2 for a usage error, 3 for inconclusive and 4 for a run that broke.
-    """
-    if file and not evaluation:
-        _end(lambda: evaluating.run_file(file, model, policy, resume, is_gate=True), as_json, junit)
-    elif evaluation and not (file or model or resume):
-        _end(lambda: evaluating.judge_stored(evaluation, policy), as_json, junit)
-    else:
-        raise InvalidRequest("Give a request file, or else --evaluation with at most --policy.")
+    """Store files as a dataset, show how they were read, and print its id."""
+    given = dataset_of(files, read or []) | ({"name": name} if name else {})
+    with connect([]) as client:
+        dataset = upload_files(client, given, Path())
+    show_dataset(make_console(stderr=True), dataset)
+    print(dataset.model_dump_json(indent=2) if as_json else dataset.id)
 
 
 @cli.command()
@@ -158,17 +195,6 @@ def demo(as_json: AsJson = False) -> None:
     outcome.explain(can_resume=False)
     if outcome.exit_code is Exit.PASS:
         make_console(stderr=as_json).print(f"\n{ABOUT_MODEL}", style="bold")
-    raise typer.Exit(outcome.exit_code)
-
-
-def _end(work: Callable[[], Outcome], as_json: bool, junit: Path | None) -> None:
-    if junit:
-        clear_junit(junit)
-    outcome = work()
-    if junit:
-        outcome.write_junit(junit)
-    outcome.show(as_json=as_json)
-    outcome.explain()
     raise typer.Exit(outcome.exit_code)
 
 

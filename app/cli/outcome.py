@@ -45,6 +45,10 @@ class Outcome:
         for evaluation in self.evaluations:
             if evaluation.report and len(self.evaluations) == 1:
                 show_report(console, evaluation, evaluation.report)
+            elif evaluation.report and evaluation.report.warnings:
+                codes = ", ".join(warning.code for warning in evaluation.report.warnings)
+                line = f"Warnings for {evaluation.model} on {evaluation.task}: {codes}"
+                console.print(plain(line), style="yellow")
         if self.comparison:
             show_comparison(console, self.comparison)
         for evaluation in self.evaluations:
@@ -86,6 +90,7 @@ def clear_junit(path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(b"")
-        path.unlink()
+        if path.is_file() and not path.is_symlink():
+            path.unlink()
     except OSError as error:
         raise InvalidRequest(f"{path} cannot be written: {error.strerror}.") from None

@@ -6,9 +6,10 @@ from pathlib import Path
 from app.cli.client import Json
 from app.documents import read_document
 from app.errors import InvalidRequest
+from app.schemas.few_shot import FewShot
 
 _MERGED = ("options", "metadata")
-_POLICY_SUFFIXES = {".yaml", ".yml", ".json"}
+_DOCUMENT_SUFFIXES = {".yaml", ".yml", ".json"}
 
 
 @dataclass(frozen=True)
@@ -21,30 +22,45 @@ class RequestFile:
     @property
     def models(self) -> list[str]:
         """Those that have to be run."""
-        return [str(one.get("model")) for one in self.requests if "predictions" not in one]
+        models = [str(one.get("model")) for one in self.requests if "predictions" not in one]
+        default = FewShot.model_fields["embedding_model"].default
+        return models + [str(one.get("embedding_model", default)) for one in self.few_shots]
+
+    @property
+    def few_shots(self) -> list[Json]:
+        options = (one["options"] for one in self.requests if isinstance(one.get("options"), dict))
+        return [one["few_shot"] for one in options if isinstance(one.get("few_shot"), dict)]
 
 
 def read_policy(given: str) -> Json | str:
     """A file's policy, or else the name of a stored one."""
     path = Path(given)
-    return read_document(path) if path.suffix.lower() in _POLICY_SUFFIXES or "/" in given else given
+    is_file = path.suffix.lower() in _DOCUMENT_SUFFIXES or "/" in given
+    return read_document(path) if is_file else given
 
 
-def read_requests(path: Path, model: str | None, policy: Json | str | None) -> RequestFile:
+def expand(document: Json, model: str | None, policy: Json | str | None) -> RequestFile:
     """Each task's fields replace the file's, and each model's replace the task's."""
-    shared = read_document(path)
+    shared = dict(document)
     group_by = shared.pop("group_by", None)
     requests, gated = [], []
     for task in _entries(shared.pop("tasks", [{}]), "tasks", "task"):
         base = _overlaid(shared, task)
-        models, baseline = base.pop("models", [{}]), base.pop("baseline", None)
-        if "model" in base and models != [{}]:
+        entries, baseline = (
+            _entries(base.pop("models", [{}]), "models", "model"),
+            base.pop("baseline", None),
+        )
+        if "model" in base and entries != [{}]:
             raise InvalidRequest("Give `model` or `models`, not both.")
         if baseline is not None:
             requests.append(_supplied_baseline(base, baseline))
             gated.append(False)
-        for entry in _entries([model] if model else models, "models", "model"):
-            requests.append(_overlaid(base, entry) | ({"policy": policy} if policy else {}))
+        if model:
+            entries = [one for one in entries if one.get("model") == model] or [{"model": model}]
+            if "predictions" in base and model != base.get("model"):
+                raise InvalidRequest("--model cannot rename predictions that another model made.")
+        for entry in entries:
+            requests.append(_overlaid(base, entry) | ({} if policy is None else {"policy": policy}))
             gated.append(True)
     monitors = [str(one["monitor"]) for one in requests if one.get("monitor")]
     if len(set(monitors)) < len(monitors):
@@ -72,8 +88,8 @@ def _overlaid(under: Json, over: Json) -> Json:
 
 def _supplied_baseline(base: Json, baseline: object) -> Json:
     """Outputs made elsewhere, such as a risk score's, as one variant that is asked once."""
-    if not (isinstance(baseline, dict) and isinstance(baseline.get("predictions"), list)):
+    if not (isinstance(baseline, dict) and {"model", "predictions"} <= baseline.keys()):
         raise InvalidRequest("`baseline` must be a mapping with `model` and `predictions`.")
     inherited = {name: value for name, value in base.items() if name not in ("policy", "monitor")}
-    request = _overlaid(inherited, {"variants": ["As supplied"], "options": {"repeats": 1}})
-    return _overlaid(request, baseline)
+    once = {"variants": ["As supplied"], "options": {"repeats": 1, "few_shot": None}}
+    return _overlaid(_overlaid(inherited, once), baseline)

@@ -54,7 +54,7 @@ def submit_all(client: Client, requests: Sequence[Json], console: Console) -> li
     started = []
     for request in requests:
         started.append(one := client.create(request))
-        size = f"{len(request['cases']):,} cases, {len(request['variants'])} variants"
+        size = f"{len(one['provenance']['variants'])} variants, {one['progress']['total']:,} cells"
         console.print(plain(f"{one['model']} on {one['task']}: {size}. Evaluation {one['id']}."))
         for warning in one["warnings"]:
             console.print(plain(f"Warning: {warning['message']}"), style="yellow")
@@ -67,11 +67,11 @@ def resume_all(client: Client, ids: Sequence[str], requests: Sequence[Json]) -> 
         raise InvalidRequest(f"The file has {len(requests)} runs, and --resume names {len(ids)}.")
     found = [client.call("GET", evaluation_path(run_id)) for run_id in ids]
     for one, request in zip(found, requests, strict=True):
-        if (
-            one["provenance"]["request_hash"]
-            != client.call("POST", "/evaluations/preview", request)["request_hash"]
+        preview = client.call("POST", "/evaluations/preview", request)
+        if any(
+            one["provenance"][name] != preview[name] for name in ("request_hash", "policy_hash")
         ):
-            raise InvalidRequest(f"Evaluation {one['id']} was made from another request than this.")
+            raise InvalidRequest(f"Evaluation {one['id']} was made from another request or policy.")
     return [
         client.call("POST", f"{evaluation_path(one['id'])}/retry")
         if one["status"] in (RunStatus.FAILED, RunStatus.CANCELLED) or _has_failed_cells(one)

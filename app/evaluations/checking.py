@@ -1,4 +1,4 @@
-"""Checks a request as a whole, and settles its ids and labels."""
+"""Checks a request as a whole, and settles its ids, labels and defaults."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,23 +8,28 @@ from app import __version__
 from app.analysis.checks import check_analysis
 from app.errors import InvalidRequest, TooLarge, quoted
 from app.evaluations.grid import groups_by_attribute
+from app.evaluations.options import check_examples, settle_options
+from app.evaluations.sources import Sources
 from app.evaluations.supplied import read_supplied
 from app.evaluations.unused import unused_parts
-from app.hashing import digest_of_set
-from app.schemas.options import Options
+from app.hashing import digest
 from app.schemas.request import EvaluationRequest
-from app.schemas.stored import Spec
-from app.schemas.task import Case, Task, Variant, VariantInput
+from app.schemas.stored import Spec, StoredCase
+from app.schemas.task import Case, Variant
 from app.settings import Settings
+from app.store.cases import case_digest
 from app.store.predictions import Result
-from app.tasks.labels import Labels, check_wordings, settle_task
+from app.tasks.base import TaskRules
 from app.tasks.prompts import RESERVED_SLOTS, slots
+from app.tasks.types import rules_of, settle
+from app.tasks.variants import check_unique, settle_variants
 
 
 @dataclass(frozen=True)
 class Submission:
     spec: Spec
-    cases: list[Case]
+    cases: list[StoredCase]
+    """A dataset's come without their text."""
     supplied: list[Result]
 
     @property
@@ -40,21 +45,25 @@ def check_counts(body: object, settings: Settings) -> None:
             _check_limit(name, len(items), limit, field=name)
 
 
-def check(request: EvaluationRequest, settings: Settings) -> Submission:
-    cells = len(request.cases) * len(request.variants) * request.options.repeats
+def check(request: EvaluationRequest, sources: Sources, settings: Settings) -> Submission:
+    cases, dataset = sources.cases, sources.dataset
+    cells = len(cases) * len(sources.variants) * request.options.repeats
     _check_limit("cells", cells, settings.max_cells, field="cases")
-    task = settle_task(request.task)
-    variants = _settle_variants(task, request.variants)
-    cases = _settle_cases(task, request.cases, needs_text=request.predictions is None)
-    options = request.options
+    task = settle(sources.task, cases)
+    rules = rules_of(task)
+    variants = settle_variants(task, sources.variants)
+    _check_cases(rules, cases, "cases", needs_text=request.predictions is None)
+    check_unique("cases", [case.id for case in cases])
+    options = settle_options(request.options, rules, sources.pool)
     supplied: list[Result] = []
     if request.predictions:
-        supplied = read_supplied(request.predictions, task, variants, cases, options)
+        supplied = read_supplied(request.predictions, rules, variants, cases, options)
         has_scores = request.predictions[0].output is None
     else:
-        has_scores = options.scoring == "logprobs"
+        has_scores = options.scoring == "logprobs" and not task.answers_with_sets
         _check_slots(variants, cases)
-        _check_sampling(options)
+    _check_cases(rules, sources.examples or (), "options.few_shot.dataset", needs_text=True)
+    check_examples(options, variants, sources.examples or ())
     spec = Spec(
         model=request.model,
         task=task,
@@ -64,7 +73,9 @@ def check(request: EvaluationRequest, settings: Settings) -> Submission:
         is_supplied=bool(supplied),
         has_scores=has_scores,
         n_cases=len(cases),
-        cases_hash=digest_of_set(case.model_dump(exclude_defaults=True) for case in cases),
+        cases_hash=dataset.id if dataset else digest(sorted(map(case_digest, cases))),
+        dataset=dataset.id if dataset else None,
+        dataset_names=dataset.names if dataset else [],
         product_version=__version__,
     )
     spec.warnings = list(unused_parts(spec, cases))
@@ -82,35 +93,24 @@ def _check_limit(name: str, count: int, limit: int, field: str) -> None:
         )
 
 
-def _settle_variants(task: Task, given: Sequence[VariantInput]) -> list[Variant]:
-    labels = Labels(task)
-    variants = []
-    for position, one in enumerate(given):
-        field = f"variants[{position}].answers"
-        settled = {"id": one.id or f"v{position + 1}", "answers": labels.rekey(one.answers, field)}
-        variants.append(Variant(**(one.model_dump() | settled)))
-        check_wordings(task, variants[-1], field)
-    _check_unique("variants", [variant.id for variant in variants])
-    return variants
-
-
-def _settle_cases(task: Task, given: Sequence[Case], *, needs_text: bool) -> list[Case]:
-    labels = Labels(task)
-    cases = []
-    for position, case in enumerate(given):
-        case_id, field = case.id or str(position + 1), f"cases[{position}]"
-        with _naming_case(case_id):
-            if needs_text and not (case.text or "").strip():
+def _check_cases(
+    rules: TaskRules, cases: Sequence[StoredCase], name: str, *, needs_text: bool
+) -> None:
+    for position, case in enumerate(cases):
+        field = f"{name}[{position}]"
+        with _naming_case(case.id):
+            if needs_text and case.text_hash is None:
                 raise InvalidRequest("The text is empty.", field=f"{field}.text")
             if reserved := sorted(RESERVED_SLOTS & case.fields.keys()):
                 raise InvalidRequest(
                     f"The field name {reserved[0]!r} is reserved.", field=f"{field}.fields"
                 )
-            label = labels.of_case(case.label, f"{field}.label") if case.label else None
-        settled = {"id": case_id, "label": label, "patient_id": case.patient_id or None}
-        cases.append(case.model_copy(update=settled))
-    _check_unique("cases", [str(case.id) for case in cases])
-    return cases
+            if case.choices and rules.task.type != "multiple_choice":
+                raise InvalidRequest(
+                    "It has choices, so the task's type must be multiple_choice.",
+                    field=f"{field}.choices",
+                )
+            rules.truth(case, f"{field}.label")
 
 
 @contextmanager
@@ -119,16 +119,6 @@ def _naming_case(case_id: str) -> Iterator[None]:
         yield
     except InvalidRequest as error:
         raise InvalidRequest(f"Case {quoted(case_id)}: {error}", field=error.field) from None
-
-
-def _check_unique(name: str, ids: Sequence[str]) -> None:
-    first: dict[str, int] = {}
-    for position, one in enumerate(ids):
-        if first.setdefault(one, position) != position:
-            raise InvalidRequest(
-                f"The id {quoted(one)} is a duplicate: {name}[{first[one]}] has it too.",
-                field=f"{name}[{position}].id",
-            )
 
 
 def _check_slots(variants: Sequence[Variant], cases: Sequence[Case]) -> None:
@@ -148,13 +138,4 @@ def _check_slots(variants: Sequence[Variant], cases: Sequence[Case]) -> None:
                 f"Case {quoted(str(case.id))} lacks the field {quoted(missing[0])}, which an "
                 "instruction places.",
                 field=f"cases[{position}].fields",
-            )
-
-
-def _check_sampling(options: Options) -> None:
-    for name, neutral in (("temperature", 0), ("top_p", 1)):
-        if options.scoring == "logprobs" and getattr(options, name) != neutral:
-            raise InvalidRequest(
-                f"{name} has no effect on label probabilities. Set scoring: generate, or drop it.",
-                field=f"options.{name}",
             )

@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import math
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
@@ -14,13 +13,13 @@ from app.analysis.report import build_report
 from app.backends.registry import Registry
 from app.concurrency import gather
 from app.errors import BackendError, BackendUnavailable
+from app.evaluations.examples import ExamplePool, open_pool
 from app.evaluations.gating import make_gate
 from app.evaluations.grid import load_grid
-from app.evaluations.inference import predict
+from app.evaluations.inference import Harvest, predict
 from app.evaluations.session import LONGEST_CASES, Session, open_sessions, resume_sessions
 from app.schemas.report import Report
-from app.schemas.stored import Plan, Spec
-from app.schemas.task import Case
+from app.schemas.stored import Plan, Spec, StoredCase
 from app.store import cases, gates, predictions, runs
 from app.store.database import Database
 from app.store.predictions import Calls, Cell
@@ -30,12 +29,13 @@ from app.telemetry import PREDICTIONS, TOKENS
 _CELLS_PER_SHARD = 256
 _MOST_CASES_PER_SHARD = 32
 _CASES_AT_ONCE = 8
+_POOLS_KEPT = 8
 # A first attempt that has had no answer by then is stopped. A retry goes through every case.
 _SHARDS_OF_GRACE = 3
 # Opening sessions again finds replicas that have come back.
 _SESSION_SECONDS = 60
 
-Work = list[tuple[Case, list[Cell], Calls]]
+Work = list[tuple[StoredCase, list[Cell], Calls]]
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Execution:
         self._database = database
         self._registry = registry
         self._opened: dict[Attempt, _Opened] = {}
+        self._pools: dict[Attempt, ExamplePool | None] = {}
         self._analysing = asyncio.Semaphore(2)
 
     async def start(self, attempt: Attempt) -> list[int]:
@@ -58,7 +59,7 @@ class Execution:
         if not (spec.is_supplied or await self._database.run(predictions.has_calls, attempt.run)):
             session, *_ = await open_sessions(self._registry, spec, patient=True)
             await session.check_room(
-                await self._database.run(cases.longest, attempt.run, LONGEST_CASES)
+                await self._database.run(cases.longest, cases.of_run(attempt.run), LONGEST_CASES)
             )
             plan = await session.plan()
         await self._database.run(runs.start, attempt, plan)
@@ -86,6 +87,7 @@ class Execution:
         return await self._database.run(runs.is_complete, attempt)
 
     async def finish(self, attempt: Attempt) -> None:
+        self._pools.pop(attempt, None)
         spec, _ = await self._database.run(runs.spec_and_plan, attempt.run)
         await self._database.run(_refuse_if_all_failed, attempt.run)
         async with self._analysing:
@@ -100,26 +102,30 @@ class Execution:
         await asyncio.gather(*opening, return_exceptions=True)
 
     async def _run_cases(self, attempt: Attempt, session: Session, work: Work) -> None:
-        pending = iter(work)
+        pending, pool = iter(work), await self._pool(attempt, session.spec)
 
         async def take_cases() -> None:
             for case, cells, stored in pending:
-                await self._run_case(attempt, session, case, cells, stored)
+                async for harvest in predict(session, case, cells, stored, pool):
+                    await self._store(attempt, harvest)
 
         await gather(take_cases() for _ in range(_CASES_AT_ONCE))
 
-    async def _run_case(
-        self, attempt: Attempt, session: Session, case: Case, cells: Sequence[Cell], stored: Calls
-    ) -> None:
-        async for harvest in predict(session, case, cells, stored):
-            meter = harvest.meter
-            await self._database.run(
-                predictions.save, attempt, harvest.results, harvest.calls, meter
-            )
-            for result in harvest.results:
-                PREDICTIONS.labels(result.outcome.status).inc()
-            TOKENS.labels("prompt").inc(meter.prompt_tokens)
-            TOKENS.labels("completion").inc(meter.completion_tokens)
+    async def _store(self, attempt: Attempt, harvest: Harvest) -> None:
+        meter = harvest.meter
+        await self._database.run(predictions.save, attempt, harvest.results, harvest.calls, meter)
+        for result in harvest.results:
+            PREDICTIONS.labels(result.outcome.status).inc()
+        TOKENS.labels("prompt").inc(meter.prompt_tokens)
+        TOKENS.labels("completion").inc(meter.completion_tokens)
+
+    async def _pool(self, attempt: Attempt, spec: Spec) -> ExamplePool | None:
+        """Kept from shard to shard, since embedding a pool is slow."""
+        if attempt not in self._pools and spec.options.few_shot:
+            pool = await open_pool(self._database, self._registry, attempt.run.team, spec)
+            self._pools = dict(list(self._pools.items())[-_POOLS_KEPT:])
+            self._pools.setdefault(attempt, pool)
+        return self._pools.get(attempt)
 
     async def _sessions(self, attempt: Attempt, spec: Spec, plan: Plan) -> list[Session]:
         now = time.monotonic()
@@ -146,7 +152,7 @@ def _unfinished(connection: Connection, run: RunKey, spec: Spec, positions: rang
                 if (cell := Cell(position, variant, repeat)) not in done:
                     due.setdefault(position, []).append(cell)
     stored = predictions.stored_calls(connection, run, list(due))
-    texts = cases.with_text(connection, run, list(due))
+    texts = cases.at(connection, cases.of_run(run), list(due))
     return [(texts[position], due[position], stored) for position in sorted(texts)]
 
 

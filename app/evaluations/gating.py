@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from app.analysis.comparison import check_comparable, compare
 from app.analysis.grid import Grid
+from app.analysis.groups import group_key
 from app.analysis.report import fairness_among
 from app.errors import Conflict, InvalidRequest, NotFound, listed
 from app.evaluations.checking import Submission
@@ -34,7 +35,7 @@ def with_policy(
     spec = submission.spec
     used = _choose(connection, team, chosen, spec)
     grid = empty_grid(spec, submission.cases)
-    texts = {str(case.id): cases.text_hash(case) for case in submission.cases}
+    texts = {case.id: case.text_hash for case in submission.cases}
     _check_baselines(connection, team, used.policy, grid, texts)
     warnings = [*spec.warnings, *outlook(used.policy, spec, grid)]
     return spec.model_copy(update={"policy": used, "warnings": warnings})
@@ -45,6 +46,8 @@ def judge_again(connection: Connection, run: RunKey, chosen: Policy | str) -> Ga
     finished = load_finished(connection, run)
     used = _choose(connection, run.team, chosen, finished.spec)
     grid = cache(lambda: load_grid(connection, run, finished.spec))
+    if any(rule.baseline == run.id for rule in used.policy.rules):
+        raise InvalidRequest("A run cannot be its own baseline.", field="policy")
     if any(rule.baseline for rule in used.policy.rules):
         _check_baselines(
             connection, run.team, used.policy, grid(), cases.text_hashes(connection, run)
@@ -132,7 +135,9 @@ def _check_baselines(
             continue
         try:
             baseline = load_finished(connection, RunKey(team, baseline_id))
-            old = empty_grid(baseline.spec, cases.without_text(connection, baseline.key))
+            old = empty_grid(
+                baseline.spec, cases.without_text(connection, cases.of_run(baseline.key))
+            )
             check_comparable(old, grid)
             check_same_texts(cases.text_hashes(connection, baseline.key), texts)
             if different := set(old.case_ids) ^ set(grid.case_ids):
@@ -140,15 +145,30 @@ def _check_baselines(
                     f"A baseline must have the same cases, and {len(different):,} are in only one "
                     f"of the two runs: {listed(sorted(different)[:3])}."
                 )
+            if any(
+                r.baseline == baseline_id and r.path[0] in ("fairness", "*") for r in policy.rules
+            ):
+                _check_same_groups(old, grid)
         except (NotFound, Conflict, InvalidRequest) as error:
             raise InvalidRequest(error.message, field=field) from None
 
 
+def _check_same_groups(baseline: Grid, candidate: Grid) -> None:
+    def members(grid: Grid, attribute: str) -> dict[str, str]:
+        values = grid.groups.get(attribute) or [None] * len(grid.case_ids)
+        return dict(zip(grid.case_ids, map(group_key, values), strict=True))
+
+    if changed := [a for a in baseline.groups if members(baseline, a) != members(candidate, a)]:
+        raise InvalidRequest(f"The cases' groups differ from the baseline's in {listed(changed)}.")
+
+
 def _weaker_than(baseline: Spec, candidate: Spec) -> str | None:
     """Dropping a phrasing flatters the worst case, the spread and the flip rate."""
-    if baseline.is_supplied or candidate.is_supplied:
-        dropped = len(baseline.variants) - len(candidate.variants)
-    else:
-        old, new = ({one.instruction for one in spec.variants} for spec in (baseline, candidate))
-        dropped = len(old - new)
-    return f"This run leaves out {dropped} of the baseline's variants." if dropped > 0 else None
+    old, new = (
+        {digest([one.instruction, one.system, one.answers]) for one in spec.variants}
+        for spec in (baseline, candidate)
+    )
+    # A supplied baseline of one variant, such as a risk score, was never phrased at all.
+    is_unphrased = baseline.is_supplied and len(baseline.variants) == 1
+    dropped = 0 if is_unphrased else len(old - new)
+    return f"This run leaves out {dropped} of the baseline's variants." if dropped else None

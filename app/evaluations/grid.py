@@ -9,12 +9,13 @@ import numpy as np
 from sqlalchemy import Connection
 
 from app.analysis.grid import NO_LABEL, STATUS_CODES, Grid
+from app.evaluations.sets import SetTally
 from app.schemas.prediction import PredictionStatus, TextHandling
-from app.schemas.stored import Spec
-from app.schemas.task import Case
+from app.schemas.stored import Spec, StoredCase
 from app.store import cases as case_store
 from app.store import predictions
 from app.store.runs import RunKey
+from app.tasks.types import rules_of
 
 # Only markup may be named in a report. A word might have come from a note.
 _MARKUP = re.compile(r"\s*(?:[^\w\s]{1,4}|<\|?/?\w{1,20}\|?>)|\s+")
@@ -27,32 +28,44 @@ def groups_by_attribute(
     return {attribute: [groups.get(attribute) for groups in of_cases] for attribute in attributes}
 
 
-def empty_grid(spec: Spec, cases: Sequence[Case]) -> Grid:
+def empty_grid(spec: Spec, cases: Sequence[StoredCase]) -> Grid:
     """The cases alone, with no repeats of any variant."""
+    return _unanswered(spec, cases, repeats=0)[0]
+
+
+def _unanswered(
+    spec: Spec, cases: Sequence[StoredCase], repeats: int
+) -> tuple[Grid, SetTally | None]:
+    rules, shape = rules_of(spec.task), (repeats, len(spec.variants), len(cases))
+    truths = [rules.truth(case, "label") for case in cases]
+    tally = SetTally(spec.task, truths, shape) if spec.task.answers_with_sets else None
     index_of = {label: index for index, label in enumerate(spec.task.labels)}
-    shape = (0, len(spec.variants), len(cases))
-    return Grid(
+    labels = [NO_LABEL if one is None else 0 if tally else index_of[str(one)] for one in truths]
+    grid = Grid(
         task=spec.task,
         variants=spec.variants,
-        case_ids=[str(case.id) for case in cases],
-        labels=np.array([index_of.get(case.label or "", NO_LABEL) for case in cases], np.int16),
-        patient_ids=[case.patient_id for case in cases],
+        case_ids=[case.id for case in cases],
+        labels=np.array(labels, np.int16),
+        # Copies of one note are no more evidence than the note.
+        patient_ids=[case.patient_id or case.text_hash for case in cases],
         groups=groups_by_attribute([case.groups for case in cases]),
         text_handling=[TextHandling.WHOLE] * len(cases),
-        statuses=np.empty(shape, np.int8),
-        answers=np.empty(shape, np.int16),
+        statuses=np.full(shape, STATUS_CODES[PredictionStatus.UNSUPPLIED], np.int8),
+        answers=np.full(shape, NO_LABEL, np.int16),
         scores=None,
         label_mass=None,
+        sets=tally.sets if tally else None,
     )
+    return grid, tally
 
 
 def load_grid(connection: Connection, run: RunKey, spec: Spec) -> Grid:
+    cases = case_store.without_text(connection, case_store.of_run(run))
+    grid, tally = _unanswered(spec, cases, spec.options.repeats)
     index_of = {label: index for index, label in enumerate(spec.task.labels)}
-    shape = (spec.options.repeats, len(spec.variants), spec.n_cases)
+    shape = grid.statuses.shape
     was_read = spec.has_scores and not spec.is_supplied
 
-    statuses = np.full(shape, STATUS_CODES[PredictionStatus.UNSUPPLIED], np.int8)
-    answers = np.full(shape, NO_LABEL, np.int16)
     scores = np.full((*shape, len(index_of)), np.nan) if spec.has_scores else None
     label_mass = np.full(shape, np.nan) if was_read else None
     text_handling = [TextHandling.WHOLE] * spec.n_cases
@@ -60,8 +73,9 @@ def load_grid(connection: Connection, run: RunKey, spec: Spec) -> Grid:
 
     for row in predictions.scan(connection, run, with_output=was_read):
         cell = (row.repeat, row.variant_position, row.case_position)
-        statuses[cell] = STATUS_CODES[row.status]
-        answers[cell] = index_of.get(row.answer, NO_LABEL)
+        grid.statuses[cell] = STATUS_CODES[row.status]
+        if row.answer is not None:
+            grid.answers[cell] = tally.add(cell, row.answer) if tally else index_of[row.answer]
         if scores is not None and row.scores:
             scores[cell] = row.scores
         if label_mass is not None and row.label_mass is not None:
@@ -72,10 +86,8 @@ def load_grid(connection: Connection, run: RunKey, spec: Spec) -> Grid:
             text_handling[row.case_position] = TextHandling(row.text_handling)
 
     return replace(
-        empty_grid(spec, case_store.without_text(connection, run)),
+        grid,
         text_handling=text_handling,
-        statuses=statuses,
-        answers=answers,
         scores=scores,
         label_mass=label_mass,
         stray_tokens={

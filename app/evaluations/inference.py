@@ -1,19 +1,22 @@
 """Puts one case to the model under all its variants."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import count, groupby, islice
 
 from app.backends.server import Refused
 from app.concurrency import gather
 from app.errors import PromptRejected
-from app.evaluations.session import Session, decoding_of
+from app.evaluations.examples import ExamplePool
+from app.evaluations.room import decoding_of
+from app.evaluations.session import Session
 from app.hashing import digest
 from app.schemas.exchange import Failure, Generation, Meter, Prompt, Reading, Reply
 from app.schemas.prediction import PredictionStatus, TextHandling
-from app.schemas.task import Case
+from app.schemas.stored import StoredCase
 from app.store.predictions import Calls, Cell, Result
-from app.tasks.classification import Outcome
+from app.tasks.base import Outcome
+from app.tasks.dialogues import Dialogue
 
 
 @dataclass
@@ -26,59 +29,84 @@ class Harvest:
 
 
 async def predict(
-    session: Session, case: Case, cells: Sequence[Cell], stored: Calls
+    session: Session,
+    case: StoredCase,
+    cells: Sequence[Cell],
+    stored: Calls,
+    pool: ExamplePool | None,
 ) -> AsyncIterator[Harvest]:
-    """Yields after each chunk and repeat, so that a crash loses one round at most."""
+    """Yields after each round of calls, so that a crash loses one round at most."""
     try:
         fitted = await session.fit(case)
+        examples = await session.examples(case, pool) if fitted.chunks else []
     except PromptRejected as rejection:
         failed = Outcome(PredictionStatus.FAILED, reason=rejection.message)
         yield Harvest([Result(cell, failed, chunks=0) for cell in cells])
         return
     if fitted.handling is TextHandling.SKIPPED:
-        reason = f"The text is longer than {session.chunk_tokens} tokens."
+        reason = f"The text is longer than {session.room.chunk_tokens} tokens."
         skipped = Outcome(PredictionStatus.SKIPPED, reason=reason)
         yield Harvest([Result(cell, skipped, fitted.handling, chunks=0) for cell in cells])
         return
 
-    replies: dict[tuple[Cell, int], Reply] = dict(stored)
-    n_chunks = len(fitted.chunks)
-    by_repeat = sorted(cells, key=lambda cell: cell.repeat)
-    rounds = [list(same) for _, same in groupby(by_repeat, key=lambda cell: cell.repeat)]
-    for chunk, text in enumerate(fitted.chunks):
-        for together in rounds:
-            harvest = Harvest()
-            for cell in together:
-                # One failed chunk fails the cell, so its other chunks are not paid for.
-                if isinstance(earlier := replies.get((cell, chunk - 1)), Failure):
-                    replies[cell, chunk] = earlier
-            due = [cell for cell in together if (cell, chunk) not in replies]
-            answered = await _ask_for(session, case, text, due, harvest.meter) if due else []
-            for cell, reply in zip(due, answered, strict=True):
-                replies[cell, chunk] = reply
-                if not isinstance(reply, Failure):
-                    harvest.calls[cell, chunk] = reply
-            for cell in together if chunk == n_chunks - 1 else ():
-                classifier = session.classifiers[cell.variant_position]
-                outcomes = [classifier.read(replies[cell, index]) for index in range(n_chunks)]
-                outcome = classifier.combine(outcomes, session.spec.options.long_text.aggregate)
-                harvest.results.append(Result(cell, outcome, fitted.handling, n_chunks))
-            if harvest.calls or harvest.results:
-                yield harvest
+    for _, same_repeat in groupby(sorted(cells, key=_repeat), key=_repeat):
+        outcomes: dict[Cell, list[Outcome]] = {cell: [] for cell in same_repeat}
+        failures: dict[Cell, Failure] = {}
+        harvest, steps = Harvest(), count()
+        for text in fitted.chunks:
+            dialogues = {
+                cell: session.dialogue(
+                    cell.variant_position, text, case, examples[cell.variant_position]
+                )
+                for cell in outcomes
+            }
+            for step in islice(steps, next(iter(dialogues.values())).steps):
+                if harvest.calls:
+                    yield harvest
+                    harvest = Harvest()
+                await _take_step(session, case, dialogues, step, stored, failures, harvest)
+            for cell, dialogue in dialogues.items():
+                outcomes[cell].append(dialogue.outcome)
+        for cell, of_chunks in outcomes.items():
+            reader = session.rules.reader(session.spec.variants[cell.variant_position], case)
+            outcome = reader.combine(of_chunks, session.spec.options.long_text.aggregate)
+            shown = [example.id for example in examples[cell.variant_position]] if pool else None
+            harvest.results.append(Result(cell, outcome, fitted.handling, len(of_chunks), shown))
+        yield harvest
 
 
-async def _ask_for(
-    session: Session, case: Case, text: str, cells: Sequence[Cell], meter: Meter
-) -> list[Reply]:
-    prompts = [session.phrasings[cell.variant_position].prompt(text, case.fields) for cell in cells]
+async def _take_step(
+    session: Session,
+    case: StoredCase,
+    dialogues: Mapping[Cell, Dialogue],
+    step: int,
+    stored: Calls,
+    failures: dict[Cell, Failure],
+    harvest: Harvest,
+) -> None:
+    # One failure fails the cell, so its later steps are not paid for.
+    due = [cell for cell in dialogues if cell not in failures and (cell, step) not in stored]
+    prompts = [dialogues[cell].next_prompt() for cell in due]
     if decoding_of(session.spec).temperature == 0:
-        return await _ask(session, prompts, meter)
-    # A batch has one seed. Sharing it would give every prompt the same luck.
-    seeds = [_seed(session, case, text, cell) for cell in cells]
-    singly = await gather(
-        _ask(session, [prompt], meter, seed) for prompt, seed in zip(prompts, seeds, strict=True)
-    )
-    return [reply for (reply,) in singly]
+        replies = await _ask(session, prompts, harvest.meter) if due else []
+    else:
+        # A batch has one seed. Sharing it would give every prompt the same luck.
+        singly = await gather(
+            _ask(session, [prompt], harvest.meter, _seed(session, case, cell, step))
+            for cell, prompt in zip(due, prompts, strict=True)
+        )
+        replies = [reply for (reply,) in singly]
+    for cell, reply in zip(due, replies, strict=True):
+        if isinstance(reply, Failure):
+            failures[cell] = reply
+        else:
+            harvest.calls[cell, step] = reply
+    for cell, dialogue in dialogues.items():
+        dialogue.hear(failures.get(cell) or harvest.calls.get((cell, step)) or stored[cell, step])
+
+
+def _repeat(cell: Cell) -> int:
+    return cell.repeat
 
 
 async def _ask(
@@ -97,7 +125,7 @@ async def _ask(
     return [reply for (reply,) in singly]
 
 
-def _seed(session: Session, case: Case, text: str, cell: Cell) -> int:
+def _seed(session: Session, case: StoredCase, cell: Cell, step: int) -> int:
     """The same whatever the order of the cases and variants."""
     variant = session.phrasings[cell.variant_position].id
-    return int(digest([session.spec.options.seed, case.id, text, variant, cell.repeat])[:7], 16)
+    return int(digest([session.spec.options.seed, case.id, step, variant, cell.repeat])[:7], 16)

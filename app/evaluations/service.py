@@ -10,19 +10,21 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
 from app.backends.registry import Registry
-from app.errors import BackendUnavailable, Conflict, InvalidRequest, PromptRejected, quoted
+from app.errors import BackendUnavailable, Conflict, InvalidRequest, quoted
 from app.evaluations import views
 from app.evaluations.checking import Submission, check
+from app.evaluations.examples import open_pool
 from app.evaluations.gating import with_policy
+from app.evaluations.preview import make_preview
 from app.evaluations.session import LONGEST_CASES, Session, open_sessions
+from app.evaluations.sources import gather_sources
 from app.hashing import digest
-from app.schemas.evaluation import Evaluation, Preview, PromptPreview, RunStatus, WorkSize
+from app.schemas.evaluation import Evaluation, Preview, RunStatus
 from app.schemas.exchange import Meter
-from app.schemas.prediction import TextHandling
 from app.schemas.request import EvaluationRequest
 from app.schemas.task import Case
 from app.settings import Settings
-from app.store import cases, predictions, runs
+from app.store import cases, datasets, predictions, runs
 from app.store.database import Database
 from app.store.runs import Attempt, RunKey
 
@@ -54,20 +56,24 @@ class Evaluations:
             return earlier
         submission = await self._check(team, request)
         try:
-            await self._try_model(submission)
+            await self._try_model(team, submission)
         except BackendUnavailable:
             # A known model's server may be restarting. The run waits for it.
             if not self._registry.has_seen(request.model):
                 raise
 
         def store(connection: Connection) -> None:
-            cases.add_dataset(connection, team, run.id, submission.cases)
+            spec, few_shot = submission.spec, submission.spec.options.few_shot
+            if spec.dataset is None:
+                datasets.add(connection, team, run.id, spec.n_cases, None)
+                cases.add(connection, team, run.id, submission.cases)
             runs.add(
                 connection,
                 run,
                 submission.spec,
                 request.metadata,
-                dataset_id=run.id,
+                dataset_id=spec.dataset or run.id,
+                pool_id=few_shot.dataset if few_shot else None,
                 monitor=request.monitor,
                 total=submission.cells,
                 idempotency_key=key,
@@ -83,33 +89,28 @@ class Evaluations:
         except IntegrityError:
             if earlier := await self._earlier(team, key, fingerprint):
                 return earlier
-            raise
+            raise Conflict("A dataset of this request has just been deleted.") from None
         self._queue.wake()
         return run
 
     async def preview(self, team: str, request: EvaluationRequest, case_id: str | None) -> Preview:
         submission = await self._check(team, request)
         spec = submission.spec
-        case = next((one for one in submission.cases if case_id in (None, one.id)), None)
-        if case is None:
-            raise InvalidRequest(f"The request has no case {quoted(str(case_id))}.", field="case")
-        preview = Preview(
-            request_hash=await asyncio.to_thread(_fingerprint, request),
-            size=WorkSize(
-                cases=spec.n_cases,
-                variants=len(spec.variants),
-                repeats=spec.options.repeats,
-                cells=submission.cells,
-            ),
-            chunk_tokens=None,
-            case=str(case.id),
-            text_handling=TextHandling.WHOLE,
-            chunks=0,
-            prompts={},
-            warnings=spec.warnings,
+        ids = [case.id for case in submission.cases]
+        if case_id and case_id not in ids:
+            raise InvalidRequest(f"The request has no case {quoted(case_id)}.", field="case")
+        position = ids.index(case_id) if case_id else 0
+        case = submission.cases[position]
+        if spec.dataset:
+            which = cases.of_dataset(team, spec.dataset)
+            case = (await self._database.run(cases.at, which, [position]))[position]
+        return await make_preview(
+            submission,
+            await asyncio.to_thread(_fingerprint, request),
+            case,
+            await self._try_model(team, submission),
+            await open_pool(self._database, self._registry, team, spec),
         )
-        session = await self._try_model(submission)
-        return await _with_prompts(preview, session, case) if session else preview
 
     async def get(self, run: RunKey, wait: float = 0) -> Evaluation:
         deadline = time.monotonic() + wait
@@ -139,7 +140,8 @@ class Evaluations:
         self._queue.wake()
 
     async def _check(self, team: str, request: EvaluationRequest) -> Submission:
-        submission = await asyncio.to_thread(check, request, self._settings)
+        sources = await self._database.run(gather_sources, team, request)
+        submission = await asyncio.to_thread(check, request, sources, self._settings)
         if request.policy is None:
             return submission
         spec = await self._database.run(with_policy, team, submission, request.policy)
@@ -157,13 +159,19 @@ class Evaluations:
             )
         return RunKey(team, row["id"]) if row else None
 
-    async def _try_model(self, submission: Submission) -> Session | None:
+    async def _try_model(self, team: str, submission: Submission) -> Session | None:
         """Refuses now what would otherwise fail in the queue."""
-        if submission.spec.is_supplied:
+        spec = submission.spec
+        if spec.is_supplied:
             return None
-        session, *_ = await open_sessions(self._registry, submission.spec, patient=False)
-        longest = await asyncio.to_thread(heapq.nlargest, LONGEST_CASES, submission.cases, _length)
+        session, *_ = await open_sessions(self._registry, spec, patient=False)
+        if spec.dataset:
+            which = cases.of_dataset(team, spec.dataset)
+            longest = await self._database.run(cases.longest, which, LONGEST_CASES)
+        else:
+            longest = heapq.nlargest(LONGEST_CASES, submission.cases, _length)
         await session.check_room(longest)
+        await open_pool(self._database, self._registry, team, spec)
         return session
 
 
@@ -175,34 +183,7 @@ def _fingerprint(request: EvaluationRequest) -> str:
     return digest(
         [
             request.model_dump(exclude={"cases", "predictions"}, exclude_defaults=True),
-            [digest(item.model_dump(exclude_defaults=True)) for item in request.cases],
+            [digest(item.model_dump(exclude_defaults=True)) for item in request.cases or ()],
             [digest(item.model_dump(exclude_defaults=True)) for item in request.predictions or ()],
         ]
-    )
-
-
-async def _with_prompts(preview: Preview, session: Session, case: Case) -> Preview:
-    try:
-        fitted = await session.fit(case)
-    except PromptRejected as rejection:
-        raise InvalidRequest(rejection.message, field="case") from None
-    prompts = {}
-    for phrasing in session.phrasings if fitted.chunks else ():
-        prompt = phrasing.prompt(fitted.chunks[0], case.fields)
-        prompts[phrasing.id] = PromptPreview(
-            system=prompt.system,
-            user=prompt.user,
-            tokens=await session.backend.count_prompt_tokens(prompt),
-            answers={
-                label: list(wording.exact)
-                for label, wording in zip(session.spec.task.labels, prompt.wordings, strict=True)
-            },
-        )
-    return preview.model_copy(
-        update={
-            "chunk_tokens": session.chunk_tokens,
-            "text_handling": fitted.handling,
-            "chunks": len(fitted.chunks),
-            "prompts": prompts,
-        }
     )

@@ -6,16 +6,25 @@ from dataclasses import dataclass
 from app.backends.protocol import Backend
 from app.backends.registry import Registry
 from app.errors import InvalidRequest, ModelChanged, PromptRejected, quoted
-from app.schemas.exchange import Decoding
+from app.evaluations.examples import ExamplePool
+from app.evaluations.room import (
+    LEAST_BUDGET,
+    Room,
+    decoding_of,
+    share_out,
+    taken_by_examples,
+    text_that_fits,
+)
+from app.schemas.exchange import Decoding, Meter, Prompt
 from app.schemas.model import BackendInfo
-from app.schemas.stored import Plan, Spec
-from app.schemas.task import Case
-from app.tasks.classification import Classifier
+from app.schemas.stored import Plan, Spec, StoredCase
+from app.schemas.task import Case, Variant
+from app.tasks.base import TaskRules
+from app.tasks.dialogues import Dialogue, OneQuestion, TokenByToken
 from app.tasks.long_text import Fitted, fit, surely_fits
-from app.tasks.prompts import Phrasing
+from app.tasks.prompts import Phrasing, shown_choices
+from app.tasks.types import rules_of
 
-_MOST_ALLOWANCE = 1024
-_LEAST_BUDGET = 16
 _LABEL_ROOM = 16
 LONGEST_CASES = 10
 
@@ -23,57 +32,90 @@ LONGEST_CASES = 10
 @dataclass(frozen=True)
 class Session:
     spec: Spec
+    rules: TaskRules
     backend: Backend
-    chunk_tokens: int
+    room: Room
     phrasings: Sequence[Phrasing]
-    classifiers: Sequence[Classifier]
 
     async def plan(self) -> Plan:
-        """Asks the model a trivial question, to learn how its server gives probabilities."""
+        """Asks the model a trivial question, to learn what its server can do."""
+        if decoding_of(self.spec).json_schema:
+            await self._check_schemas_are_enforced()
         is_generated = self.spec.options.scoring == "generate"
         method = "generate" if is_generated else await self.backend.logprob_method()
-        return Plan(
-            backend=self.backend.info, scoring_method=method, chunk_tokens=self.chunk_tokens
-        )
+        return Plan(backend=self.backend.info, scoring_method=method, **vars(self.room))
+
+    def dialogue(self, variant: int, text: str, case: Case, examples: Sequence[Case]) -> Dialogue:
+        phrasing = self.phrasings[variant]
+        prompt = phrasing.prompt(text, case, examples)
+        if self.spec.options.extraction == "recursive":
+            return TokenByToken(prompt, text, self.spec.task.labels)
+        return OneQuestion(prompt, self.rules.reader(phrasing.variant, case))
+
+    async def examples(self, case: StoredCase, pool: ExamplePool | None) -> list[list[StoredCase]]:
+        """For each variant."""
+        base = self.spec.options.few_shot
+        if not (pool and base):
+            return [[] for _ in self.phrasings]
+        # Measured in the task's own words, so that every variant has the same pool.
+        neutral = Phrasing(self.rules, Variant(id="(none)", instruction="?"), None, {})
+
+        async def fits(example: StoredCase) -> bool:
+            text, limit = neutral.worked(example), self.room.example_tokens or 0
+            return surely_fits(text, limit) or await self.backend.count_tokens(text) <= limit
+
+        choices = [v.few_shot.over(base) if v.few_shot else base for v in self.spec.variants]
+        return await pool.choose(case, choices, fits)
 
     async def fit(self, case: Case) -> Fitted:
         """The case's text, in the pieces that every variant will see."""
-        text, budget = case.text or "", self.chunk_tokens
-        fields = "\n".join(case.fields.values())
-        if fields and not surely_fits(text + fields, budget):
-            budget -= await self.backend.count_tokens(fields)
-            if budget < _LEAST_BUDGET:
-                raise PromptRejected("The case's fields leave no room for its text.")
+        text, budget, rest = case.text or "", self.room.chunk_tokens, _beside_text(case)
+        if rest and not surely_fits(text + rest, budget):
+            budget -= await self.backend.count_tokens(rest)
+            if budget < LEAST_BUDGET:
+                raise PromptRejected("The case's fields and choices leave no room for its text.")
         strategy = self.spec.options.long_text.strategy
         return await fit(text, budget, strategy, self.backend.count_tokens)
 
     async def check_room(self, longest: Sequence[Case]) -> None:
         """Refuses an instruction that would not fit beside the longest cases."""
-        options, context = self.spec.options, self.backend.info.context_tokens
-        reply = _LABEL_ROOM if options.scoring == "logprobs" else options.max_tokens
-        own = [await self.backend.count_prompt_tokens(p.prompt("", {})) for p in self.phrasings]
+        spec, context = self.spec, self.backend.info.context_tokens
+        reply = _LABEL_ROOM if spec.options.scoring == "logprobs" else decoding_of(spec).max_tokens
+        free = context - reply - taken_by_examples(spec, self.room.example_tokens)
+        own = [await self.backend.count_prompt_tokens(p.prompt("", Case())) for p in self.phrasings]
         room, position = min(
-            ((context - own[position] - reply) // phrasing.copies_of_text, position)
+            (text_that_fits(spec, free - own[position]) // phrasing.copies_of_text, position)
             for position, phrasing in enumerate(self.phrasings)
         )
-        if room >= self.chunk_tokens:
+        if room >= self.room.chunk_tokens:
             return
-        for text in map(_all_text, longest):
+        for text in (f"{case.text}\n{_beside_text(case)}" for case in longest):
             if not surely_fits(text, room) and await self.backend.count_tokens(text) > room:
                 remedy = f", or set options.long_text.chunk_tokens to {room} or less"
                 raise InvalidRequest(
                     f"Variant {quoted(self.phrasings[position].id)} takes {own[position]} of the "
                     f"model's {context} tokens and its reply {reply}, which leaves too few for the "
-                    f"longest cases. Shorten it{remedy if room >= _LEAST_BUDGET else ''}.",
+                    f"longest cases. Shorten it{remedy if room >= LEAST_BUDGET else ''}.",
                     field=f"variants[{position}].instruction",
                 )
 
+    async def _check_schemas_are_enforced(self) -> None:
+        """A server may ignore the setting and still answer 200."""
+        decoding = Decoding(max_tokens=24, json_schema=_PROBE_SCHEMA)
+        (reply,) = await self.backend.generate([Prompt("Hello")], decoding, Meter())
+        if not reply.text.removeprefix("<think>").lstrip().startswith("{"):
+            raise InvalidRequest(
+                "This server does not hold replies to a schema. Use `free`.",
+                field="options.extraction",
+            )
 
-def decoding_of(spec: Spec) -> Decoding:
-    options = spec.options
-    if options.scoring == "logprobs":
-        return Decoding(max_tokens=1)
-    return Decoding(options.max_tokens, options.temperature, options.top_p, options.seed)
+
+_PROBE_SCHEMA = {
+    "type": "object",
+    "properties": {"ok": {"type": "boolean"}},
+    "required": ["ok"],
+    "additionalProperties": False,
+}
 
 
 async def open_sessions(registry: Registry, spec: Spec, *, patient: bool) -> list[Session]:
@@ -86,15 +128,15 @@ async def open_sessions(registry: Registry, spec: Spec, *, patient: bool) -> lis
             field="model",
         )
     backends.sort(key=lambda backend: backend.info.context_tokens)
-    chunk_tokens = await _chunk_tokens(backends[0], spec)
-    return [await _open(backend, spec, chunk_tokens) for backend in backends]
+    room = await share_out(backends[0], spec)
+    return [await _open(backend, spec, room) for backend in backends]
 
 
 async def resume_sessions(registry: Registry, spec: Spec, plan: Plan) -> list[Session]:
     """One for each replica that still answers as the plan says."""
     expected, found, sessions = _identity(plan.backend, plan.scoring_method), "", []
     for backend in await registry.open(spec.model, patient=True):
-        session = await _open(backend, spec, plan.chunk_tokens)
+        session = await _open(backend, spec, Room(plan.chunk_tokens, plan.example_tokens))
         if (found := _identity(backend.info, (await session.plan()).scoring_method)) == expected:
             sessions.append(session)
     if not sessions:
@@ -102,33 +144,22 @@ async def resume_sessions(registry: Registry, spec: Spec, plan: Plan) -> list[Se
     return sessions
 
 
-async def _open(backend: Backend, spec: Spec, chunk_tokens: int) -> Session:
+async def _open(backend: Backend, spec: Spec, room: Room) -> Session:
+    options, rules = spec.options, rules_of(spec.task)
+    if options.extraction == "schema" and backend.info.kind == "transformers":
+        raise InvalidRequest(
+            "`schema` needs a server. In process, use `free` or `recursive`.",
+            field="options.extraction",
+        )
     phrasings = [
-        Phrasing(spec.task, variant, spec.system, spec.options.chat_template_kwargs)
+        Phrasing(rules, variant, spec.system, options.chat_template_kwargs)
         for variant in spec.variants
     ]
-    await backend.prepare([one.prompt("", {}) for one in phrasings], spec.options.scoring)
-    classifiers = {one.wordings: Classifier(spec.task, one.wordings) for one in phrasings}
-    by_variant = [classifiers[one.wordings] for one in phrasings]
-    return Session(spec, backend, chunk_tokens, phrasings, by_variant)
-
-
-async def _chunk_tokens(backend: Backend, spec: Spec) -> int:
-    """The allowance for the instruction is fixed, so that adding a variant moves no boundary."""
-    if spec.options.long_text.chunk_tokens:
-        return spec.options.long_text.chunk_tokens
-    context = backend.info.context_tokens
-    reply = spec.options.max_tokens if spec.options.scoring == "generate" else 0
-    system = await backend.count_tokens(spec.system) if spec.system else 0
-    budget = context - min(context // 4, _MOST_ALLOWANCE) - reply - system
-    if budget < _LEAST_BUDGET:
-        field = "options.max_tokens" if reply > system else "system"
-        raise InvalidRequest(
-            f"This takes {max(reply, system)} of the model's {context} tokens, which leaves no "
-            "room for a case.",
-            field=field,
-        )
-    return budget
+    samples = [one.prompt("", Case()) for one in phrasings]
+    if options.extraction == "recursive":
+        samples = [TokenByToken(one, "", spec.task.labels).next_prompt() for one in samples]
+    await backend.prepare(samples, options.scoring or "logprobs")
+    return Session(spec, rules, backend, room, phrasings)
 
 
 def _identity(info: BackendInfo, method: str | None = None) -> str:
@@ -136,5 +167,5 @@ def _identity(info: BackendInfo, method: str | None = None) -> str:
     return f"({', '.join(part for part in parts if part)})"
 
 
-def _all_text(case: Case) -> str:
-    return "\n".join([case.text or "", *case.fields.values()])
+def _beside_text(case: Case) -> str:
+    return "\n".join(filter(None, [*case.fields.values(), shown_choices(case)]))

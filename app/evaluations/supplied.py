@@ -6,15 +6,16 @@ from app.errors import InvalidRequest, listed, quoted
 from app.schemas.exchange import Generation
 from app.schemas.options import Options
 from app.schemas.prediction import SuppliedPrediction
-from app.schemas.task import Case, Task, Variant
+from app.schemas.task import Case, Variant
 from app.store.predictions import Cell, Result
-from app.tasks.classification import Classifier, Outcome
-from app.tasks.labels import Labels, wordings
+from app.tasks.base import Outcome, TaskRules
+from app.tasks.classification import decide, decide_by_weights
+from app.tasks.labels import Labels
 
 
 def read_supplied(
     predictions: Sequence[SuppliedPrediction],
-    task: Task,
+    rules: TaskRules,
     variants: Sequence[Variant],
     cases: Sequence[Case],
     options: Options,
@@ -22,7 +23,6 @@ def read_supplied(
     """Cells that are left out stay empty, and the report counts them as unsupplied."""
     case_positions = {str(case.id): position for position, case in enumerate(cases)}
     variant_positions = {variant.id: position for position, variant in enumerate(variants)}
-    classifiers = [Classifier(task, wordings(task, variant)) for variant in variants]
     are_outputs = predictions[0].output is not None
     results: dict[Cell, Result] = {}
     for index, given in enumerate(predictions):
@@ -46,7 +46,9 @@ def read_supplied(
                 f"{quoted(variant)}.",
                 field=field,
             )
-        outcome = _outcome(given, task, classifiers[cell.variant_position], field)
+        outcome = _outcome(
+            given, rules, variants[cell.variant_position], cases[cell.case_position], field
+        )
         if (given.output is not None) != are_outputs:
             raise InvalidRequest(
                 "Give scores for all predictions, or outputs for all.", field=field
@@ -64,22 +66,28 @@ def _position(positions: Mapping[str, int], name: str, kind: str, field: str) ->
     return positions[name]
 
 
-def _outcome(given: SuppliedPrediction, task: Task, classifier: Classifier, field: str) -> Outcome:
+def _outcome(
+    given: SuppliedPrediction, rules: TaskRules, variant: Variant, case: Case, field: str
+) -> Outcome:
+    task = rules.task
+    if task.answers_with_sets and given.output is None:
+        raise InvalidRequest(f"For {task.type}, give the reply as `output`.", field=field)
     match given.score, given.scores, given.output:
         case None, None, str(output):
-            return classifier.read(Generation(output))
+            return rules.reader(variant, case).read(Generation(output))
         case float(score), None, None:
             if not task.is_binary:
                 raise InvalidRequest(
-                    "With more than two labels, give `scores` by label.", field=f"{field}.score"
+                    "Unless the task is binary, give `scores` by label.", field=f"{field}.score"
                 )
-            return classifier.from_score(score)
+            return decide(task, score)
         case None, dict(scores), None:
             by_label = Labels(task).rekey(scores, f"{field}.scores")
-            if len(by_label) < len(task.labels) or not any(by_label.values()):
+            needed = list(case.choices) or task.labels
+            if by_label.keys() != set(needed) or not any(by_label.values()):
                 raise InvalidRequest(
-                    f"Give a score for each of {listed(task.labels)}, not all of them 0.",
+                    f"Give a score for each of {listed(needed)}, not all of them 0.",
                     field=f"{field}.scores",
                 )
-            return classifier.from_weights([by_label[label] for label in task.labels])
+            return decide_by_weights(task, [by_label.get(label, 0) for label in task.labels])
     raise InvalidRequest("Give exactly one of score, scores and output.", field=field)

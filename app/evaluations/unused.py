@@ -6,7 +6,7 @@ from app.errors import key_name, listed
 from app.schemas.report import ReportWarning
 from app.schemas.stored import Spec
 from app.schemas.task import Case, Task
-from app.tasks.prompts import slots
+from app.tasks.prompts import RESERVED_SLOTS, slots
 
 
 def unused_parts(spec: Spec, cases: Sequence[Case]) -> Iterator[ReportWarning]:
@@ -14,9 +14,7 @@ def unused_parts(spec: Spec, cases: Sequence[Case]) -> Iterator[ReportWarning]:
     if not spec.is_supplied:
         placed = set().union(*(slots(variant.instruction) for variant in spec.variants))
         fields = set().union(*(case.fields for case in cases))
-        if unfilled := [
-            s for s in sorted(placed - fields - {"text", "labels"}) if s.isidentifier()
-        ]:
+        if unfilled := [s for s in sorted(placed - fields - RESERVED_SLOTS) if s.isidentifier()]:
             names = listed(f"{{{slot}}}" for slot in unfilled)
             yield _warning("unfilled_slot", f"Nothing fills {names}, so the model sees the braces.")
         if unseen := sorted(fields - placed):

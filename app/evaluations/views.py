@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, RowMapping
 
 from app.errors import InvalidRequest, listed, quoted
-from app.evaluations.session import decoding_of
+from app.evaluations.room import decoding_of
 from app.hashing import digest
 from app.schemas.evaluation import (
     DecodingSettings,
@@ -20,10 +20,13 @@ from app.schemas.evaluation import (
 from app.schemas.gate import GatePage
 from app.schemas.prediction import Prediction, PredictionPage, PredictionStatus
 from app.schemas.stored import Plan, Spec
+from app.schemas.task import Case
 from app.store import cases, gates, predictions, runs
 from app.store.predictions import Cell
 from app.store.runs import RunFilter, RunKey
+from app.tasks.base import TaskRules
 from app.tasks.classification import headline_score
+from app.tasks.types import rules_of
 
 T = TypeVar("T")
 
@@ -91,9 +94,10 @@ def prediction_page(
         equal["variant_position"] = ids.index(variant)
     after = Cell(*map(int, cursor.split("."))) if cursor else None
     rows = predictions.page(connection, run, equal, after, limit + 1)
+    rules = rules_of(spec.task)
     page = paged(rows, limit, lambda row: ".".join(str(row[name]) for name in Cell._fields))
     return PredictionPage(
-        items=[_prediction(row, spec) for row in page["items"]], next=page["next"]
+        items=[_prediction(row, spec, rules) for row in page["items"]], next=page["next"]
     )
 
 
@@ -133,6 +137,8 @@ def _provenance(row: RowMapping, spec: Spec) -> Provenance:
         scoring_method="supplied" if spec.is_supplied else plan.scoring_method if plan else None,
         decoding=None if spec.is_supplied else settings,
         chunk_tokens=plan.chunk_tokens if plan else None,
+        example_tokens=plan.example_tokens if plan else None,
+        dataset=spec.dataset,
         seed=spec.options.seed,
         cases_hash=spec.cases_hash,
         variants_hash=digest([spec.system, variants]),
@@ -145,12 +151,13 @@ def _provenance(row: RowMapping, spec: Spec) -> Provenance:
     )
 
 
-def _prediction(row: RowMapping, spec: Spec) -> Prediction:
+def _prediction(row: RowMapping, spec: Spec, rules: TaskRules) -> Prediction:
     scores = row["scores"]
-    copied = ("repeat", "status", "label", "answer", "label_mass", "output", "reason")
+    copied = ("repeat", "status", "examples", "answer", "label_mass", "output", "reason")
     return Prediction(
         **{name: row[name] for name in (*copied, "text_handling", "chunks")},
         case=row["case_id"],
+        label=rules.truth(Case(label=row["label"], choices=row["choices"]), "label"),
         variant=spec.variants[row["variant_position"]].id,
         score=headline_score(spec.task, scores) if scores else None,
         scores=dict(zip(spec.task.labels, scores, strict=True)) if scores else None,

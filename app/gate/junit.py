@@ -43,6 +43,8 @@ def _suite(evaluation: Evaluation, gate: Gate | None) -> Element:
             add(f"rule {rule.rule + 1}: {rule.metric}{marks}", rule.reason, tag, rule.verdict.value)
         for one in gate.requirements:
             add(f"evidence: {one.name}", one.reason, None if one.met else "failure", "inconclusive")
+    warnings = " ".join(warning.message for warning in gate.warnings) if gate else ""
+    SubElement(suite, "system-out").text = _legal(warnings)
     _count(suite)
     return suite
 

@@ -49,11 +49,23 @@ def more_cases(estimate: Estimate, limits: Limits, cases: int) -> tuple[int, Ver
         value = math.copysign(
             math.sqrt(estimate.value**2 - noise**2 * (1 - shrink**2)), estimate.value
         )
-        verdict = limits.verdict(value - below * shrink, value + above * shrink)
+        low, high = value - below * shrink, value + above * shrink
+        if estimate.method in ("wilson", "newcombe"):
+            low, high = (_score_bound(value, end, growth) for end in (estimate.low, estimate.high))
+        verdict = limits.verdict(low, high)
         if verdict is not Verdict.INCONCLUSIVE:
             return rounded_up(cases * (growth - 1)), verdict
         growth *= _STEP
     return None
+
+
+def _score_bound(value: float, bound: float, growth: float) -> float:
+    """Wilson's bound with more cases. Near 0 and 1 it closes in faster than the square root."""
+    if not 0 < bound < 1 or bound == value:
+        return value + (bound - value) / growth
+    z2_over_n = (bound - value) ** 2 / (bound * (1 - bound)) / growth
+    radius = math.sqrt(z2_over_n * value * (1 - value) + z2_over_n**2 / 4)
+    return (value + z2_over_n / 2 + math.copysign(radius, bound - value)) / (1 + z2_over_n)
 
 
 def rounded_up(count: float) -> int:

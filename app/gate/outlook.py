@@ -10,7 +10,7 @@ from app.analysis.groups import group_key, group_names
 from app.analysis.paths import estimate_paths
 from app.analysis.report import fairness_among
 from app.errors import listed
-from app.gate.judging import policy_warnings
+from app.gate.cautions import policy_warnings
 from app.gate.limits import rounded_up
 from app.gate.paths import ANY, dotted, fits
 from app.gate.requirements import check_requires
@@ -53,7 +53,7 @@ def outlook(policy: Policy, spec: Spec, cases: Grid) -> list[ReportWarning]:
         for rule in policy.rules
         if not any(fits(rule.path, path) for path in paths)
     ]
-    warnings = [*map(_cannot_pass, causes), *policy_warnings(policy, spec.task)]
+    warnings = [*map(_cannot_pass, causes), *policy_warnings(policy, spec)]
     if spec.task.is_binary and labelled and spec.n_cases <= _MOST_CASES and not spec.is_supplied:
         fair = [_fair_model(cases, seed) for seed in range(_DRAWS)]
         for rule in policy.rules:

@@ -17,7 +17,7 @@ ANY = "*"
 
 def check_policy(policy: Policy, task: Task, *, has_scores: bool) -> None:
     """Refuses a rule that no run of this task could answer, whatever its cases and variants."""
-    possible = _shapes(task, has_scores=has_scores)
+    possible = shapes_of(task, has_scores=has_scores)
     for position, rule in enumerate(policy.rules):
         field = f"policy.rules[{position}].metric"
         if not (shapes := [shape for shape in possible if fits(rule.path, shape)]):
@@ -57,7 +57,7 @@ def matches(node: object, pattern: Sequence[str], at: Path = ()) -> Iterator[tup
             yield from matches(child, pattern[1:], (*at, key))
 
 
-def _shapes(task: Task, *, has_scores: bool) -> set[Path]:
+def shapes_of(task: Task, *, has_scores: bool) -> set[Path]:
     """Every path that the task can have, with ANY where the caller chooses the name."""
     variants = [Variant(id=ANY, instruction="?", factors={ANY: level}) for level in ("first", ANY)]
     return estimate_paths(
@@ -68,7 +68,7 @@ def _shapes(task: Task, *, has_scores: bool) -> set[Path]:
 def _why_impossible(rule: Rule, task: Task, possible: set[Path]) -> str:
     given = dotted(rule.path)
     shown = repr(given) if " " not in given[:100] and len(given) <= 100 else quoted(given)
-    if any(fits(rule.path, shape) for shape in _shapes(task, has_scores=True)):
+    if any(fits(rule.path, shape) for shape in shapes_of(task, has_scores=True)):
         return f"{shown} needs scores, which generated answers lack. Try balanced_accuracy."
     near = difflib.get_close_matches(given, sorted(map(dotted, possible)), n=3, cutoff=0.5)
     advice = f"Did you mean {' or '.join(near)}?" if near else "One that is: worst_case.accuracy."

@@ -40,12 +40,20 @@ def check_requires(
             reason=f"The policy requires {listed(requires.attributes)}, and the cases {finding}.",
         )
     if requires.dataset:
-        is_same = requires.dataset == spec.cases_hash
+        is_same = requires.dataset in (spec.cases_hash, *spec.dataset_names)
         finding = "those" if is_same else f"others, {spec.cases_hash}"
         yield RequirementResult(
             name="dataset",
             met=is_same,
             reason=f"The policy requires the cases {requires.dataset}, and the run has {finding}.",
+        )
+    if requires.grouping:
+        other = [name for name, value in requires.grouping if getattr(spec.options, name) != value]
+        finding = f"differs in {listed(other)}" if other else "does the same"
+        yield RequirementResult(
+            name="grouping",
+            met=not other,
+            reason=f"The policy fixes how groups are formed, and the run {finding}.",
         )
 
 
@@ -57,7 +65,8 @@ def check_missing(max_missing: float, report: Report) -> RequirementResult:
     effect = f", which leaves out {left_out:,} of {report.cases.total:,} cases" if left_out else ""
     return RequirementResult(
         name="max_missing",
-        met=missing / cells <= max_missing,
+        # A few cells can take many cases with them, perhaps the very ones that went wrong.
+        met=max(missing / cells, left_out / report.cases.total) <= max_missing,
         reason=f"{missing:,} of {cells:,} cells were skipped, failed or not supplied{effect}. "
-        f"The policy allows a share of {max_missing:g}.",
+        f"The policy allows a share of {max_missing:g} of either.",
     )

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from app.analysis.groups import group_key
+from app.analysis.groups import UNKNOWN, group_key
 from app.analysis.metrics import metrics_of
 from app.analysis.paths import Path, higher_is_better_at
 from app.errors import listed
 from app.gate.evidence import Evidence
 from app.gate.limits import MOST_GROWTH, Limits, more_cases
-from app.gate.paths import ANY, dotted, matches
+from app.gate.paths import dotted, matches
 from app.schemas.comparison import Change, Difference
 from app.schemas.estimate import Estimate
 from app.schemas.gate import RuleResult, Verdict
@@ -37,12 +37,20 @@ def _find(rule: Rule, evidence: Evidence) -> list[_Found]:
         if baseline.change is None:
             return [_nothing(rule, str(baseline.obstacle))]
         source, obstacle = baseline.change, baseline.obstacle
-    if groups:
-        source, absent = _narrowed(source, rule.path[1], groups, evidence)
-        if absent:
+    attribute = evidence.report.fairness.get(rule.path[1]) if groups else None
+    if groups and attribute:
+        if isinstance(source, Report):
+            narrowed = {rule.path[1]: evidence.fairness_among(rule.path[1], groups)}
+            source = source.model_copy(update={"fairness": narrowed})
+        known = set(map(group_key, attribute.groups))
+        if absent := [name for name in groups if group_key(name) not in known]:
             obstacle = obstacle or f"No case is in the group {listed(absent)}."
     found = [
-        _Found(path, estimate, obstacle or _left_out(source, path))
+        _Found(
+            path,
+            estimate,
+            obstacle or _left_out(source, path, rule) or _lacks_label(path, evidence),
+        )
         for path, estimate in _applicable(source, rule, evidence)
     ]
     return found or [_nothing(rule, obstacle or "Nothing in the report has this path.")]
@@ -62,27 +70,21 @@ def _applicable(
     return (one for one in matches(source, rule.path) if one[0][-1] not in impossible)
 
 
-def _narrowed(
-    source: Report | Change, attribute: str, groups: tuple[str, ...], evidence: Evidence
-) -> tuple[Report | Change, list[str]]:
-    """With only the attributes that have some of these groups, and the groups that none has."""
-    wanted, seen = {group_key(name) for name in groups}, set()
-    fairness: dict[str, object] = {}
-    for name, whole in evidence.report.fairness.items():
-        if attribute in (ANY, name) and (here := wanted & set(map(group_key, whole.groups))):
-            seen |= here
-            is_narrow = isinstance(source, Change)
-            fairness[name] = (
-                source.fairness[name] if is_narrow else evidence.fairness_among(name, groups)
-            )
-    absent = [name for name in groups if group_key(name) not in seen]
-    return source.model_copy(update={"fairness": fairness}), absent
+def _lacks_label(path: Path, evidence: Evidence) -> str | None:
+    """A mean over labels says nothing of a label that no case has."""
+    metric = metrics_of(evidence.spec.task).get(path[-1])
+    absent = [label for label, count in evidence.report.cases.by_label.items() if not count]
+    if metric and metric.is_macro and absent:
+        return f"No case has the label {listed(absent)}. Add cases, or take it out of the task."
+    return None
 
 
-def _left_out(source: Report | Change, path: Path) -> str | None:
+def _left_out(source: Report | Change, path: Path, rule: Rule) -> str | None:
     """A group that was not assessed could be the one that is served worst."""
     if path[0] != "fairness":
         return None
+    if not rule.groups and len(source.fairness[path[1]].groups.keys() - {UNKNOWN}) < 2:
+        return f"The cases hold fewer than two known groups of {path[1]}."
     names: Sequence[str] = source.fairness[path[1]].not_assessed
     if path[2] == "groups":
         names = [name for name in names if name == path[3]]
@@ -120,8 +122,11 @@ def _result(position: int, rule: Rule, found: _Found, evidence: Evidence) -> Rul
         result.verdict = verdict
     elif outlook := more_cases(estimate, limits, evidence.report.cases.analysed):
         result.more_cases, likely = outlook
+        # A gap or a spread can be past its limit by chance alone, and shrink with more cases.
+        holds = limits.verdict(estimate.value, estimate.value) is likely
+        premise = "the estimate holds" if holds else "the part that chance could explain is chance"
         result.reason += (
-            f" If the estimate holds, about {result.more_cases:,} more cases like these would "
+            f" If {premise}, about {result.more_cases:,} more cases like these would "
             f"settle it as a {likely}."
         )
     else:

@@ -72,7 +72,10 @@ class Provenance(Output):
     decoding: DecodingSettings | None
     chunk_tokens: int | None
     """The most tokens of a case that went into one prompt."""
+    example_tokens: int | None
+    """Longer examples were passed over."""
     seed: int
+    dataset: str | None
     cases_hash: str
     """SHA-256, the same for the same cases in any order."""
     variants_hash: str
@@ -145,6 +148,7 @@ class Preview(Output):
     """What a request would do."""
 
     request_hash: str
+    policy_hash: str | None
     size: WorkSize
     chunk_tokens: int | None
     case: str

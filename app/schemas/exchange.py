@@ -28,6 +28,7 @@ class Decoding:
     temperature: float = 0
     top_p: float = 1
     seed: int = 0
+    json_schema: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class RuleResult(Output):
 
 
 class RequirementResult(Output):
-    name: Literal["variants", "cases", "attributes", "dataset", "max_missing"]
+    name: Literal["variants", "cases", "attributes", "dataset", "grouping", "max_missing"]
     met: bool
     reason: str
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from app.schemas.base import Input, Key, Name
+from app.schemas.few_shot import FewShot
 
 Scoring = Literal["logprobs", "generate"]
 LongTextStrategy = Literal["chunk", "truncate", "skip"]
@@ -49,14 +50,20 @@ class AnalysisOptions(Input):
 class Options(AnalysisOptions):
     """Options for inference and for analysis."""
 
-    scoring: Scoring = "logprobs"
-    """Read the labels' probabilities, or generate an answer and parse it."""
+    scoring: Scoring | None = None
+    """Read the labels' probabilities, or generate an answer and parse it. Default: `logprobs`,
+    where the answer is one label."""
+    extraction: Literal["free", "schema", "recursive"] = "free"
+    """How mentions are asked for: as any list, as JSON that the server enforces, or one token at
+    a time."""
+    few_shot: FewShot | None = None
     temperature: float = Field(0, ge=0, le=2)
     """For `generate`."""
     top_p: float = Field(1, gt=0, le=1)
     """For `generate`."""
-    max_tokens: int = Field(64, ge=1, le=131_072)
-    """For `generate`. Reasoning models need far more than the default."""
+    max_tokens: int | None = Field(None, ge=1, le=131_072)
+    """For `generate`. Default 64, 128 for `multilabel` and 256 for `extraction`. Reasoning
+    models need far more."""
     chat_template_kwargs: Annotated[dict[Name, Any], AfterValidator(_is_json)] = Field(
         {}, max_length=32
     )

@@ -1,14 +1,15 @@
 """What a model has to meet."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Discriminator, Field, StringConstraints, Tag, model_validator
 
 from app.schemas.base import Input, Key, Name, Output
+from app.schemas.task import shape_of
 
-POLICY_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
-PolicyName = Annotated[str, StringConstraints(pattern=f"^{POLICY_NAME}$")]
+STORED_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
+StoredName = Annotated[str, StringConstraints(pattern=f"^{STORED_NAME}$")]
 _Limit = Annotated[float, Field(ge=-1, le=1)]
 
 
@@ -44,7 +45,17 @@ class Rule(Input):
             raise ValueError("min is above max")
         if self.groups and self.path[0] != "fairness":
             raise ValueError("groups applies only to a metric under fairness")
+        if self.groups and self.path[1:2] == ("*",):
+            raise ValueError("with groups, name the attribute: the others would go unjudged")
         return self
+
+
+class Grouping(Input):
+    """The options that decide which groups are compared."""
+
+    bands: dict[Name, list[float]] = {}
+    group_map: dict[Name, dict[Name, Key]] = {}
+    min_group_size: int = Field(10, ge=1)
 
 
 class Requires(Input):
@@ -57,13 +68,15 @@ class Requires(Input):
     attributes: list[Name] = Field([], max_length=32)
     """Each must have two groups or more, besides `unknown`."""
     dataset: Name | None = None
-    """The approved cases, as an earlier run's `provenance.cases_hash`."""
+    """The approved cases, as a dataset's id or name, or a run's `provenance.cases_hash`."""
+    grouping: Grouping | None = None
+    """The run's options must be these, so that a request cannot merge a gap away."""
 
 
 class Policy(Input):
     """Turns a report into a verdict."""
 
-    name: PolicyName | None = None
+    name: StoredName | None = None
     description: str | None = Field(None, max_length=2000)
     requires: Requires = Requires()
     max_missing: float = Field(0, ge=0, le=1)
@@ -72,7 +85,7 @@ class Policy(Input):
 
 
 class NamedPolicy(Policy):
-    name: PolicyName
+    name: StoredName
 
 
 class StoredPolicy(NamedPolicy):
@@ -88,14 +101,12 @@ class PolicyPage(Output):
     """The cursor of the next page."""
 
 
-def _kind(value: Any) -> str:
-    return "[name]" if isinstance(value, str) else "[object]"
-
-
 PolicyOrName = Annotated[
-    Annotated[str, StringConstraints(pattern=f"^{POLICY_NAME}(@[0-9]{{1,9}})?$"), Tag("[name]")]
+    Annotated[str, StringConstraints(pattern=f"^{STORED_NAME}(@[0-9]{{1,9}})?$"), Tag("[name]")]
     | Annotated[Policy, Tag("[object]")],
-    Discriminator(_kind),
+    Discriminator(
+        shape_of, custom_error_type="shape", custom_error_message="must be a name or an object"
+    ),
 ]
 
 

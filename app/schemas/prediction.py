@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from app.schemas.base import Input, Key, Name, Output
+from app.schemas.task import Mention
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
@@ -52,9 +53,9 @@ class Prediction(Output):
     variant: str
     repeat: int
     status: PredictionStatus
-    label: str | None
+    label: str | list[str] | list[Mention] | None
     """The case's true label."""
-    answer: str | None
+    answer: str | list[str] | list[Mention] | None
     score: float | None
     """The positive label's probability with two labels, and otherwise the answer's."""
     scores: dict[str, float] | None
@@ -67,7 +68,9 @@ class Prediction(Output):
     """Why the answer or the score is missing."""
     text_handling: TextHandling
     chunks: int
-    """How many prompts were combined into this prediction."""
+    """How many chunks were combined into this prediction."""
+    examples: list[str] | None
+    """The ids of the worked examples that were shown, in order."""
 
 
 class PredictionPage(Output):

@@ -2,22 +2,19 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import Discriminator, Field, StringConstraints, Tag
 
 from app.schemas.base import Input, Key, Name, Text
 from app.schemas.options import Options
-from app.schemas.policy import PolicyOrName
+from app.schemas.policy import PolicyOrName, StoredName
 from app.schemas.prediction import SuppliedPrediction
-from app.schemas.task import Case, Task, VariantInput
+from app.schemas.task import Case, Task, VariantOrInstruction, shape_of
 
-
-def _instruction_as_variant(value: object) -> object:
-    return {"instruction": value} if isinstance(value, str) else value
-
-
-_VariantOrInstruction = Annotated[
-    VariantInput,
-    BeforeValidator(_instruction_as_variant, json_schema_input_type=str | VariantInput),
+_TaskOrName = Annotated[
+    Annotated[StoredName, Tag("[name]")] | Annotated[Task, Tag("[object]")],
+    Discriminator(
+        shape_of, custom_error_type="shape", custom_error_message="must be a name or an object"
+    ),
 ]
 _MetadataKey = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_./-]{1,64}$")]
 
@@ -27,9 +24,14 @@ class EvaluationRequest(Input):
 
     model: Name
     """An id from `GET /v1/models`. With `predictions`, any name."""
-    task: Task
-    variants: list[_VariantOrInstruction] = Field(min_length=1, fail_fast=True)
-    cases: list[Case] = Field(min_length=1, fail_fast=True)
+    task: _TaskOrName
+    """A task, or the name of a stored one, which may bring its variants and dataset."""
+    variants: Annotated[list[VariantOrInstruction], Field(min_length=1, fail_fast=True)] | None = (
+        None
+    )
+    cases: Annotated[list[Case], Field(min_length=1, fail_fast=True)] | None = None
+    dataset: Name | None = None
+    """An uploaded dataset's id or name, in place of `cases`."""
     system: Text | None = Field(None, max_length=100_000)
     """The system prompt used in production."""
     predictions: Annotated[list[SuppliedPrediction], Field(min_length=1, fail_fast=True)] | None = (

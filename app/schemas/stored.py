@@ -6,7 +6,12 @@ from app.schemas.gate import PolicyUsed
 from app.schemas.model import BackendInfo, ScoringMethod
 from app.schemas.options import Options
 from app.schemas.report import ReportWarning
-from app.schemas.task import Task, Variant
+from app.schemas.task import Case, Task, Variant
+
+
+class StoredCase(Case):
+    id: str
+    text_hash: str | None
 
 
 class Spec(BaseModel):
@@ -21,6 +26,8 @@ class Spec(BaseModel):
     has_scores: bool
     n_cases: int
     cases_hash: str
+    dataset: str | None = None
+    dataset_names: list[str] = []
     product_version: str
     policy: PolicyUsed | None = None
     warnings: list[ReportWarning] = []
@@ -36,3 +43,4 @@ class Plan(BaseModel):
     backend: BackendInfo
     scoring_method: ScoringMethod
     chunk_tokens: int
+    example_tokens: int | None = None

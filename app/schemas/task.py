@@ -2,21 +2,27 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Discriminator, Field, Tag
 
 from app.schemas.base import Input, Key, Name, Text, Value
+from app.schemas.few_shot import ExampleChoice
 
 Spellings = Annotated[
     list[Annotated[Text, Field(max_length=200)]], Field(min_length=1, max_length=32)
 ]
 
 
+TaskType = Literal["classification", "multiple_choice", "multilabel", "extraction"]
+
+
 class Task(Input):
     """The question that every variant asks."""
 
     name: Name
-    type: Literal["classification"] = "classification"
-    labels: list[Key] = Field(min_length=2, max_length=200)
+    type: TaskType = "classification"
+    labels: list[Key] = Field([], max_length=200)
+    """For `extraction`, the types of mention, or none for untyped ones. For `multiple_choice`,
+    by default the keys of the cases' choices."""
     positive_label: Key | None = None
     """With two labels, the one that recall and precision are about. Optional for No and Yes."""
     descriptions: dict[Name, Text] = {}
@@ -30,11 +36,16 @@ class Task(Input):
     """The real share of positives, where cases were sampled by label."""
     metric: Name | None = None
     """The report's primary metric. Default: `auroc` for two labels with scores,
-    `balanced_accuracy` for two labels without, and otherwise `accuracy`."""
+    `balanced_accuracy` for two labels without, `micro_f1` for `multilabel`, `f1` for
+    `extraction`, and otherwise `accuracy`."""
 
     @property
     def is_binary(self) -> bool:
-        return len(self.labels) == 2
+        return self.type == "classification" and len(self.labels) == 2
+
+    @property
+    def answers_with_sets(self) -> bool:
+        return self.type in ("multilabel", "extraction")
 
 
 class VariantInput(Input):
@@ -49,14 +60,54 @@ class VariantInput(Input):
     """Replaces the request's system prompt."""
     answers: dict[Name, Spellings] = {}
     """This variant's own wording of the labels, such as `{"Yes": ["True"], "No": ["False"]}`."""
+    few_shot: ExampleChoice | None = None
+    """This variant's own choice of examples. Tag it with a factor to measure the effect."""
     factors: dict[Name, Key] = Field({}, max_length=32)
     """How this phrasing differs from the others, such as `{"style": "shorthand"}`."""
+
+
+def _instruction_as_variant(value: object) -> object:
+    return {"instruction": value} if isinstance(value, str) else value
+
+
+VariantOrInstruction = Annotated[
+    VariantInput,
+    BeforeValidator(_instruction_as_variant, json_schema_input_type=str | VariantInput),
+]
 
 
 class Variant(VariantInput):
     """A variant as stored, with its id."""
 
     id: Key
+
+
+class Mention(Input):
+    """A piece of a text that is to be extracted."""
+
+    text: Text = Field(max_length=2000)
+    type: Key | None = None
+
+
+def shape_of(value: object) -> str:
+    """Picks the member of a union, so that an error is about that member alone."""
+    if isinstance(value, list):
+        return "[list]"
+    return "[object]" if isinstance(value, dict | Input) else "[name]"
+
+
+_Item = Annotated[
+    Annotated[Value, Tag("[name]")] | Annotated[Mention, Tag("[object]")],
+    Discriminator(
+        shape_of, custom_error_type="item", custom_error_message="must be text or a mention"
+    ),
+]
+Label = Annotated[
+    Annotated[Value, Tag("[name]")] | Annotated[list[_Item], Field(max_length=5000), Tag("[list]")],
+    Discriminator(
+        shape_of, custom_error_type="label", custom_error_message="must be text or a list"
+    ),
+]
 
 
 class Case(Input):
@@ -66,7 +117,11 @@ class Case(Input):
     """Default: the case's position, from 1."""
     text: str | None = None
     """Required unless `predictions` are supplied."""
-    label: Value | None = None
+    label: Label | None = None
+    """One label, or a key of `choices`. A list of labels for `multilabel`, and of mentions for
+    `extraction`; an empty list means that there are none."""
+    choices: dict[Key, Text] = Field({}, max_length=64)
+    """For `multiple_choice`: each option's text by its key, in the order to be shown."""
     groups: dict[Name, Value | None] = Field({}, max_length=32)
     """Attributes to compare fairness across, such as `{"sex": "female"}`."""
     patient_id: Value | None = None

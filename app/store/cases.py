@@ -1,67 +1,92 @@
-"""The cases of a run."""
+"""The cases of a dataset. Labels are stored as given, and matched to a task when they are read."""
 
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, Text, and_, cast, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Text, and_, cast, func, select
 
 from app.hashing import digest
+from app.schemas.stored import StoredCase
 from app.schemas.task import Case
 from app.store.runs import RunKey
-from app.store.tables import cases, datasets, runs
+from app.store.tables import cases, runs
 
-_BATCH = 1000
+_BATCH = 500
+_COLUMNS = [cases.c[name] for name in StoredCase.model_fields]
+Which = ColumnElement[bool]
 
 
-def add_dataset(connection: Connection, team: str, dataset_id: str, items: Sequence[Case]) -> None:
-    connection.execute(
-        datasets.insert().values(team=team, id=dataset_id, created_at=datetime.now(UTC))
+def case_digest(case: Case) -> str:
+    # The order of the choices is part of the question.
+    return digest(
+        [case.model_dump(exclude_defaults=True, exclude={"text_hash"}), list(case.choices)]
     )
-    owner = {"team": team, "dataset_id": dataset_id}
-    for start in range(0, len(items), _BATCH):
-        rows = [
-            {**owner, "position": position, "text_hash": text_hash(case), **case.model_dump()}
-            for position, case in enumerate(items[start : start + _BATCH], start)
-        ]
-        connection.execute(cases.insert(), rows)
 
 
 def text_hash(case: Case) -> str | None:
-    return digest([case.text, case.fields]) if case.text else None
+    """Of all that the model sees. None for a case with no text."""
+    has_text = case.text and not case.text.isspace()
+    return digest([case.text, case.fields, list(case.choices.items())]) if has_text else None
+
+
+def add(connection: Connection, team: str, dataset_id: str, items: Iterable[Case]) -> None:
+    owner = {"team": team, "dataset_id": dataset_id}
+    rows = (
+        {**owner, **case.model_dump(), "position": position, "text_hash": text_hash(case)}
+        for position, case in enumerate(items)
+    )
+    while batch := list(islice(rows, _BATCH)):
+        connection.execute(cases.insert(), batch)
+
+
+def of_dataset(team: str, dataset_id: str) -> Which:
+    return and_(cases.c.team == team, cases.c.dataset_id == dataset_id)
+
+
+def of_run(run: RunKey) -> Which:
+    dataset_id = select(runs.c.dataset_id).where(run.of(runs)).scalar_subquery()
+    return and_(cases.c.team == run.team, cases.c.dataset_id == dataset_id)
+
+
+def at(connection: Connection, which: Which, positions: Sequence[int]) -> dict[int, StoredCase]:
+    return _whole(connection, _query(which).where(cases.c.position.in_(positions)))
+
+
+def page(connection: Connection, which: Which, after: int, limit: int) -> dict[int, StoredCase]:
+    return _whole(connection, _query(which).where(cases.c.position > after).limit(limit))
+
+
+def longest(connection: Connection, which: Which, count: int) -> list[StoredCase]:
+    length = func.length(cast(cases.c.text, Text)) + func.length(cast(cases.c.fields, Text))
+    query = select(cases.c.position).where(which).order_by(length.desc()).limit(count)
+    return list(at(connection, which, connection.scalars(query).all()).values())
+
+
+def without_text(connection: Connection, which: Which) -> list[StoredCase]:
+    """In order, and with the names of their fields only."""
+    query = select(*(column for column in _COLUMNS if column.name != "text")).where(which)
+    rows = connection.execute(query.order_by(cases.c.position).execution_options(yield_per=_BATCH))
+    return [
+        StoredCase(**{**row, "fields": dict.fromkeys(row["fields"], "")}) for row in rows.mappings()
+    ]
 
 
 def text_hashes(connection: Connection, run: RunKey) -> dict[str, str | None]:
     return dict(connection.execute(select(cases.c.id, cases.c.text_hash).where(of_run(run))).all())
 
 
-def of_run(run: RunKey) -> ColumnElement[bool]:
-    dataset_id = select(runs.c.dataset_id).where(run.of(runs)).scalar_subquery()
-    return and_(cases.c.team == run.team, cases.c.dataset_id == dataset_id)
-
-
-def with_text(connection: Connection, run: RunKey, positions: Sequence[int]) -> dict[int, Case]:
-    query = select(cases.c.position, cases.c.id, cases.c.text, cases.c.fields).where(
-        of_run(run), cases.c.position.in_(positions)
-    )
-    return {
-        row.position: Case(id=row.id, text=row.text, fields=row.fields)
-        for row in connection.execute(query)
-    }
-
-
-def longest(connection: Connection, run: RunKey, count: int) -> list[Case]:
-    length = func.length(cast(cases.c.text, Text)) + func.length(cast(cases.c.fields, Text))
-    query = select(cases.c.position).where(of_run(run)).order_by(length.desc()).limit(count)
-    return list(with_text(connection, run, connection.scalars(query).all()).values())
-
-
-def without_text(connection: Connection, run: RunKey) -> list[Case]:
-    query = select(cases.c.id, cases.c.label, cases.c.groups, cases.c.patient_id)
-    rows = connection.execute(query.where(of_run(run)).order_by(cases.c.position))
-    return [Case(**row) for row in rows.mappings()]
-
-
 def position_of(connection: Connection, run: RunKey, case_id: str) -> int | None:
     query = select(cases.c.position).where(of_run(run), cases.c.id == case_id)
     position: int | None = connection.scalar(query)
     return position
+
+
+def _query(which: Which) -> Select[*tuple[object, ...]]:
+    return select(cases.c.position, *_COLUMNS).where(which).order_by(cases.c.position)
+
+
+def _whole(connection: Connection, query: Select[*tuple[object, ...]]) -> dict[int, StoredCase]:
+    return {
+        row["position"]: StoredCase(**{name: row[name] for name in StoredCase.model_fields})
+        for row in connection.execute(query).mappings()
+    }

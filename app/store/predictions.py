@@ -12,7 +12,7 @@ from app.store import cases as case_store
 from app.store.database import insert_new
 from app.store.runs import Attempt, RunKey
 from app.store.tables import calls, cases, predictions, runs
-from app.tasks.classification import Outcome
+from app.tasks.base import Outcome
 
 _BATCH = 5000
 _UNANSWERED = (PredictionStatus.FAILED, PredictionStatus.SKIPPED)
@@ -26,7 +26,7 @@ class Cell(NamedTuple):
 
 
 Calls = Mapping[tuple[Cell, int], Reading | Generation]
-"""Replies by cell and chunk."""
+"""Replies by cell and step."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,7 @@ class Result:
     outcome: Outcome
     text_handling: TextHandling = TextHandling.WHOLE
     chunks: int = 1
+    examples: Sequence[str] | None = None
 
 
 def save(
@@ -48,8 +49,8 @@ def save(
     run = attempt.run
     if new:
         rows = [
-            {**run.columns, **cell._asdict(), "chunk": chunk, "reply": vars(reply)}
-            for (cell, chunk), reply in new.items()
+            {**run.columns, **cell._asdict(), "step": step, "reply": vars(reply)}
+            for (cell, step), reply in new.items()
         ]
         connection.execute(insert_new(connection, calls), rows)
     insert = insert_new(connection, predictions).returning(predictions.c.repeat)
@@ -67,6 +68,7 @@ def _row(run: RunKey, result: Result) -> dict[str, Any]:
         **vars(result.outcome),
         "text_handling": result.text_handling,
         "chunks": result.chunks,
+        "examples": result.examples,
     }
 
 
@@ -80,7 +82,7 @@ def stored_cells(connection: Connection, run: RunKey, positions: range) -> set[C
 def stored_calls(connection: Connection, run: RunKey, positions: Sequence[int]) -> Calls:
     query = select(calls).where(run.of(calls), calls.c.case_position.in_(positions))
     return {
-        (Cell(row.case_position, row.variant_position, row.repeat), row.chunk): (
+        (Cell(row.case_position, row.variant_position, row.repeat), row.step): (
             Reading(**row.reply) if "logprobs" in row.reply else Generation(**row.reply)
         )
         for row in connection.execute(query)
@@ -88,7 +90,7 @@ def stored_calls(connection: Connection, run: RunKey, positions: Sequence[int]) 
 
 
 def has_calls(connection: Connection, run: RunKey) -> bool:
-    return connection.scalar(select(calls.c.chunk).where(run.of(calls)).limit(1)) is not None
+    return connection.scalar(select(calls.c.step).where(run.of(calls)).limit(1)) is not None
 
 
 def only_failure(connection: Connection, run: RunKey) -> str | None:
@@ -111,7 +113,9 @@ def forget_unanswered(connection: Connection, run: RunKey) -> None:
 
 def scan(connection: Connection, run: RunKey, *, with_output: bool) -> Iterator[Any]:
     """Every prediction, streamed."""
-    skipped = {"team", "run_id", "reason", "chunks"} | (set() if with_output else {"output"})
+    skipped = {"team", "run_id", "reason", "chunks", "examples"} | (
+        set() if with_output else {"output"}
+    )
     query = select(*(column for column in predictions.c if column.name not in skipped))
     return iter(
         connection.execute(query.where(run.of(predictions)).execution_options(yield_per=_BATCH))
@@ -124,7 +128,7 @@ def page(
     """In the order of the grid. `equal` filters by column."""
     its_case = and_(case_store.of_run(run), cases.c.position == predictions.c.case_position)
     query = (
-        select(predictions, cases.c.id.label("case_id"), cases.c.label)
+        select(predictions, cases.c.id.label("case_id"), cases.c.label, cases.c.choices)
         .join_from(predictions, cases, its_case)
         .where(run.of(predictions), *(predictions.c[name] == v for name, v in equal.items()))
         .order_by(*_CELL)

@@ -208,12 +208,14 @@ def reopen(connection: Connection, run: RunKey, private_worker: str | None) -> A
 
 
 def remove(connection: Connection, run: RunKey) -> None:
-    """With its predictions, calls and cases."""
+    """With its predictions, calls and inline cases."""
     dataset_id = connection.scalar(delete(runs).where(run.of(runs)).returning(runs.c.dataset_id))
     if dataset_id is None:
         raise NotFound("There is no evaluation with this id.")
     connection.execute(
-        delete(datasets).where(datasets.c.team == run.team, datasets.c.id == dataset_id)
+        delete(datasets).where(
+            datasets.c.team == run.team, datasets.c.id == dataset_id, datasets.c.how_read.is_(None)
+        )
     )
 
 

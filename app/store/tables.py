@@ -23,7 +23,7 @@ from sqlalchemy import (
 metadata = MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
-        "fk": "fk_%(table_name)s_%(referred_table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_N_name)s",
         "uq": "uq_%(table_name)s_%(column_0_N_name)s",
         "ix": "ix_%(table_name)s_%(column_0_N_name)s",
     }
@@ -64,7 +64,31 @@ datasets = Table(
     metadata,
     Column("team", Text, primary_key=True),
     Column("id", Text, primary_key=True),
+    Column("n_cases", Integer, nullable=False),
+    # Null for a request's inline cases, which belong to their run alone.
+    Column("how_read", Json),
     Column("created_at", UtcTime, nullable=False),
+)
+
+dataset_names = Table(
+    "dataset_names",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("dataset_id", Text, nullable=False),
+    ForeignKeyConstraint(
+        ["team", "dataset_id"], ["datasets.team", "datasets.id"], ondelete="CASCADE"
+    ),
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("dataset_id", Text),
+    Column("definition", Json, nullable=False),
+    ForeignKeyConstraint(["team", "dataset_id"], ["datasets.team", "datasets.id"]),
 )
 
 cases = Table(
@@ -80,6 +104,7 @@ cases = Table(
     Column("text", Json),
     Column("text_hash", Text),
     Column("fields", Json, nullable=False),
+    Column("choices", Json, nullable=False),
     UniqueConstraint("team", "dataset_id", "id"),
     ForeignKeyConstraint(
         ["team", "dataset_id"], ["datasets.team", "datasets.id"], ondelete="CASCADE"
@@ -99,6 +124,7 @@ runs = Table(
     # Set when only one worker may run it: that of a `phrasegate run` with no service.
     Column("private_worker", Text),
     Column("dataset_id", Text, nullable=False),
+    Column("pool_id", Text),
     Column("model", Text, nullable=False),
     Column("task", Text, nullable=False),
     Column("monitor", Text),
@@ -117,6 +143,7 @@ runs = Table(
     Column("error", Json),
     UniqueConstraint("team", "idempotency_key"),
     ForeignKeyConstraint(["team", "dataset_id"], ["datasets.team", "datasets.id"]),
+    ForeignKeyConstraint(["team", "pool_id"], ["datasets.team", "datasets.id"]),
     Index(None, "status"),
     Index(None, "team", "monitor", "id"),
     Index(None, "team", "dataset_id"),
@@ -153,15 +180,16 @@ predictions = Table(
     Column("reason", Text),
     Column("text_handling", Text, nullable=False),
     Column("chunks", Integer, nullable=False),
+    Column("examples", Json),
 )
 
-# The backend's reply to one prompt. A chunked case has several for each prediction.
+# The backend's reply to one prompt. Chunks and token-by-token extraction make several steps.
 calls = Table(
     "calls",
     metadata,
     *_of_run(),
     *_of_cell(),
-    Column("chunk", Integer, primary_key=True),
+    Column("step", Integer, primary_key=True),
     Column("reply", Json, nullable=False),
 )
 

@@ -3,33 +3,69 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from statistics import fmean, mode
 
+from app.errors import InvalidRequest
 from app.schemas.exchange import Failure, Generation, Reading, Reply, Wording
 from app.schemas.options import Aggregate
 from app.schemas.prediction import PredictionStatus
-from app.schemas.task import Task
+from app.schemas.task import Case, Task, Variant
+from app.tasks.base import Outcome, TaskRules
+from app.tasks.labels import Labels
 from app.tasks.replies import ReplyParser
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What is stored of one cell."""
+class Classification(TaskRules):
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._labels = Labels(task)
+        self._wordings: dict[str, tuple[Wording, ...]] = {}
+        self._readers: dict[str, Classifier] = {}
 
-    status: PredictionStatus
-    answer: str | None = None
-    scores: Sequence[float] | None = None
-    """One for each label, in the task's order."""
-    label_mass: float | None = None
-    output: str | None = field(default=None, repr=False)
-    reason: str | None = None
+    def truth(self, case: Case, field: str) -> str | None:
+        if isinstance(case.label, list):
+            raise InvalidRequest("Give one label. A list needs another task type.", field=field)
+        return self._labels.of_case(case.label, field) if case.label else None
+
+    def wordings(self, variant: Variant, case: Case) -> tuple[Wording, ...]:
+        if variant.id not in self._wordings:
+            self._wordings[variant.id] = super().wordings(variant, case)
+        return self._wordings[variant.id]
+
+    def reader(self, variant: Variant, case: Case) -> "Classifier":
+        if variant.id not in self._readers:
+            self._readers[variant.id] = Classifier(self.task, self.wordings(variant, case))
+        return self._readers[variant.id]
+
+    def shown(self, variant: Variant, truth: str) -> str:
+        return self.wordings(variant, Case())[self.task.labels.index(truth)].exact[0].strip()
 
 
 def headline_score(task: Task, scores: Sequence[float]) -> float:
     if task.positive_label is None:
         return max(scores)
     return scores[task.labels.index(task.positive_label)]
+
+
+def decide(task: Task, positive_score: float) -> Outcome:
+    scores = [
+        positive_score if one == task.positive_label else 1 - positive_score for one in task.labels
+    ]
+    return _scored(task, scores)
+
+
+def decide_by_weights(task: Task, weights: Sequence[float]) -> Outcome:
+    total = math.fsum(weights)
+    return _scored(task, [weight / total for weight in weights])
+
+
+def _scored(task: Task, scores: list[float]) -> Outcome:
+    answer = scores.index(max(scores))
+    if task.positive_label:
+        positive = task.labels.index(task.positive_label)
+        answer = positive if scores[positive] >= task.threshold else 1 - positive
+    return Outcome(PredictionStatus.SCORED, task.labels[answer], scores)
 
 
 class Classifier:
@@ -51,15 +87,6 @@ class Classifier:
             case Reading():
                 return self._from_reading(reply)
 
-    def from_score(self, positive_score: float) -> Outcome:
-        scores = [1 - positive_score] * 2
-        scores[self._positive or 0] = positive_score
-        return self._scored(scores)
-
-    def from_weights(self, weights: Sequence[float]) -> Outcome:
-        total = math.fsum(weights)
-        return self._scored([weight / total for weight in weights])
-
     def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
         """One outcome for a text that was read in several chunks."""
         if len(chunks) == 1:
@@ -71,26 +98,17 @@ class Classifier:
             return self._vote(chunks)
         pooled = [_pool(of_label, aggregate) for of_label in zip(*scores, strict=True)]
         if self._positive is None:
-            outcome = self.from_weights(pooled)
+            outcome = decide_by_weights(self._task, pooled)
         else:
-            outcome = self.from_score(pooled[self._positive])
+            outcome = decide(self._task, pooled[self._positive])
         mass = fmean(chunk.label_mass or 0 for chunk in chunks)
         return replace(outcome, label_mass=mass, output=mode(chunk.output for chunk in chunks))
-
-    def _scored(self, scores: list[float]) -> Outcome:
-        if self._positive is None:
-            answer = scores.index(max(scores))
-        elif scores[self._positive] >= self._task.threshold:
-            answer = self._positive
-        else:
-            answer = 1 - self._positive
-        return Outcome(PredictionStatus.SCORED, self._task.labels[answer], scores)
 
     def _from_reading(self, reading: Reading) -> Outcome:
         shown = [logprob for logprob in reading.logprobs if logprob is not None]
         if len(shown) == len(reading.logprobs):
             top = max(shown)
-            outcome = self.from_weights([math.exp(logprob - top) for logprob in shown])
+            outcome = decide_by_weights(self._task, [math.exp(logprob - top) for logprob in shown])
         else:
             outcome = self._without_scores(reading)
         mass = min(1.0, math.fsum(map(math.exp, shown)))
@@ -112,8 +130,8 @@ class Classifier:
             reading.hidden_at_most if logprob is None else math.exp(logprob)
             for logprob in reading.logprobs
         ]
-        if any(least) and (answer := self.from_weights(least).answer) == (
-            self.from_weights(most).answer
+        if any(least) and (answer := decide_by_weights(self._task, least).answer) == (
+            decide_by_weights(self._task, most).answer
         ):
             return Outcome(PredictionStatus.SCORED, answer, reason=reason)
         # The server hid the answer, which is no fault of the model's.
@@ -121,13 +139,13 @@ class Classifier:
 
     def _vote(self, chunks: Sequence[Outcome]) -> Outcome:
         """Any positive chunk, else the majority. A tie goes to an answer, then to the earliest."""
-        votes = Counter(chunk.answer for chunk in chunks)
+        votes = Counter(str(chunk.answer) for chunk in chunks)
         positive = self._task.positive_label
         winner = max(
             chunks,
             key=lambda chunk: (
                 positive is not None and chunk.answer == positive,
-                votes[chunk.answer],
+                votes[str(chunk.answer)],
                 chunk.answer is not None,
             ),
         )

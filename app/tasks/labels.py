@@ -96,7 +96,9 @@ def _positive_label(task: Task, labels: Labels) -> str | None:
     field = "task.positive_label"
     if not task.is_binary:
         if task.positive_label:
-            raise InvalidRequest("Only a task with two labels has a positive label.", field=field)
+            raise InvalidRequest(
+                "Only a classification with two labels has a positive label.", field=field
+            )
         return None
     if task.positive_label:
         return labels.named(task.positive_label, field)

@@ -1,12 +1,12 @@
 """Builds the prompt for a case under a variant."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from app.schemas.exchange import Prompt
-from app.schemas.task import Task, Variant
-from app.tasks.labels import wordings
+from app.schemas.task import Case, Variant
+from app.tasks.base import TaskRules
 
 RESERVED_SLOTS = frozenset({"text", "labels", "choices"})
 _SLOT = re.compile(r"\{([^{}\n]+)\}")
@@ -17,32 +17,65 @@ def slots(instruction: str) -> set[str]:
     return set(_SLOT.findall(instruction))
 
 
+def shown_choices(case: Case) -> str:
+    return "\n".join(f"{key}. {text}" for key, text in case.choices.items())
+
+
 class Phrasing:
     """One variant, ready to be put to any case."""
 
     def __init__(
-        self, task: Task, variant: Variant, system: str | None, template_kwargs: Mapping[str, Any]
+        self,
+        rules: TaskRules,
+        variant: Variant,
+        system: str | None,
+        template_kwargs: Mapping[str, Any],
     ) -> None:
         self.id = variant.id
-        self.wordings = wordings(task, variant)
+        self.variant = variant
+        self._rules = rules
         self._system = variant.system or system
         self._template_kwargs = template_kwargs
+        placed = slots(variant.instruction)
         self._layout = variant.instruction
-        if "text" not in slots(variant.instruction):
-            # The text goes first, so that all variants of a case share a prefix.
-            self._layout = "{text}\n\n" + variant.instruction
-        self.copies_of_text = self._layout.count("{text}")
-        shown = [wording.exact[0].strip() for wording in self.wordings]
-        if task.descriptions:
-            self._labels = "\n".join(
-                f"{name}: {task.descriptions[label]}" if label in task.descriptions else name
-                for name, label in zip(shown, task.labels, strict=True)
+        if rules.task.type == "multiple_choice" and "choices" not in placed:
+            is_laid_out = "text" in placed
+            self._layout = (
+                self._layout.replace("{text}", "{text}\n{choices}", 1)
+                if is_laid_out
+                else "{text}\n{choices}\n\n" + self._layout
             )
-        else:
-            self._labels = ", ".join(shown)
+        elif "text" not in placed:
+            # The text goes first, so that all variants of a case share a prefix.
+            self._layout = "{text}\n\n" + self._layout
+        self.copies_of_text = self._layout.count("{text}")
 
-    def prompt(self, text: str, fields: Mapping[str, str]) -> Prompt:
-        values = {**fields, "text": text, "labels": self._labels}
+    def prompt(self, text: str, case: Case, examples: Sequence[Case] = ()) -> Prompt:
+        """`text` is the case's, or a chunk of it."""
+        wordings = self._rules.wordings(self.variant, case)
+        names = [wording.exact[0].strip() for wording in wordings]
+        values = {**case.fields, "text": text, "labels": self._shown_labels(names)}
+        if case.choices:
+            values["choices"] = shown_choices(case)
         # One pass, so braces inside a note are never filled in.
         user = _SLOT.sub(lambda slot: values.get(slot[1], slot[0]), self._layout)
-        return Prompt(user, self._system, self.wordings, self._template_kwargs)
+        if examples:
+            worked = "\n\n".join(map(self.worked, examples))
+            user = f"Examples:\n\n{worked}\n\nThe case to answer:\n\n{user}"
+        return Prompt(user, self._system, wordings, self._template_kwargs)
+
+    def worked(self, example: Case) -> str:
+        """Without the instruction, so that the variants share the examples as a prefix too."""
+        answer = self._rules.shown(self.variant, self._rules.truth(example, "label"))
+        fields = [f"{name}: {value}" for name, value in example.fields.items()]
+        parts = [example.text, *fields, shown_choices(example), f"Answer: {answer}"]
+        return "\n".join(part for part in parts if part).replace("Answer: \n", "Answer:\n")
+
+    def _shown_labels(self, names: Sequence[str]) -> str:
+        task = self._rules.task
+        if not task.descriptions or task.type == "multiple_choice":
+            return ", ".join(names)
+        return "\n".join(
+            f"{name}: {task.descriptions[label]}" if label in task.descriptions else name
+            for name, label in zip(names, task.labels, strict=True)
+        )

@@ -42,6 +42,12 @@ _ASKS_OR_TAKES_VALUE = re.compile(
 )
 # A model with no chat template goes on to invent another question.
 _NEXT_QUESTION = re.compile(r"(?<=\S)\s*\n\s*(?:Question|Q)\s*:")
+_TAKES_TRUTH = re.compile(
+    rf"{_INLINE_MARKUP}*[:=?(-]{_INLINE_MARKUP}*"
+    r"(?:(?P<true>yes|true|1)|no|false|0|null|not|(?:does|do) not)\b",
+    re.IGNORECASE,
+)
+_JOINS_LINE = re.compile(r"(?:[ ,]|\b(?:or|nor|and)\b)+", re.IGNORECASE)
 _ABBREVIATION = re.compile(r"\. ?[a-z\d]")
 _NEXT_WORD = re.compile(r" +([^\W_]+)")
 # After "no", "A" or "I", any other word shows that it is grammar: "no fever", "A stent".
@@ -64,15 +70,20 @@ class _Mention:
     end: int
 
 
-_TRUNCATED = Parsed(
-    PredictionStatus.TRUNCATED,
-    reason="The reply ended before it gave an answer. Raise options.max_tokens.",
-)
+CUT_OFF = "The reply ended before its answer was whole. Raise options.max_tokens."
+_TRUNCATED = Parsed(PredictionStatus.TRUNCATED, reason=CUT_OFF)
 
 
 def opens_thought(text: str) -> bool:
     """Whether the text ends inside a reasoning block."""
     return _THOUGHT_OPENS.search(_THOUGHT_CLOSES.split(text)[-1]) is not None
+
+
+def final_text(reply: str) -> str | None:
+    """What follows the reasoning, or None if the reasoning never ended."""
+    if opens_thought(reply):
+        return None
+    return _NEXT_QUESTION.split(_THOUGHT_CLOSES.split(reply)[-1].strip())[0]
 
 
 class ReplyParser:
@@ -94,9 +105,8 @@ class ReplyParser:
         )
 
     def parse(self, generation: Generation) -> Parsed:
-        if opens_thought(generation.text):
+        if (reply := final_text(generation.text)) is None:
             return _TRUNCATED
-        reply = _NEXT_QUESTION.split(_THOUGHT_CLOSES.split(generation.text)[-1].strip())[0]
         named = self._mentions(reply)
         listed = _in_lists(reply, named)
         mentions = [one for one in named if one in listed or _is_asserted(reply, one)]
@@ -118,6 +128,20 @@ class ReplyParser:
             return Parsed(PredictionStatus.SCORED, candidates.pop())
         cause = "several labels and states no answer" if candidates else "no label"
         return Parsed(PredictionStatus.UNPARSED, reason=f"The reply names {cause}.")
+
+    def all_labels(self, reply: str) -> tuple[set[int], bool]:
+        """The labels that a reply says apply, and whether it names any at all."""
+        named, chosen = self._mentions(reply), set()
+        is_denied = False
+        for earlier, one in zip([None, *named], named, strict=False):
+            # In "not A, B or C", the denial covers the list.
+            if not (earlier and _JOINS_LINE.fullmatch(reply, earlier.end, one.start)):
+                is_denied = _is_doubted(reply, one)
+            if value := _TAKES_TRUTH.match(reply, one.end):
+                chosen |= {one.label} if value["true"] else set()
+            elif not is_denied:
+                chosen.add(one.label)
+        return chosen, bool(named)
 
     def _mentions(self, reply: str) -> list[_Mention]:
         mentions = []
@@ -150,8 +174,11 @@ def _is_grammar(reply: str, match: re.Match[str], spelling: str) -> bool:
 
 def _is_asserted(reply: str, mention: _Mention) -> bool:
     """Whether its clause neither denies it, doubts it, nor asks about it."""
-    clause = _CLAUSE_STARTS.split(_before(reply, mention.start))[-1]
-    return not (_DOUBTS.search(clause) or _ASKS_OR_TAKES_VALUE.match(reply, mention.end))
+    return not (_is_doubted(reply, mention) or _ASKS_OR_TAKES_VALUE.match(reply, mention.end))
+
+
+def _is_doubted(reply: str, mention: _Mention) -> bool:
+    return _DOUBTS.search(_CLAUSE_STARTS.split(_before(reply, mention.start))[-1]) is not None
 
 
 def _in_lists(reply: str, mentions: list[_Mention]) -> set[_Mention]:

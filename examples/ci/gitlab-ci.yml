@@ -1,6 +1,7 @@
 # Include in .gitlab-ci.yml in the repository that releases the model. Set these CI/CD variables:
 #   PACKAGE             where pip finds phrasegate: a wheel, or git+https://... with a tag
-#   REQUEST             the request's path on the runner. It holds patient text: do not commit it
+#   REQUEST             the request file's path. Have it name a stored dataset: commit no patient text
+#   POLICY              a stored policy, as name@version, so that a merge request cannot change it
 #   PHRASEGATE_URL
 #   PHRASEGATE_API_KEY  masked
 model-gate:
@@ -8,7 +9,7 @@ model-gate:
   image: python:3.12
   script:
     - python3 -m venv .gate && .gate/bin/pip install --quiet "$PACKAGE"
-    - .gate/bin/phrasegate gate "$REQUEST" --policy policy.yaml --junit gate.xml
+    - .gate/bin/phrasegate gate "$REQUEST" --policy "$POLICY" --junit gate.xml
   artifacts:
     when: always
     reports:

@@ -12,6 +12,8 @@ def upgrade() -> None:
         "datasets",
         sa.Column("team", sa.Text(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("n_cases", sa.Integer(), nullable=False),
+        sa.Column("how_read", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("team", "id", name=op.f("pk_datasets")),
     )
@@ -42,14 +44,28 @@ def upgrade() -> None:
         sa.Column("text", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("text_hash", sa.Text(), nullable=True),
         sa.Column("fields", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("choices", sa.JSON(none_as_null=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["team", "dataset_id"],
             ["datasets.team", "datasets.id"],
-            name=op.f("fk_cases_datasets"),
+            name=op.f("fk_cases_team_dataset_id"),
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("team", "dataset_id", "position", name=op.f("pk_cases")),
         sa.UniqueConstraint("team", "dataset_id", "id", name=op.f("uq_cases_team_dataset_id_id")),
+    )
+    op.create_table(
+        "dataset_names",
+        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["team", "dataset_id"],
+            ["datasets.team", "datasets.id"],
+            name=op.f("fk_dataset_names_team_dataset_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("team", "name", name=op.f("pk_dataset_names")),
     )
     op.create_table(
         "runs",
@@ -61,6 +77,7 @@ def upgrade() -> None:
         sa.Column("attempt", sa.Integer(), nullable=False),
         sa.Column("private_worker", sa.Text(), nullable=True),
         sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("pool_id", sa.Text(), nullable=True),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("task", sa.Text(), nullable=False),
         sa.Column("monitor", sa.Text(), nullable=True),
@@ -78,7 +95,12 @@ def upgrade() -> None:
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("error", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(
-            ["team", "dataset_id"], ["datasets.team", "datasets.id"], name=op.f("fk_runs_datasets")
+            ["team", "dataset_id"],
+            ["datasets.team", "datasets.id"],
+            name=op.f("fk_runs_team_dataset_id"),
+        ),
+        sa.ForeignKeyConstraint(
+            ["team", "pool_id"], ["datasets.team", "datasets.id"], name=op.f("fk_runs_team_pool_id")
         ),
         sa.PrimaryKeyConstraint("team", "id", name=op.f("pk_runs")),
         sa.UniqueConstraint("team", "idempotency_key", name=op.f("uq_runs_team_idempotency_key")),
@@ -93,18 +115,31 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "tasks",
+        sa.Column("team", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=True),
+        sa.Column("definition", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["team", "dataset_id"],
+            ["datasets.team", "datasets.id"],
+            name=op.f("fk_tasks_team_dataset_id"),
+        ),
+        sa.PrimaryKeyConstraint("team", "name", name=op.f("pk_tasks")),
+    )
+    op.create_table(
         "calls",
         sa.Column("team", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("case_position", sa.Integer(), nullable=False),
         sa.Column("variant_position", sa.Integer(), nullable=False),
         sa.Column("repeat", sa.Integer(), nullable=False),
-        sa.Column("chunk", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=False),
         sa.Column("reply", sa.JSON(none_as_null=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["team", "run_id"],
             ["runs.team", "runs.id"],
-            name=op.f("fk_calls_runs"),
+            name=op.f("fk_calls_team_run_id"),
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint(
@@ -113,7 +148,7 @@ def upgrade() -> None:
             "case_position",
             "variant_position",
             "repeat",
-            "chunk",
+            "step",
             name=op.f("pk_calls"),
         ),
     )
@@ -127,7 +162,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["team", "run_id"],
             ["runs.team", "runs.id"],
-            name=op.f("fk_gates_runs"),
+            name=op.f("fk_gates_team_run_id"),
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("team", "run_id", "id", name=op.f("pk_gates")),
@@ -147,10 +182,11 @@ def upgrade() -> None:
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("text_handling", sa.Text(), nullable=False),
         sa.Column("chunks", sa.Integer(), nullable=False),
+        sa.Column("examples", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(
             ["team", "run_id"],
             ["runs.team", "runs.id"],
-            name=op.f("fk_predictions_runs"),
+            name=op.f("fk_predictions_team_run_id"),
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint(
@@ -172,7 +208,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["team", "run_id"],
             ["runs.team", "runs.id"],
-            name=op.f("fk_run_documents_runs"),
+            name=op.f("fk_run_documents_team_run_id"),
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("team", "run_id", name=op.f("pk_run_documents")),
@@ -186,7 +222,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["team", "run_id"],
             ["runs.team", "runs.id"],
-            name=op.f("fk_run_metadata_runs"),
+            name=op.f("fk_run_metadata_team_run_id"),
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("team", "run_id", "key", name=op.f("pk_run_metadata")),

@@ -101,7 +101,7 @@ def test_a_number_that_json_lacks(refused, where):
 
 def test_nan_is_a_blank_where_pandas_writes_it_and_refused_elsewhere(client, refused):
     nan = float("nan")
-    cases = [{"text": "A note.", "patient_id": nan, "groups": {"sex": nan}}] * 3
+    cases = [{"text": text, "patient_id": nan, "groups": {"sex": nan}} for text in "abc"]
     content = json.dumps(make_request(cases=cases))
     report = client.post("/v1/evaluations?wait=60", content=content).json()["report"]
     assert (report["cases"]["patients"], list(report["fairness"]["sex"]["groups"])) == (

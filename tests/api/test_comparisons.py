@@ -125,6 +125,14 @@ def test_a_baseline_needs_the_same_cases_and_a_direction(client, approved):
     assert "no direction" in client.post("/v1/evaluations", json=undirected).json()["detail"]
 
 
+def test_a_baseline_for_fairness_needs_the_same_groups(client, approved):
+    policy = no_worse(approved, "fairness.*.max_gap.auroc")
+    request = scored_request([0.85] * 3, 600, groups=["male", "female"] * 300, policy=policy)
+    assert "differ from the baseline's in sex" in client.post("/v1/evaluations", json=request).text
+    own = client.post(f"/v1/evaluations/{approved['id']}/gates", json={"policy": policy})
+    assert "its own baseline" in own.text
+
+
 def test_a_rewritten_variant_or_a_deleted_baseline_cannot_pass(client, gate):
     baseline = evaluate(client, make_request(40))
     request = make_request(40, policy=no_worse(baseline, margin=1))

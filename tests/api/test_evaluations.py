@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import f1_score, roc_auc_score
 
 from app import __version__
+from tests.support.databases import on_both_databases
 from tests.support.requests import (
     VARIANTS,
     evaluate,
@@ -18,6 +19,8 @@ from tests.support.requests import (
     submit,
 )
 from tests.support.standin import MODEL, yes_probability
+
+pytestmark = on_both_databases
 
 
 def test_the_report_is_that_of_the_stored_predictions(client, stand_in):

@@ -5,11 +5,14 @@ from xml.etree import ElementTree
 import pytest
 
 from app.documents import read_document
+from tests.support.databases import on_both_databases
 from tests.support.requests import evaluate, finish, make_cases, make_request, submit
 from tests.support.scores import floor, scored_request
 from tests.support.standin import error
 
-GAP = {"metric": "fairness.*.max_gap.auroc", "max": 0.3}
+pytestmark = on_both_databases
+
+GAP = {"metric": "fairness.sex.max_gap.auroc", "max": 0.3}
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +153,8 @@ def test_a_plain_gap_fails_whatever_was_not_assessed_and_groups_narrows_it(clien
             [{"metric": f"worst_case.{name}", "min": 0.5} for name in ("recall", "specificity")],
             False,
         ),
-        ([{"metric": "worst_case.brier", "max": 0.3}], False),
+        ([{"metric": "worst_case.accuracy", "min": 0.6}], True),
+        ([{"metric": "worst_case.auroc", "min": 0.6}], False),
     ],
 )
 def test_a_policy_with_no_floor_on_performance_gets_a_warning(good, judge, rules, warns):
@@ -187,6 +191,11 @@ def test_too_few_cases_to_show_fairness_is_said_before_the_run(client, stand_in)
             {"rules": [{"metric": "worst_case.auroc", "baseline": "0" * 32, "margin": 0}]},
             {},
             "no evalu",
+        ),
+        (
+            {"rules": [{"metric": "fairness.*.max_gap.auroc", "max": 1, "groups": ["a"]}]},
+            {},
+            "name the attribute",
         ),
         ("absent", {}, "no policy 'absent'"),
     ],
@@ -283,3 +292,70 @@ def test_a_monitors_verdict_is_a_gauge_that_judging_again_cannot_clear(client, j
     lines = [one for one in client.get("/metrics").text.splitlines() if "gate_verdict{" in one]
     values = {line.split('verdict="')[1].split('"')[0]: line.split()[-1] for line in lines}
     assert values == {"pass": "0.0", "fail": "1.0", "inconclusive": "0.0"}
+
+
+def test_a_few_missing_cells_cannot_take_the_hard_cases_with_them(client):
+    request = scored_request([0.68] * 12, policy=floor(0.75, max_missing=0.05))
+    truth = {case["id"]: case["label"] for case in request["cases"]}
+    request["predictions"] = [
+        one
+        for one in request["predictions"]
+        if one["variant"] != "v1" or (one["score"] >= 0.5) == truth[one["case"]]
+    ]
+    gate = evaluate(client, request)["gate"]
+    assert (gate["rules"][0]["verdict"], gate["verdict"]) == ("pass", "inconclusive")
+
+
+def test_copies_of_a_note_are_no_more_evidence(client):
+    def interval(copies):
+        request = scored_request([0.8], 30)
+        cases, scores = request["cases"], request["predictions"]
+        request["cases"] = [
+            {**c, "id": c["id"] + n, "text": c["id"]} for c in cases for n in copies
+        ]
+        request["predictions"] = [{**p, "case": p["case"] + n} for p in scores for n in copies]
+        return evaluate(client, request)["report"]["worst_case"]["auroc"]["low"]
+
+    assert interval("abcdefghij") == pytest.approx(interval("a"), abs=0.02)
+
+
+def test_an_attribute_that_is_blank_for_everyone_shows_nothing(client):
+    policy = floor(0.6, "fairness.*.worst_group.auroc")
+    assert (
+        evaluate(client, scored_request([0.9], groups=[""] * 300, policy=policy))["verdict"]
+        == "inconclusive"
+    )
+
+
+def test_a_label_that_no_case_has_keeps_a_macro_rule_from_passing(client):
+    request = scored_request([0.9], 60, policy=floor(0.5, "worst_case.macro_f1"))
+    request["task"]["labels"] = ["true", "false", "urgent"]
+    request["predictions"] = [
+        {"case": c["id"], "output": str(c["label"])} for c in request["cases"]
+    ]
+    assert "No case has the label urgent" in evaluate(client, request)["gate"]["reason"]
+
+
+def test_a_policy_can_keep_a_request_from_merging_groups(client, judge):
+    request = scored_request([0.9], groups=list("abcd") * 75)
+    request["options"]["group_map"] = {"sex": {"a": "x", "b": "x", "*": "y"}}
+    merged = evaluate(client, request)
+    assert "groups_merged" in [warning["code"] for warning in judge(merged, GAP)["warnings"]]
+    assert judge(merged, GAP, requires={"grouping": {}})["verdict"] == "inconclusive"
+    allowed = {"grouping": {"group_map": request["options"]["group_map"]}}
+    assert judge(merged, GAP, requires=allowed)["verdict"] == "pass"
+
+
+def test_a_model_that_never_says_yes_is_named_beside_its_pass(client):
+    rules = [*floor(0.7)["rules"], {"metric": "sensitivity.flip_rate", "max": 0.1}]
+    request = scored_request([0.9] * 2, policy={"rules": rules})
+    request["predictions"] = [
+        {**one, "score": one["score"] * 0.4} for one in request["predictions"]
+    ]
+    codes = [warning["code"] for warning in evaluate(client, request)["gate"]["warnings"]]
+    assert codes == ["no_floor_on_answers", "constant_answers"]
+
+
+def test_a_limit_on_the_good_side_gets_a_warning(good, judge):
+    gate = judge(good, *floor(0.7)["rules"], {"metric": GAP["metric"], "min": 0})
+    assert [warning["code"] for warning in gate["warnings"]] == ["limit_on_good_side"]

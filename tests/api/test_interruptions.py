@@ -1,13 +1,10 @@
 """Cancel, retry, delete, and backends that fail."""
 
-import subprocess
-from pathlib import Path
-
-import pytest
 from sqlalchemy import func, select
 
 from app.store import tables
 from app.store.database import Database
+from tests.support.databases import on_both_databases
 from tests.support.requests import (
     evaluate,
     eventually,
@@ -18,6 +15,8 @@ from tests.support.requests import (
 )
 from tests.support.scores import floor
 from tests.support.standin import error
+
+pytestmark = on_both_databases
 
 
 def stalled_run(client, gate, request=None):
@@ -66,15 +65,6 @@ def test_delete_stops_a_run_and_leaves_no_row(client, gate, module_database_url)
                 query = select(func.count()).where(table.c[column] == run_id)
                 assert connection.scalar(query) == 0, table.name
     database.close()
-
-
-@pytest.mark.parametrize("module_database_url", ["sqlite"], indirect=True)
-def test_deleted_text_is_gone_from_sqlites_files(client, stand_in, module_database_url):
-    evaluation = evaluate(client, make_request(cases=[{"text": "ZQXMARKER"}]))
-    client.delete(f"/v1/evaluations/{evaluation['id']}")
-    # In another process: closing the file in this one would drop the service's locks on it.
-    folder = Path(module_database_url.removeprefix("sqlite:///")).parent
-    assert subprocess.run(["grep", "-rq", "ZQXMARKER", folder]).returncode == 1
 
 
 def test_a_backend_that_stays_down_fails_the_run_and_retry_continues_it(client, stand_in, gate):

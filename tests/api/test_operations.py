@@ -1,5 +1,7 @@
 """Access, replicas and Prometheus."""
 
+import subprocess
+
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -65,3 +67,15 @@ def test_only_a_monitors_runs_set_gauges_and_they_survive_a_restart(start_servic
 
         evaluate(client, make_request(monitor="nightly", variants=["Only one?"]))
         assert samples(client, "phrasegate_flip_rate") == []
+
+
+def test_deleted_text_is_gone_from_sqlites_files(start_service, settings, tmp_path):
+    def is_stored():
+        # In another process: closing the file in this one would drop the service's locks on it.
+        return subprocess.run(["grep", "-rq", "ZQXMARKER", tmp_path]).returncode == 0
+
+    with start_service(**settings) as client:
+        evaluation = evaluate(client, make_request(cases=[{"text": "ZQXMARKER"}]))
+        assert is_stored()
+        client.delete(f"/v1/evaluations/{evaluation['id']}")
+        assert not is_stored()

@@ -1,5 +1,6 @@
 """What the service relies on, checked on real vLLM and on the stand-in alike."""
 
+import json
 import math
 import os
 import re
@@ -133,6 +134,14 @@ async def test_generation_matches_the_servers_own_chat_route(backend, post):
     (generation,) = await backend.generate([ask(text)], Decoding(max_tokens=2), Meter())
     assert generation.text == choice["message"]["content"]
     assert generation.cut_off == (choice["finish_reason"] == "length")
+
+
+async def test_a_reply_is_held_to_a_schema(backend):
+    answer = {"enum": ["neither word"]}
+    schema = {"type": "object", "properties": {"answer": answer}, "required": ["answer"]}
+    decoding = Decoding(max_tokens=40, json_schema={**schema, "additionalProperties": False})
+    (generation,) = await backend.generate([ask(NOTE)], decoding, Meter())
+    assert json.loads(generation.text) == {"answer": "neither word"}
 
 
 async def test_top_k_through_chat_agrees_with_the_fast_path(backend, target):

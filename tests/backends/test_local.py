@@ -7,6 +7,7 @@ import torch
 import transformers
 
 from app.backends.local.causal import CausalReader
+from app.backends.local.embedding import local_embedder
 from app.backends.local.engine import LocalEngine
 from app.backends.token_backend import TokenBackend
 from app.errors import PromptRejected, UnknownModel
@@ -148,3 +149,11 @@ async def test_scores_equal_vllms(causal, connect, labels):
     local = await TokenBackend(causal).score(prompts, Meter())
     for ours, theirs in zip(local, await served.score(prompts, Meter()), strict=True):
         assert ours.logprobs == pytest.approx(theirs.logprobs, abs=1e-3)
+
+
+async def test_sentence_embeddings_put_like_notes_together():
+    embed = local_embedder("sentence-transformers/all-MiniLM-L6-v2")
+    wheeze, asthma, fracture = await embed(
+        ["She wheezes.", "Asthma attack.", "A broken hip. " * 900]
+    )
+    assert wheeze @ asthma > wheeze @ fracture

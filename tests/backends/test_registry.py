@@ -2,11 +2,9 @@ import pytest
 
 from app.backends.registry import Registry
 from app.errors import BackendUnavailable, InvalidRequest, InvalidSettings
-from app.evaluations.checking import check
 from app.evaluations.session import open_sessions
-from app.schemas.request import EvaluationRequest
 from app.settings import Settings, load
-from tests.support.requests import make_request
+from tests.support.requests import checked, make_request
 from tests.support.standin import MODEL, StandIn
 
 pytestmark = pytest.mark.anyio
@@ -38,13 +36,13 @@ async def test_a_settings_file_tells_two_servers_of_one_name_apart(
 
 async def test_replicas_must_hold_the_same_weights(stand_in, second):
     settings = Settings(vllm_urls=[stand_in.url, second.url])
-    registry, spec = Registry(settings), check(EvaluationRequest(**make_request()), settings).spec
+    registry, spec = Registry(settings), checked(make_request()).spec
     with pytest.raises(InvalidRequest, match="alias"):
         await open_sessions(registry, spec, patient=False)
     second.weights = stand_in.weights
     second.context = 256
     sessions = await open_sessions(registry, spec, patient=False)
-    assert [session.chunk_tokens for session in sessions] == [192, 192]
+    assert [session.room.chunk_tokens for session in sessions] == [192, 192]
     await registry.aclose()
 
 

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
+from app.documents import read_document
 from tests.support.processes import phrasegate
 from tests.support.requests import make_request
 from tests.support.scores import floor, scored_request
@@ -78,6 +79,50 @@ def test_resume_cannot_borrow_another_requests_pass(command, client):
     assert "another request" in result.stderr
 
 
+def test_resume_cannot_pass_under_a_policy_that_has_been_replaced(command, client):
+    client.post("/v1/policies", json=floor(0.5, name="moving"))
+    request = scored_request([0.9], policy="moving")
+    passed = client.post("/v1/evaluations?wait=60", json=request).json()
+    client.post("/v1/policies", json=floor(0.99, name="moving"))
+    assert command("gate", "r.json", "--resume", passed["id"], r=request).returncode == 2
+
+
+@pytest.mark.parametrize("flag", ["--policy=", "--policy=empty.json", "--model=never-run"])
+def test_a_flag_that_cannot_apply_never_falls_back_to_the_file(command, flag):
+    result = command("gate", "r.json", flag, r=scored_request([0.9], policy=floor(0)), empty={})
+    assert result.returncode == 2
+
+
+def test_a_spreadsheet_and_a_file_of_instructions_are_a_whole_request(command, tmp_path, stand_in):
+    rows = [f"{n};Takes insulin, 5 µg, day {n};{n % 2};F" for n in range(6)]
+    (tmp_path / "notes.csv").write_text("\r\n".join(["id;Story;outcome;Sex", *rows]), "cp1252")
+    (tmp_path / "asks.txt").write_text("On insulin?\nInsulin, yes or no?\n")
+    flags = [f"--model={MODEL}", "--labels=No,Yes", "--instruction=So?", "--variants=asks.txt"]
+    columns = ["--read=text_column=Story", "--read=label-column=outcome"]
+    result = command("run", "notes.csv", *flags, *columns, "--json")
+    assert "Read 6 cases from notes.csv, as csv" in result.stderr
+    assert json.loads(result.stdout)["progress"]["done"] == 18
+    assert "5 µg" in stand_in.case_prompts[0]
+
+
+def test_a_request_file_names_its_files_from_its_own_folder(command, tmp_path, stand_in):
+    (corpus := tmp_path / "study/corpus").mkdir(parents=True)
+    for name in "ab":
+        (corpus / f"{name}.txt").write_text(f"Gout in {name}.")
+        (corpus / f"{name}.ann").write_text("T1\tDisease 0 4\tGout\n")
+    request = {
+        "model": MODEL,
+        "task": "ncbi-disease",
+        "dataset": {"files": "corpus"},
+        "options": {"few_shot": {"dataset": {"files": ["corpus"]}, "k": 1}},
+    }
+    (tmp_path / "study/r.json").write_text(json.dumps(request))
+    stand_in.reply = lambda _: "- gout"
+    evaluation = json.loads(command("run", "study/r.json", "--json").stdout)
+    assert evaluation["report"]["worst_case"]["f1"]["value"] == 1
+    assert command("upload", "study/corpus").stdout.strip() == evaluation["provenance"]["dataset"]
+
+
 def several_models():
     request = make_request(24, policy=floor(0))
     scores = [{"case": case["id"], "score": 0.5} for case in request["cases"]]
@@ -124,17 +169,17 @@ def test_a_fault_in_the_last_request_starts_none(command, stand_in):
 
 
 @pytest.mark.packaging
-@pytest.mark.parametrize("example", ["github-actions.yml", "gitlab-ci.yml"])
-def test_the_pipeline_examples_own_scripts_run(example, client, tmp_path, request):
+def test_the_pipeline_examples_own_script_runs(client, tmp_path, request):
     root = request.config.rootpath
-    document = yaml.safe_load((root / "examples/ci" / example).read_text())
-    if "jobs" in document:
-        lines = [step["run"] for step in document["jobs"]["gate"]["steps"] if "run" in step]
-    else:
-        lines = document["model-gate"]["script"]
-    (tmp_path / "policy.yaml").write_text((root / "examples/policy.yaml").read_text())
+    github, gitlab = (
+        yaml.safe_load((root / "examples/ci" / name).read_text())
+        for name in ("github-actions.yml", "gitlab-ci.yml")
+    )
+    lines = gitlab["model-gate"]["script"]
+    assert [step["run"] for step in github["jobs"]["gate"]["steps"] if "run" in step] == lines
+    client.post("/v1/policies", json=read_document(root / "examples/policy.yaml"))
     (tmp_path / "r.json").write_text(json.dumps(scored_request([0.9] * 5 + [0.55])))
-    script = "\n".join([f"PACKAGE='{root}' REQUEST=r.json", *lines])
+    script = "\n".join([f"PACKAGE='{root}' REQUEST=r.json POLICY=example-release@1", *lines])
     result = phrasegate("-ec", script, command="bash", cwd=tmp_path, url=client.base_url)
     assert result.returncode == 1, result.stderr
     assert ElementTree.parse(tmp_path / "gate.xml").find(".//failure[@type='fail']") is not None

@@ -35,6 +35,8 @@ def rate(value, n):
         (0.75, Limits(min=0.7), "pass"),
         (0.66, Limits(min=0.7), "fail"),
         (0.27, Limits(max=0.3), "pass"),
+        (0, Limits(max=0.003), "pass"),
+        (1, Limits(min=0.99), "pass"),
     ],
 )
 def test_the_cases_asked_for_are_enough_and_not_far_too_many(value, limits, verdict):

@@ -3,15 +3,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from app.cli.hosting import prepare_database
-from app.evaluations.checking import check
 from app.schemas.exchange import Meter
-from app.schemas.request import EvaluationRequest
 from app.settings import Settings
-from app.store import cases, predictions, runs, workers
+from app.store import cases, datasets, predictions, runs, workers
 from app.store.predictions import Cell, Result
 from app.store.runs import Attempt, RunKey
-from app.tasks.classification import Outcome
-from tests.support.requests import make_request
+from app.tasks.base import Outcome
+from tests.support.requests import checked, make_request
 
 RUN = RunKey("cardiology", "r1")
 
@@ -20,10 +18,11 @@ RUN = RunKey("cardiology", "r1")
 def connection(database_url):
     settings = Settings(database_url=database_url)
     database = prepare_database(settings)
-    submission = check(EvaluationRequest(**make_request(2)), settings)
+    submission = checked(make_request(2))
     with database.engine.begin() as connection:
         for run in (RUN, RunKey("oncology", "r1")):
-            cases.add_dataset(connection, run.team, "d", submission.cases)
+            datasets.add(connection, run.team, "d", 2, None)
+            cases.add(connection, run.team, "d", submission.cases)
             runs.add(
                 connection, run, submission.spec, {}, dataset_id="d", total=6, request_hash="h"
             )

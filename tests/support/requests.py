@@ -2,6 +2,10 @@
 
 import time
 
+from app.evaluations.checking import check
+from app.evaluations.sources import gather_sources
+from app.schemas.request import EvaluationRequest
+from app.settings import Settings
 from tests.support.standin import MODEL
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -35,6 +39,12 @@ def make_request(n=8, options=None, **fields):
         "options": {"resamples": 100, **(options or {})},
         **fields,
     }
+
+
+def checked(body):
+    """For a request that names nothing stored."""
+    request = EvaluationRequest(**body)
+    return check(request, gather_sources(None, "default", request), Settings())
 
 
 def submit(client, request):

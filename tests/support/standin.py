@@ -45,6 +45,12 @@ def reads_the_note(prompt, so_far):
     return {"Yes": 0.9 * yes, "No": 0.9 * (1 - yes), "Abse": 0.04, "Pres": 0.05}
 
 
+def _simplest(schema):
+    if schema.get("type") == "object":
+        return {name: _simplest(one) for name, one in schema["properties"].items()}
+    return schema["enum"][0] if "enum" in schema else {"array": [], "boolean": True}[schema["type"]]
+
+
 class StandIn:
     def __init__(self, tls=None):
         self.model = MODEL
@@ -58,6 +64,7 @@ class StandIn:
         self.intercept = lambda path, body: None
         """May return a Raw response, or block."""
         self.honours_token_ids = True
+        self.honours_schemas = True
         self.has_tokenizer = True
         self.template = self.chat_ml
         self.prompts = []
@@ -111,6 +118,7 @@ class StandIn:
         if intercepted := self.intercept(path, body):
             return intercepted
         routes = {"/v1/models": self._models, "/v1/chat/completions": self._chat}
+        routes["/v1/embeddings"] = self._embeddings
         if self.has_tokenizer:
             routes |= {
                 "/version": lambda _: {"version": "0.0.stand-in"},
@@ -177,6 +185,14 @@ class StandIn:
             choice["logprobs"] = {"content": [{**top[0], "top_logprobs": top}]}
         return {"choices": [choice], "usage": self._usage([self.encode(prompt)])}
 
+    def _embeddings(self, body):
+        """A bag of words."""
+        vectors = [[0] * 512 for _ in body["input"]]
+        for vector, text in zip(vectors, body["input"], strict=True):
+            for word in re.findall(r"\w+", text.lower()):
+                vector[self._id(word) % 512] += 1
+        return {"data": [{"index": n, "embedding": one} for n, one in enumerate(vectors)]}
+
     def _distribution(self, text):
         prompt, starts, so_far = text.rpartition(_REPLY_STARTS)
         return self.next_tokens(prompt + starts, so_far) if starts else self.next_tokens(text, "")
@@ -193,7 +209,10 @@ class StandIn:
 
     def _generate(self, prompt, body):
         self.prompts.append(prompt)
-        if self.reply:
+        if body.get("response_format") and self.honours_schemas:
+            schema = body["response_format"]["json_schema"]["schema"]
+            tokens = self.encode(json.dumps(_simplest(schema)))
+        elif self.reply:
             tokens = self.encode(self.reply(prompt))
         else:
             odds = self._distribution(prompt)

@@ -4,7 +4,7 @@ import pytest
 
 from app.schemas.exchange import Failure, Generation, Reading
 from app.schemas.task import Task, Variant
-from app.tasks.classification import Classifier
+from app.tasks.classification import Classifier, decide, decide_by_weights
 from app.tasks.labels import settle_task, wordings
 
 
@@ -27,7 +27,7 @@ def test_tiny_probabilities_keep_their_ratio():
 @pytest.mark.parametrize(("score", "answer"), [(0.2, "Yes"), (0.1999, "No")])
 @pytest.mark.parametrize("labels", [("No", "Yes"), ("Yes", "No")])
 def test_a_score_at_the_threshold_is_positive(labels, score, answer):
-    assert classifier(labels, threshold=0.2).from_score(score).answer == answer
+    assert decide(classifier(labels, threshold=0.2)._task, score).answer == answer
 
 
 @pytest.mark.parametrize(
@@ -47,13 +47,13 @@ def test_a_hidden_label_gives_no_score_and_an_answer_only_if_certain(logprobs, b
 )
 def test_chunk_scores_combine(aggregate, expected):
     reader = classifier()
-    chunks = [reader.from_score(score) for score in (0.1, 0.9, 0.2)]
+    chunks = [decide(reader._task, score) for score in (0.1, 0.9, 0.2)]
     assert reader.combine(chunks, aggregate).scores == pytest.approx([1 - expected, expected])
 
 
 def test_chunk_scores_of_several_labels_still_sum_to_one():
     reader = classifier("abc")
-    chunks = [reader.from_weights(w) for w in ([0.8, 0.1, 0.1], [0.2, 0.7, 0.1])]
+    chunks = [decide_by_weights(reader._task, w) for w in ([0.8, 0.1, 0.1], [0.2, 0.7, 0.1])]
     outcome = reader.combine(chunks, "max_mean")
     assert outcome.scores == pytest.approx([0.65 / 1.3, 0.55 / 1.3, 0.1 / 1.3])
 
@@ -82,5 +82,5 @@ def test_chunks_keep_the_token_that_took_the_probability():
 
 def test_one_failed_chunk_fails_the_cell():
     reader = classifier()
-    chunks = [reader.from_score(0.9), reader.read(Failure("broke"))]
+    chunks = [decide(reader._task, 0.9), reader.read(Failure("broke"))]
     assert reader.combine(chunks, "max").status == "failed"

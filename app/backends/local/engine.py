@@ -30,7 +30,7 @@ from app.schemas.model import BackendInfo, ScoringMethod
 T = TypeVar("T")
 
 # One forward pass already uses the whole device.
-_DEVICE_THREAD = ThreadPoolExecutor(max_workers=1, thread_name_prefix="model")
+DEVICE_THREAD = ThreadPoolExecutor(max_workers=1, thread_name_prefix="model")
 _UNSET_LENGTH = 10**9
 _ASSUMED_CONTEXT_TOKENS = 2048
 
@@ -49,7 +49,7 @@ class LocalEngine:
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=revision)
         except (OSError, ValueError) as error:
             raise UnknownModel(
-                f"The model {name!r} cannot be loaded: {_first_line(error)}", field="model"
+                f"The model {name!r} cannot be loaded: {first_line(error)}", field="model"
             ) from None
         device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
         if dtype == "auto":
@@ -80,7 +80,7 @@ class LocalEngine:
                 **{**prompt.template_kwargs, "tokenize": False, "add_generation_prompt": True},
             )
         except (jinja2.TemplateError, TypeError, ValueError) as error:
-            raise TemplateRefused(_first_line(error)) from None
+            raise TemplateRefused(first_line(error)) from None
         return await self.tokenize(text)
 
     async def detokenize(self, tokens: Tokens) -> str:
@@ -111,7 +111,7 @@ class LocalEngine:
                     "The model ran out of memory. Lower options.long_text.chunk_tokens."
                 ) from None
 
-        return await asyncio.get_running_loop().run_in_executor(_DEVICE_THREAD, run)
+        return await asyncio.get_running_loop().run_in_executor(DEVICE_THREAD, run)
 
     def _as_tokens(self, prompt: Encoded) -> Tokens:
         if isinstance(prompt, str):
@@ -136,7 +136,7 @@ class LocalEngine:
             )
         except (OSError, ValueError) as error:
             raise BackendError(
-                f"The model's weights cannot be loaded: {_first_line(error)}"
+                f"The model's weights cannot be loaded: {first_line(error)}"
             ) from None
         return model.to(self.info.device).eval()
 
@@ -146,5 +146,5 @@ class LocalEngine:
         return reader(self._model)
 
 
-def _first_line(error: Exception) -> str:
+def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0][:300]

@@ -1,0 +1,132 @@
+"""`/v1/datasets`."""
+
+from typing import Annotated, Any, get_args, get_origin
+
+from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.datastructures import FormData, UploadFile
+
+from app.api.bodies import limited
+from app.api.dependencies import Limit, Team, TheDatabase
+from app.api.problems import documented
+from app.errors import InvalidRequest
+from app.evaluations.views import paged
+from app.importers import Source
+from app.library.datasets import upload
+from app.schemas.dataset import CasePage, Dataset, DatasetPage, UploadOptions
+from app.schemas.policy import STORED_NAME
+from app.schemas.task import Case
+from app.store import cases, datasets
+
+router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
+
+_Reference = Annotated[str, Path(pattern=f"^{STORED_NAME}$", description="An id or a name.")]
+_NOT_FOUND = documented({404: "There is no such dataset."})
+_MOST_FILES = 20_000
+
+
+def _form_schema() -> dict[str, Any]:
+    options = UploadOptions.model_json_schema()["properties"]
+    files = {"type": "array", "items": {"type": "string", "format": "binary"}}
+    properties = {
+        name: {k: v for k, v in one.items() if k != "title"} for name, one in options.items()
+    }
+    schema = {
+        "title": "Upload",
+        "type": "object",
+        "properties": {"file": files, **properties},
+        "required": ["file"],
+    }
+    return {
+        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+    }
+
+
+@router.post(
+    "",
+    status_code=201,
+    openapi_extra=_form_schema(),
+    responses=documented({200: "These cases were already stored."}, Dataset)
+    | documented(
+        {
+            400: "The body is not a multipart form.",
+            409: "The name belongs to other cases.",
+            413: "The upload is past a limit.",
+        }
+    ),
+)
+async def create_dataset(
+    request: Request, response: Response, team: Team, database: TheDatabase
+) -> Dataset:
+    """Reads one `file` or several as cases. If anything is wrong, nothing is stored."""
+    settings = request.app.state.settings
+    within_limit = limited(request, settings.max_upload_bytes, "PHRASEGATE_MAX_UPLOAD_BYTES")
+    async with within_limit.form(max_files=_MOST_FILES) as form:
+        files = [one for one in form.getlist("file") if isinstance(one, UploadFile)]
+        if not files:
+            raise InvalidRequest("Send the files as multipart form data.", field="file")
+        sources = [Source(one.filename or "upload", one.file) for one in files]
+        dataset, is_new = await database.run(
+            upload, team, sources, _options(form), settings.max_cases
+        )
+    response.headers["Location"] = f"{router.prefix}/{dataset.id}"
+    response.status_code = 201 if is_new else 200
+    return dataset
+
+
+@router.get("")
+async def list_datasets(
+    team: Team,
+    database: TheDatabase,
+    limit: Limit = 100,
+    cursor: Annotated[str | None, Query(pattern=r"^[0-9a-f]{64}$")] = None,
+) -> DatasetPage:
+    found = await database.run(datasets.page, team, cursor or "", limit + 1)
+    return DatasetPage(**paged(found, limit, lambda dataset: dataset.id))
+
+
+@router.get("/{id}", responses=_NOT_FOUND)
+async def get_dataset(id: _Reference, team: Team, database: TheDatabase) -> Dataset:
+    return await database.run(datasets.get, team, id)
+
+
+@router.get("/{id}/cases", responses=_NOT_FOUND)
+async def list_cases(
+    id: _Reference,
+    team: Team,
+    database: TheDatabase,
+    limit: Limit = 100,
+    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,9}$")] = None,
+) -> CasePage:
+    """With their text, in the order of the files."""
+    which = cases.of_dataset(team, (await database.run(datasets.get, team, id)).id)
+    found = await database.run(cases.page, which, int(cursor or -1), limit + 1)
+    page = paged(list(found.items()), limit, lambda item: str(item[0]))
+    items = [Case(**case.model_dump(exclude={"text_hash"})) for _, case in page["items"]]
+    return CasePage(items=items, next=page["next"])
+
+
+@router.delete(
+    "/{id}",
+    status_code=204,
+    responses=_NOT_FOUND | documented({409: "An evaluation or a task uses it."}),
+)
+async def delete_dataset(id: _Reference, team: Team, database: TheDatabase) -> None:
+    await database.run(datasets.remove, team, id)
+    await database.erase_deleted()
+
+
+def _options(form: FormData) -> UploadOptions:
+    """A list is given by repeating its field."""
+    given: dict[str, object] = {}
+    for name in form.keys() - {"file"}:
+        field = UploadOptions.model_fields.get(name)
+        kinds = (field.annotation, *get_args(field.annotation)) if field else ()
+        is_list = any(get_origin(kind) is list for kind in kinds)
+        given[name] = [one for one in form.getlist(name) if one] if is_list else form[name]
+    try:
+        return UploadOptions.model_validate(given)
+    except ValidationError as error:
+        found = error.errors(include_url=False, include_context=False)
+        raise RequestValidationError([{**e, "loc": ("body", *e["loc"])} for e in found]) from None

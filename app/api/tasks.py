@@ -1,0 +1,69 @@
+"""`/v1/tasks`."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Response
+
+from app.api.bodies import JsonRoute
+from app.api.dependencies import Filter, Limit, Team, TheDatabase
+from app.api.problems import BAD_BODY, documented
+from app.errors import Conflict
+from app.evaluations.views import paged
+from app.library import tasks
+from app.schemas.policy import STORED_NAME
+from app.schemas.stored_task import StoredTask, TaskBinding, TaskDefinition, TaskPage
+from app.store import tasks as own_tasks
+
+router = APIRouter(prefix="/v1/tasks", tags=["tasks"], route_class=JsonRoute)
+
+_Name = Annotated[str, Path(pattern=f"^{STORED_NAME}$")]
+_NOT_FOUND = documented({404: "There is no such task."})
+
+
+@router.post(
+    "",
+    status_code=201,
+    responses=BAD_BODY | documented({200: "It replaced the task of this name."}, StoredTask),
+)
+async def create_task(
+    task: TaskDefinition, response: Response, team: Team, database: TheDatabase
+) -> StoredTask:
+    """Runs that have begun keep the task as it was."""
+    stored, is_new = await database.run(tasks.put, team, task)
+    response.headers["Location"] = f"{router.prefix}/{stored.name}"
+    response.status_code = 201 if is_new else 200
+    return stored
+
+
+@router.get("")
+async def list_tasks(
+    team: Team, database: TheDatabase, limit: Limit = 100, cursor: Filter = None
+) -> TaskPage:
+    """The catalogue's and your own, by name."""
+    later = [task for task in await database.run(tasks.every, team) if task.name > (cursor or "")]
+    return TaskPage(**paged(later, limit, lambda task: task.name))
+
+
+@router.get("/{name}", responses=_NOT_FOUND)
+async def get_task(name: _Name, team: Team, database: TheDatabase) -> StoredTask:
+    return await database.run(tasks.get, team, name)
+
+
+@router.patch("/{name}", responses=_NOT_FOUND | BAD_BODY)
+async def bind_task(
+    name: _Name, binding: TaskBinding, team: Team, database: TheDatabase
+) -> StoredTask:
+    """Sets a task's dataset or variants. A task of the catalogue is copied first."""
+    return await database.run(tasks.bind, team, name, binding)
+
+
+@router.delete(
+    "/{name}",
+    status_code=204,
+    responses=_NOT_FOUND | documented({409: "It is a task of the catalogue."}),
+)
+async def delete_task(name: _Name, team: Team, database: TheDatabase) -> None:
+    """Deleting your copy of a catalogue task brings the original back."""
+    if not await database.run(own_tasks.remove, team, name):
+        await database.run(tasks.get, team, name)
+        raise Conflict("A task of the catalogue cannot be deleted.")

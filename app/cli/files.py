@@ -1,0 +1,86 @@
+"""Puts the files that a request names by path where the service can use them."""
+
+import json
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+
+from app.cli.client import Client, Json
+from app.cli.display import plain
+from app.cli.request_file import RequestFile
+from app.errors import InvalidRequest
+from app.importers import Source, read_instructions
+from app.schemas.dataset import Dataset
+
+
+def resolve_files(client: Client, file: RequestFile, folder: Path, console: Console) -> None:
+    """Uploads each `dataset` that has `files`, and reads each `variants` that has a `file`."""
+    uploaded: dict[str, str] = {}
+    for holder in (*file.requests, *file.few_shots):
+        if isinstance(given := holder.get("dataset"), dict):
+            if (key := json.dumps(given, sort_keys=True)) not in uploaded:
+                dataset = upload_files(client, given, folder)
+                show_dataset(console, dataset)
+                uploaded[key] = dataset.id
+            holder["dataset"] = uploaded[key]
+        if isinstance(given := holder.get("variants"), dict):
+            if not {"file"} <= given.keys() <= {"file", "column"}:
+                raise InvalidRequest("`variants` is a list, or has `file` and perhaps `column`.")
+            holder["variants"] = read_variants(folder / str(given["file"]), given.get("column"))
+
+
+def read_variants(path: Path, column: str | None) -> list[Json]:
+    with _existing(path).open("rb") as file:
+        variants = read_instructions(Source(path.name, file), column)
+    return [variant.model_dump(exclude_defaults=True) for variant in variants]
+
+
+def upload_files(client: Client, given: Json, folder: Path) -> Dataset:
+    options = dict(given)
+    names = options.pop("files", None)
+    if not names:
+        raise InvalidRequest("`dataset` is an id or a name, or has `files`.")
+    paths = [
+        _existing(folder / str(one)) for one in (names if isinstance(names, list) else [names])
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        sent = [
+            _zipped(path, Path(scratch, str(n))) if path.is_dir() else path
+            for n, path in enumerate(paths)
+        ]
+        return Dataset.model_validate(client.upload("/datasets", sent, options))
+
+
+def show_dataset(console: Console, dataset: Dataset) -> None:
+    how = dataset.how_read
+    lines = [f"Read {dataset.n_cases:,} cases from {_few(how.files)}, as {how.format}."]
+    if how.columns:
+        lines.append("  " + "; ".join(f"{part} from {name}" for part, name in how.columns.items()))
+    if how.ignored_columns:
+        lines.append(f"  Ignored: {_few(how.ignored_columns)}")
+    for line in (*lines, *(f"  {note}" for note in how.notes)):
+        console.print(plain(line))
+
+
+def _few(names: Sequence[str]) -> str:
+    return ", ".join(names[:6]) + (", ..." if len(names) > 6 else "")
+
+
+def _existing(path: Path) -> Path:
+    if not path.exists():
+        raise InvalidRequest(f"{path} cannot be read: there is no such file.")
+    return path
+
+
+def _zipped(folder: Path, scratch: Path) -> Path:
+    """A corpus may have more files than a process can hold open."""
+    scratch.mkdir()
+    archive = scratch / f"{folder.resolve().name}.zip"
+    with zipfile.ZipFile(archive, "w", strict_timestamps=False) as file:
+        for path in sorted(folder.rglob("*")):
+            if path.is_file():
+                file.write(path, path.relative_to(folder))
+    return archive

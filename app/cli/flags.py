@@ -1,0 +1,66 @@
+"""A request, from a request file or from data files and flags."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from app.cli.client import Json
+from app.cli.files import read_variants
+from app.documents import read_document
+from app.errors import InvalidRequest
+
+
+@dataclass(frozen=True)
+class Flags:
+    files: list[Path]
+    task: str | None = None
+    type: str | None = None
+    labels: str | None = None
+    positive_label: str | None = None
+    instructions: list[str] = field(default_factory=list)
+    variants: Path | None = None
+    variants_column: str | None = None
+    read: list[str] = field(default_factory=list)
+
+    def document(self) -> tuple[Json, Path]:
+        """The request, and the folder that its paths start from."""
+        if self != Flags(self.files) or len(self.files) != 1 or not _is_request(self.files[0]):
+            return self._from_flags(), Path()
+        return read_document(self.files[0]), self.files[0].parent
+
+    def _from_flags(self) -> Json:
+        if any(path.suffix.lower() in (".yaml", ".yml") for path in self.files):
+            raise InvalidRequest("A request file comes alone, and holds its own task and variants.")
+        request: Json = {"task": self._task()}
+        if self.files:
+            request["dataset"] = dataset_of(self.files, self.read)
+        variants: list[str | Json] = [*self.instructions]
+        if self.variants:
+            variants += read_variants(self.variants, self.variants_column)
+        return request | ({"variants": variants} if variants else {})
+
+    def _task(self) -> Json | str:
+        if not (self.labels or self.type):
+            if not self.task or self.positive_label:
+                raise InvalidRequest(
+                    "Give a request file, or data files with --labels, --type or a stored --task."
+                )
+            return self.task
+        name = self.task or (self.files[0].stem if self.files else "task")
+        labels = [label for label in (self.labels or "").split(",") if label.strip()]
+        task = {"name": name, "type": self.type or "classification", "labels": labels}
+        return task | ({"positive_label": self.positive_label} if self.positive_label else {})
+
+
+def dataset_of(files: list[Path], settings: list[str]) -> Json:
+    options: dict[str, list[str]] = {"files": [str(path) for path in files]}
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise InvalidRequest("--read takes NAME=VALUE, such as text_column=Note.")
+        options.setdefault(name.replace("-", "_"), []).append(value)
+    return dict(options)
+
+
+def _is_request(path: Path) -> bool:
+    """JSON can be a request or cases. With no flags, only a request could work."""
+    return path.suffix.lower() in (".yaml", ".yml", ".json")

@@ -1,0 +1,58 @@
+"""Fills in the options that depend on the task, and refuses those that contradict it."""
+
+from collections.abc import Sequence
+
+from app.errors import InvalidRequest, listed, quoted
+from app.schemas.dataset import Dataset
+from app.schemas.options import Options
+from app.schemas.stored import StoredCase
+from app.schemas.task import Variant
+from app.tasks.base import TaskRules
+
+
+def settle_options(given: Options, rules: TaskRules, pool: Dataset | None) -> Options:
+    task = rules.task
+    if given.extraction != "free" and task.type != "extraction":
+        raise InvalidRequest("It applies only to extraction.", field="options.extraction")
+    needs_reply = task.answers_with_sets and given.extraction != "recursive"
+    if needs_reply and given.scoring == "logprobs":
+        raise InvalidRequest(
+            f"The answer to {task.type} is a list, which has to be generated.",
+            field="options.scoring",
+        )
+    scoring = given.scoring or ("generate" if needs_reply else "logprobs")
+    for name, neutral in (("temperature", 0), ("top_p", 1)):
+        if scoring == "logprobs" and getattr(given, name) != neutral:
+            raise InvalidRequest(
+                f"{name} has no effect on label probabilities. Set scoring: generate, or drop it.",
+                field=f"options.{name}",
+            )
+    few_shot = given.few_shot.settled(pool.id, given.seed) if given.few_shot and pool else None
+    max_tokens = given.max_tokens or rules.default_max_tokens
+    return given.model_copy(
+        update={"scoring": scoring, "max_tokens": max_tokens, "few_shot": few_shot}
+    )
+
+
+def check_examples(
+    options: Options, variants: Sequence[Variant], pool: Sequence[StoredCase]
+) -> None:
+    base = options.few_shot
+    labelled = {example.id for example in pool if example.label not in (None, "")}
+    for position, variant in enumerate(variants):
+        field = f"variants[{position}].few_shot" if variant.few_shot else "options.few_shot"
+        if base is None:
+            if variant.few_shot:
+                raise InvalidRequest("Name the pool in options.few_shot.", field=field)
+            continue
+        choice = variant.few_shot.over(base) if variant.few_shot else base
+        if (choice.k or 0) > min(base.k or 0, len(labelled)):
+            raise InvalidRequest(
+                f"It asks for {choice.k} examples. Room is kept for options.few_shot.k, {base.k}, "
+                f"and the pool has {len(labelled)} with a label.",
+                field=field,
+            )
+        if choice.examples and (choice.select != "fixed" or len(choice.examples) < (choice.k or 0)):
+            raise InvalidRequest("`examples` needs select: fixed, and k ids or more.", field=field)
+        if unknown := [quoted(name) for name in choice.examples or () if name not in labelled]:
+            raise InvalidRequest(f"The pool has no labelled case {listed(unknown)}.", field=field)

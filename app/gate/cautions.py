@@ -1,0 +1,94 @@
+"""Ways in which a policy proves less than it seems to."""
+
+from collections.abc import Iterator
+
+from app.analysis.metrics import metrics_of
+from app.analysis.paths import higher_is_better_at
+from app.errors import listed
+from app.gate.paths import ANY, dotted, fits, shapes_of
+from app.schemas.policy import Policy, Rule
+from app.schemas.report import ReportWarning
+from app.schemas.stored import Spec
+from app.schemas.task import Task
+
+# Where a metric's own level stands, as against how far it differs between variants or groups.
+_LEVELS = [
+    ("worst_case", ANY),
+    ("variants", ANY, "metrics", ANY),
+    *(("sensitivity", part, ANY) for part in ("mean", "median", "best")),
+    ("fairness", ANY, "worst_group", ANY),
+    ("fairness", ANY, "groups", ANY, "variants", ANY, ANY),
+]
+# A model that always says Yes has perfect recall, and one that always says No no false positives.
+_CATCH_ALWAYS_NO = {"recall", "lenient_recall"}
+_CATCH_ALWAYS_YES = {"specificity", "false_positive_rate", "precision", "lenient_precision"}
+# Scores that rank well can all lie on one side of the threshold.
+_RANKING = {"auroc", "auprc", "macro_auroc"}
+# Where one label is common, a constant model does well in these.
+_FOOLED_BY_IMBALANCE = {"accuracy", "brier", "calibration_error"}
+
+
+def policy_warnings(policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
+    floors = {name for rule in policy.rules for name in _floors(rule, spec.task)}
+    one_sided = _CATCH_ALWAYS_NO | _CATCH_ALWAYS_YES
+    weak = one_sided | (_FOOLED_BY_IMBALANCE if spec.task.is_binary else set())
+    guards_answers = floors - weak - _RANKING or (
+        floors & _CATCH_ALWAYS_NO and floors & _CATCH_ALWAYS_YES
+    )
+    advice = "Add a min on a metric such as worst_case.balanced_accuracy or worst_case.f1."
+    if not (guards_answers or floors & _RANKING):
+        yield _warning(
+            "no_performance_floor",
+            "The policy has no floor on performance that would stop a model that gives every "
+            f"patient the same answer. {advice}",
+        )
+    elif not guards_answers and any("flip_rate" in rule.path for rule in policy.rules):
+        yield _warning(
+            "no_floor_on_answers",
+            "The policy limits flips, but its only floor is on ranking. A model whose scores all "
+            f"fall on one side of the threshold never flips, and would pass. {advice}",
+        )
+    if any(rule.on == "value" for rule in policy.rules):
+        yield _warning(
+            "judged_on_value",
+            "A rule is judged on its point value. A model just on the wrong side of such a rule "
+            "passes about half the time.",
+        )
+    if backwards := [dotted(rule.path) for rule in policy.rules if _is_backwards(rule, spec)]:
+        yield _warning(
+            "limit_on_good_side",
+            f"A worse model passes these more easily, so check min and max: {listed(backwards)}.",
+        )
+    is_about_groups = any(rule.path[0] in ("fairness", ANY) for rule in policy.rules)
+    if is_about_groups and spec.options.group_map and not policy.requires.grouping:
+        yield _warning(
+            "groups_merged",
+            f"The request merges groups of {listed(spec.options.group_map)}, which can hide a gap. "
+            "A policy can fix that with requires.grouping.",
+        )
+
+
+def _warning(code: str, message: str) -> ReportWarning:
+    return ReportWarning(code=code, message=message, variants=[])
+
+
+def _is_backwards(rule: Rule, spec: Spec) -> bool:
+    if (rule.min is None) == (rule.max is None) or "change" in rule.path:
+        return False
+    return any(
+        higher_is_better_at(spec.task, shape, has_scores=spec.has_scores) is (rule.min is None)
+        for shape in shapes_of(spec.task, has_scores=spec.has_scores)
+        if fits(rule.path, shape)
+    )
+
+
+def _floors(rule: Rule, task: Task) -> Iterator[str]:
+    """The metrics whose level this rule keeps from being bad."""
+    if any(fits(rule.path, level) for level in _LEVELS):
+        for name, metric in metrics_of(task).items():
+            limit = rule.min if metric.higher_is_better else rule.max
+            is_guarded = metric.higher_is_better is not None and (
+                rule.baseline or limit is not None
+            )
+            if is_guarded and rule.path[-1] in (ANY, name):
+                yield name

@@ -1,0 +1,1 @@
+"""What a team keeps for its runs: datasets and tasks."""

@@ -1,0 +1,44 @@
+"""Stored tasks: the catalogue's, and a team's own, which hide those of the same name."""
+
+import difflib
+
+from sqlalchemy import Connection
+
+from app.catalogue import catalogue
+from app.errors import InvalidRequest, NotFound, listed
+from app.schemas.stored_task import StoredTask, TaskBinding, TaskDefinition
+from app.store import datasets, tasks
+from app.tasks.types import settle
+from app.tasks.variants import settle_variants
+
+
+def every(connection: Connection, team: str) -> list[StoredTask]:
+    by_name = catalogue() | {task.name: task for task in tasks.every(connection, team)}
+    return [by_name[name] for name in sorted(by_name)]
+
+
+def get(connection: Connection, team: str, name: str) -> StoredTask:
+    if task := tasks.get(connection, team, name) or catalogue().get(name):
+        return task
+    names = [task.name for task in every(connection, team)]
+    near = difflib.get_close_matches(name, names) or names
+    raise NotFound(f"There is no stored task {name!r}. There are: {listed(near)}.")
+
+
+def put(connection: Connection, team: str, task: TaskDefinition) -> tuple[StoredTask, bool]:
+    """The stored task, and whether it is new. Runs keep the task as it was when they began."""
+    if task.type != "multiple_choice":
+        settle_variants(settle(task, []), task.variants or [])
+    if task.dataset:
+        try:
+            task.dataset = datasets.get(connection, team, task.dataset).id
+        except NotFound as error:
+            raise InvalidRequest(error.message, field="dataset") from None
+    is_new = tasks.put(connection, team, task)
+    return get(connection, team, task.name), is_new
+
+
+def bind(connection: Connection, team: str, name: str, binding: TaskBinding) -> StoredTask:
+    current = get(connection, team, name).model_dump(exclude={"source"})
+    changed = binding.model_dump(include=binding.model_fields_set)
+    return put(connection, team, TaskDefinition(**current | changed))[0]

@@ -1,0 +1,38 @@
+"""Cases that were uploaded once, for any number of runs."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from app.schemas.base import Output
+from app.schemas.importing import HowRead, ReadOptions
+from app.schemas.policy import StoredName
+from app.schemas.task import Case
+
+
+class UploadOptions(ReadOptions):
+    name: StoredName | None = None
+    """What requests may call it, besides its id. A name never moves to other cases."""
+    sample: int | None = Field(None, ge=1)
+    """Keep only this many cases. The same file gives the same ones, in whatever order."""
+
+
+class Dataset(Output):
+    id: str
+    """SHA-256 of the cases, whatever their order and file format."""
+    names: list[str]
+    n_cases: int
+    how_read: HowRead
+    created_at: datetime
+
+
+class DatasetPage(Output):
+    items: list[Dataset]
+    next: str | None
+    """The cursor of the next page."""
+
+
+class CasePage(Output):
+    items: list[Case]
+    next: str | None
+    """The cursor of the next page."""

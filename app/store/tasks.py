@@ -1,0 +1,34 @@
+"""A team's own tasks."""
+
+from sqlalchemy import ColumnElement, Connection, and_, delete, select, update
+
+from app.schemas.stored_task import StoredTask, TaskDefinition
+from app.store.database import insert_new
+from app.store.tables import tasks
+
+
+def put(connection: Connection, team: str, task: TaskDefinition) -> bool:
+    """Returns whether the name is new."""
+    values = {"dataset_id": task.dataset, "definition": task.model_dump(exclude_defaults=True)}
+    insert = insert_new(connection, tasks).values(team=team, name=task.name, **values)
+    if not (is_new := connection.scalar(insert.returning(tasks.c.name)) is not None):
+        connection.execute(update(tasks).where(_named(team, task.name)).values(**values))
+    return is_new
+
+
+def get(connection: Connection, team: str, name: str) -> StoredTask | None:
+    definition = connection.scalar(select(tasks.c.definition).where(_named(team, name)))
+    return StoredTask(**definition, source="team") if definition else None
+
+
+def every(connection: Connection, team: str) -> list[StoredTask]:
+    definitions = connection.scalars(select(tasks.c.definition).where(tasks.c.team == team))
+    return [StoredTask(**definition, source="team") for definition in definitions]
+
+
+def remove(connection: Connection, team: str, name: str) -> bool:
+    return connection.execute(delete(tasks).where(_named(team, name))).rowcount > 0
+
+
+def _named(team: str, name: str) -> ColumnElement[bool]:
+    return and_(tasks.c.team == team, tasks.c.name == name)

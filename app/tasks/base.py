@@ -1,0 +1,85 @@
+"""What a task type has to provide. A new type is one module, and one line in `types.py`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Protocol
+
+from app.errors import InvalidRequest
+from app.schemas.exchange import Reply, Wording
+from app.schemas.options import Aggregate
+from app.schemas.prediction import PredictionStatus
+from app.schemas.task import Case, Task, Variant
+from app.tasks.labels import wordings
+
+Answer = str | list[str] | list[dict[str, str | None]]
+"""A label, a list of labels, or a list of mentions, as it is stored."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What is stored of one cell."""
+
+    status: PredictionStatus
+    answer: Answer | None = field(default=None, repr=False)
+    scores: Sequence[float] | None = None
+    """One for each label, in the task's order."""
+    label_mass: float | None = None
+    output: str | None = field(default=None, repr=False)
+    reason: str | None = None
+
+
+class Reader(Protocol):
+    """Reads the replies given under one variant."""
+
+    def read(self, reply: Reply) -> Outcome: ...
+
+    def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
+        """One outcome for a text that was read in several chunks."""
+
+
+class TaskRules(ABC):
+    """One task type's rules, bound to a task."""
+
+    default_max_tokens: ClassVar[int] = 64
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+
+    @classmethod
+    def settle(cls, task: Task, cases: Sequence[Case]) -> Task:
+        """The task with what it left out filled in."""
+        if len(task.labels) < 2:
+            raise InvalidRequest("The task needs two labels or more.", field="task.labels")
+        return task
+
+    @abstractmethod
+    def truth(self, case: Case, field: str) -> Answer | None:
+        """The case's label in the form of an answer. Raises InvalidRequest if it is none."""
+
+    @abstractmethod
+    def reader(self, variant: Variant, case: Case) -> Reader: ...
+
+    @abstractmethod
+    def shown(self, variant: Variant, truth: Any) -> str:
+        """The right reply, for a worked example."""
+
+    def wordings(self, variant: Variant, case: Case) -> tuple[Wording, ...]:
+        return wordings(self.task, variant)
+
+    def reply_schema(self) -> Mapping[str, Any] | None:
+        return None
+
+
+def unite(chunks: Sequence[Outcome]) -> Outcome:
+    """The union of the chunks' lists. One unread chunk could hold anything, so it decides."""
+    if len(chunks) == 1:
+        return chunks[0]
+    for status in (PredictionStatus.FAILED, PredictionStatus.TRUNCATED, PredictionStatus.UNPARSED):
+        if unread := [chunk for chunk in chunks if chunk.status is status]:
+            return unread[0]
+    items: list[Any] = []
+    for chunk in chunks:
+        items += [item for item in chunk.answer or () if item not in items]
+    output = "\n\n".join(chunk.output for chunk in chunks if chunk.output)
+    return Outcome(PredictionStatus.SCORED, items, output=output or None)

@@ -1,0 +1,26 @@
+"""The task types."""
+
+from collections.abc import Sequence
+
+from app.schemas.task import Case, Task, TaskType
+from app.tasks.base import TaskRules
+from app.tasks.classification import Classification
+from app.tasks.extraction import Extraction
+from app.tasks.labels import settle_task
+from app.tasks.multilabel import Multilabel
+from app.tasks.multiple_choice import MultipleChoice
+
+_RULES: dict[TaskType, type[TaskRules]] = {
+    "classification": Classification,
+    "multiple_choice": MultipleChoice,
+    "multilabel": Multilabel,
+    "extraction": Extraction,
+}
+
+
+def rules_of(task: Task) -> TaskRules:
+    return _RULES[task.type](task)
+
+
+def settle(task: Task, cases: Sequence[Case]) -> Task:
+    return settle_task(_RULES[task.type].settle(task, cases))

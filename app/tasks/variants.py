@@ -1,0 +1,31 @@
+"""Gives variants their ids, and checks them against their task."""
+
+from collections.abc import Sequence
+
+from app.errors import InvalidRequest, quoted
+from app.schemas.task import Task, Variant, VariantInput
+from app.tasks.labels import Labels, check_wordings
+
+
+def settle_variants(task: Task, given: Sequence[VariantInput]) -> list[Variant]:
+    labels = Labels(task)
+    variants = []
+    for position, one in enumerate(given):
+        field = f"variants[{position}].answers"
+        if one.answers and task.type in ("multiple_choice", "extraction"):
+            raise InvalidRequest(f"A variant of {task.type} takes no answers.", field=field)
+        settled = {"id": one.id or f"v{position + 1}", "answers": labels.rekey(one.answers, field)}
+        variants.append(Variant(**(one.model_dump() | settled)))
+        check_wordings(task, variants[-1], field)
+    check_unique("variants", [variant.id for variant in variants])
+    return variants
+
+
+def check_unique(name: str, ids: Sequence[str]) -> None:
+    first: dict[str, int] = {}
+    for position, one in enumerate(ids):
+        if first.setdefault(one, position) != position:
+            raise InvalidRequest(
+                f"The id {quoted(one)} is a duplicate: {name}[{first[one]}] has it too.",
+                field=f"{name}[{position}].id",
+            )
