@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from app.errors import listed
+from app.errors import key_name, listed
 from app.importers.archives import unpack
 from app.importers.detection import detect
 from app.importers.formats import FORMATS
@@ -43,12 +43,23 @@ class Imported:
             if isinstance(case.label, str) and case.label.casefold() in skipped:
                 reading.count("Cases left out by `skip_labels`")
                 continue
-            reading.count("Cases with no label", case.label is None)
+            self._count_blanks(case)
             found = True
             yield case
         if not found:
             names = listed(source.name for source in self._files)
             raise fault(names, " ".join([f"no case was found as {self._format}.", *reading.notes]))
+
+    def _count_blanks(self, case: Case) -> None:
+        count = self._reading.count
+        count("Cases with no label", case.label is None)
+        count("Cases whose label is an empty list", case.label == [])
+        count(
+            "Cases with no patient id",
+            "patient_id" in self._reading.columns and not case.patient_id,
+        )
+        for name, value in case.groups.items():
+            count(f"Cases with no value for the group {key_name(name)}", value is None)
 
 
 def read_cases(files: Sequence[Source], options: ReadOptions) -> Imported:

@@ -61,56 +61,65 @@ def outline(source: Source, reading: Reading) -> dict[str, str] | None:
     """
     kinds: dict[str, str] = {}
     names = {"start_map": "object", "start_array": "list", "string": "text"}
-    key, depth, previous = "", 0, ""
-    with _parsing(source, reading) as feed:
-        for event, value in ijson.basic_parse(feed):
-            if depth == 0 and event == "start_array":
-                key = _TOP_LIST
-            elif depth == 1 and event == "map_key":
-                if (key := value) in kinds:
-                    raise _RepeatedKey(key_name(key))
-            elif depth == 1 and previous == "map_key":
-                kinds[key] = names.get(event, "other")
-            elif depth == 2 and (previous, event) == ("start_array", "start_map"):
-                kinds[key] = "objects"
-            depth += event.startswith("start_") - event.startswith("end_")
-            previous = event
-            if depth > _DEEPEST:
-                raise fault(source.line(feed.line), "it is nested too deeply. Flatten it.")
-    return None if key is _TOP_LIST else kinds
+    key, previous, is_list = "", "", False
+    for depth, event, value in _checked_events(source, reading):
+        if depth == 0 and event == "start_array":
+            is_list = True
+        elif depth == 1 and event == "map_key":
+            key = value
+        elif depth == 1 and previous == "map_key":
+            kinds[key] = names.get(event, "other")
+        elif depth == 2 and (previous, event) == ("start_array", "start_map"):
+            kinds[key] = "objects"
+        previous = event
+    return None if is_list else kinds
 
 
 def items(source: Source, reading: Reading, path: str) -> Iterator[Any]:
     """The values at a path such as `entry.item`, in a file that `outline` has checked."""
     with _parsing(source, reading) as feed:
-        yield from ijson.items(feed, path, map_type=_Object)
+        yield from ijson.items(feed, path)
 
 
 def members(source: Source, reading: Reading) -> Iterator[tuple[str, Any]]:
     """The keys and values of the outermost object, in a file that `outline` has checked."""
     with _parsing(source, reading) as feed:
-        yield from ijson.kvitems(feed, "", map_type=_Object)
+        yield from ijson.kvitems(feed, "")
+
+
+def _checked_events(source: Source, reading: Reading) -> Iterator[tuple[int, str, Any]]:
+    """Each parser event, with the number of lists and objects open before it."""
+    open_keys: list[set[str]] = []
+    with _parsing(source, reading) as feed:
+        for event, value in ijson.basic_parse(feed):
+            yield len(open_keys), event, value
+            if event == "map_key":
+                _add_key(value, open_keys[-1])
+            elif event.startswith("start_"):
+                open_keys.append(set())
+            elif event.startswith("end_"):
+                open_keys.pop()
+            if len(open_keys) > _DEEPEST:
+                raise fault(source.line(feed.line), "it is nested too deeply. Flatten it.")
 
 
 class _RepeatedKey(Exception):
     pass
 
 
-class _Object(dict[str, Any]):
-    def __setitem__(self, key: str, value: Any) -> None:
-        if key in self:
-            raise _RepeatedKey(key_name(key))
-        super().__setitem__(key, value)
+def _add_key(key: str, keys: set[str]) -> None:
+    if key in keys:
+        raise _RepeatedKey(key_name(key))
+    keys.add(key)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    built = _Object()
-    for key, value in pairs:
-        built[key] = value
-    return built
+    keys: set[str] = set()
+    for key, _ in pairs:
+        _add_key(key, keys)
+    return dict(pairs)
 
 
-_TOP_LIST = "(the outermost list)"
 _DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=Decimal)
 
 
@@ -126,7 +135,7 @@ class _Feed:
         if text := self._stream.readline(size // 4):
             self.line += self._at_line_start
             self._at_line_start = text.endswith("\n")
-        return text.encode()
+        return (text.removeprefix("\ufeff") if self.line == 1 else text).encode()
 
 
 @contextmanager

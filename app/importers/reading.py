@@ -5,7 +5,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from app.errors import key_name
 from app.importers.source import fault
 from app.schemas.importing import ReadOptions
 from app.schemas.task import Case
@@ -39,7 +38,7 @@ class Reading:
 
     def case(self, place: str, *, text: str, id: str | None = None, **parts: Any) -> Case:
         """A checked case, numbered by its position if it has no id."""
-        if not text.strip():
+        if not (text := text.strip()):
             raise fault(place, "the text is empty. Fill it in, or remove the case.")
         try:
             case = Case(id=str(len(self._ids) + 1) if id is None else id, text=text, **parts)
@@ -52,7 +51,7 @@ class Reading:
         if case.id in self._ids:
             raise fault(
                 place,
-                f"the id {key_name(case.id)} belongs to an earlier case too. Remove the repeat. "
+                "its id belongs to an earlier case too. Remove the repeat. "
                 "In a table, you can also choose another `id_column`, or name this one in "
                 "`ignore_columns` to number the cases.",
             )

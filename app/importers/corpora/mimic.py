@@ -11,11 +11,12 @@ from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.importers.tables import kinds
 from app.importers.tables.cases import cell
-from app.importers.tables.cells import as_text
+from app.importers.tables.cells import as_reference, as_text
+from app.importers.tables.names import plain
 from app.schemas.task import Case
 
 _WINDOW = timedelta(hours=48)
-_CATEGORIES = {"nursing", "nursing/other", "physician"}
+_CATEGORIES = {"nursing", "nursingother", "physician"}
 _COLUMNS = {
     "NOTEEVENTS": ("HADM_ID", "CHARTTIME", "CATEGORY", "ISERROR", "TEXT"),
     "ADMISSIONS": ("HADM_ID", "SUBJECT_ID", "HOSPITAL_EXPIRE_FLAG", "ETHNICITY"),
@@ -76,17 +77,18 @@ def _only(name: str, files: Sequence[Source]) -> Source:
 
 
 def _rows(source: Source, name: str, reading: Reading) -> _Rows:
+    spelt: dict[str, str] = {}
     for row in kinds.read_rows(source, reading):
-        spelt = {column.upper(): column for column in row.cells}
-        if missing := [column for column in _COLUMNS[name] if column not in spelt]:
-            raise fault(source.name, f"it has no column {missing[0]}. Send the table whole.")
-        values = (cell(row, spelt[column], as_text).strip() for column in _COLUMNS[name])
-        # pandas writes a column of ids that has a blank as 100001.0.
-        yield row.place, [each[:-2] if _is_whole_float(each) else each for each in values]
-
-
-def _is_whole_float(value: str) -> bool:
-    return value.endswith(".0") and value[:-2].isdigit()
+        spelt = spelt or {plain(column): column for column in row.cells}
+        values = []
+        for column in _COLUMNS[name]:
+            if plain(column) not in spelt:
+                raise fault(source.name, f"it has no column {column}. Send the table whole.")
+            convert = as_reference if column.endswith(("_ID", "_FLAG", "ERROR")) else as_text
+            values.append((cell(row, spelt[plain(column)], convert) or "").strip())
+        yield row.place, values
+    if not spelt:
+        raise fault(source.name, "it holds no rows. Send the table whole.")
 
 
 def _first_entries(stays: _Rows) -> dict[str, datetime]:
@@ -102,7 +104,7 @@ def _spool_notes(
 ) -> dict[str, list[_Note]]:
     notes = defaultdict(list)
     for place, (admission, charted, category, is_error, text) in rows:
-        if category.lower() not in _CATEGORIES:
+        if plain(category) not in _CATEGORIES:
             reading.count("Notes left out for not being by a nurse or a physician")
         elif is_error not in ("", "0"):
             reading.count("Notes left out for being marked as errors")

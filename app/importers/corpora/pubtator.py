@@ -55,4 +55,4 @@ def _article(article_id: str, lines: list[tuple[str, str]], reading: Reading) ->
             reading.count("Relations, left out")
         elif not _PASSAGE.match(line):
             raise fault(place, "expected the id, start, end, mention and type, with tabs between.")
-    return Annotated(lines[0][0], article_id, text.rstrip(), spans)
+    return Annotated(lines[0][0], article_id, " ".join(map(str.strip, passages)), spans)

@@ -14,7 +14,7 @@ from app.importers.tables.columns import Chooser, Columns
 from app.importers.tables.rows import Row, RowReader
 from app.schemas.task import Case
 
-ROWS_TO_GUESS_FROM = 200
+_ROWS_TO_GUESS_FROM = 200
 _T = TypeVar("_T")
 
 
@@ -27,7 +27,7 @@ def read(read_rows: RowReader, files: Sequence[Source], reading: Reading) -> Ite
 def with_columns(
     source: Source, rows: Iterator[Row], reading: Reading, *, with_text: bool = True
 ) -> Iterator[tuple[Row, Columns]]:
-    sample = list(islice(rows, ROWS_TO_GUESS_FROM))
+    sample = list(islice(rows, _ROWS_TO_GUESS_FROM))
     if not sample:
         raise fault(source.name, "it holds no rows. A table needs a header and one row a case.")
     chooser = Chooser(source.name, sample, reading)
@@ -36,6 +36,8 @@ def with_columns(
         if not seen.issuperset(row.cells):  # JSON may leave a key out until a row has a value.
             seen.update(row.cells)
             sample.append(row)
+            if len(sample) > 2 * _ROWS_TO_GUESS_FROM:
+                raise fault(row.place, "new keys keep appearing. Give every row the same keys.")
             before = columns
             columns = Chooser(source.name, sample, reading).choose(with_text=with_text)
             _check_same_parts(before, columns, row)
@@ -82,7 +84,7 @@ def _case(row: Row, columns: Columns, reading: Reading) -> Case:
         label=label,
         choices=options,
         groups=groups_of(row, columns),
-        patient_id=cell(row, columns.patient_id, cells.as_value).strip() or None,
+        patient_id=cell(row, columns.patient_id, cells.as_reference),
         fields=fields,
     )
 

@@ -4,6 +4,7 @@ import ast
 import datetime
 import json
 import math
+import re
 from decimal import Decimal
 from string import ascii_uppercase
 from typing import Any
@@ -47,6 +48,14 @@ def as_value(value: Any) -> str:
     return text
 
 
+def as_reference(value: Any) -> str | None:
+    """It must match across files, though pandas writes 12 as 12.0 in a column that has a blank."""
+    text = as_value(value).strip()
+    if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d", text):
+        raise BadCell("holds an id that a spreadsheet has rounded. Export it again as text.")
+    return re.sub(r"^(\d+)[.,]0$", r"\1", text) or None
+
+
 def as_prose(value: Any, between: str = "\n") -> str:
     """A list of passages is joined."""
     if not isinstance(value, list):
@@ -82,7 +91,9 @@ def as_choices(value: Any) -> dict[str, str]:
             raise BadCell("holds more than 26 options. Give them as an object with keys.")
         else:
             value = dict(zip(ascii_uppercase, value, strict=False))
-    return {key: text for key, text in as_mapping(value).items() if text.strip()}
+    options = {key: text for key, text in as_mapping(value).items() if text.strip()}
+    # A JSON object has no order that writers keep, and letters have one of their own.
+    return dict(sorted(options.items())) if all(len(key) == 1 for key in options) else options
 
 
 def _mention(item: dict[str, Any]) -> dict[str, str | None]:

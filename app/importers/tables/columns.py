@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from app.errors import InvalidRequest, key_name, listed, quoted
+from app.errors import InvalidRequest, listed, quoted
 from app.importers.reading import Reading
 from app.importers.source import fault
 from app.importers.tables import names
@@ -12,6 +12,7 @@ from app.importers.tables.names import Tiers, plain, snake_case
 from app.importers.tables.rows import Row, known_names
 
 _WORDS_OF_PROSE = 4
+_MOST_COLUMNS = 2000
 
 
 @dataclass
@@ -46,6 +47,8 @@ class Chooser:
         self._reading = reading
         self.all = list(dict.fromkeys(name for row in sample for name in row.cells))
         self._free = list(self.all)
+        if len(self.all) > _MOST_COLUMNS:
+            raise fault(file, f"it has more than {_MOST_COLUMNS:,} columns. Keep those needed.")
 
     def choose(self, *, with_text: bool = True) -> Columns:
         options = self._reading.options
@@ -82,7 +85,7 @@ class Chooser:
         for tier in tiers:
             found = self._take(column for column in self._free if plain(column) in tier)
             if len(found) > 1:
-                raise fault(self._file, f"set `{option}`: it could be any of {self._show(found)}.")
+                raise fault(self._file, f"set `{option}`: it could be any of {_show(found)}.")
             if found:
                 if tier is not tiers[0]:
                     self._note_guess(option, found)
@@ -94,14 +97,15 @@ class Chooser:
         if column := self.guess(option, tiers):
             return column
         found = self._take(filter(self._is_prose, self._free))
-        # With no known name and no look of one, the header may really be the first case.
-        if len(found) != 1 or not (self._has_header or len(found[0].split()) < _WORDS_OF_PROSE):
-            raise self.refusal(f"set `{option}`, and check that the first row names the columns.")
+        if len(found) != 1 or not self._has_header:
+            raise self.refusal(f"set `{option}`.")
         self._note_guess(option, found)
         return found[0]
 
     def refusal(self, cause: str) -> InvalidRequest:
-        return fault(self._file, f"{cause} Its columns are: {self._show(self.all)}.")
+        if not self._has_header:  # The first row may be a case, so it is not shown.
+            return fault(self._file, f"{cause} Check that its first row names the columns.")
+        return fault(self._file, f"{cause} Its columns are: {_show(self.all)}.")
 
     @property
     def _has_header(self) -> bool:
@@ -125,11 +129,11 @@ class Chooser:
         found = self._take(each for each in self._free if plain(own_name(each)) in names.GROUPS)
         groups = {own_name(column): column for column in found}
         if len(groups) < len(found):
-            raise fault(self._file, f"set `group_columns`: {self._show(found)} overlap.")
+            raise fault(self._file, f"set `group_columns`: {_show(found)} overlap.")
         self._note_guess("group_columns", found)
         if ages := [column for column in self._free if plain(own_name(column)) in names.AGES]:
             self._reading.note(
-                f"{self._show(ages)} is not a group. To compare ages, name it in `group_columns` "
+                f"{_show(ages)} is not a group. To compare ages, name it in `group_columns` "
                 "and give the analysis bands for it."
             )
         return groups
@@ -155,13 +159,14 @@ class Chooser:
 
     def _note_guess(self, option: str, columns: list[str]) -> None:
         if columns:
-            self._reading.note(f"Guessed `{option}`: {self._show(columns)}.")
-
-    def _show(self, columns: list[str]) -> str:
-        return listed(map(quoted if self._has_header else key_name, columns))
+            self._reading.note(f"Guessed `{option}`: {_show(columns)}.")
 
     def _account_for(self, columns: Columns) -> None:
         parts, seen = columns.by_part(), self._reading.columns_seen
         self._reading.columns |= parts
         for column in self.all:
             seen[column] = seen.get(column, False) or column in parts.values()
+
+
+def _show(columns: list[str]) -> str:
+    return listed(map(quoted, columns))

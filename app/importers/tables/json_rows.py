@@ -7,11 +7,13 @@ from app.errors import key_name, listed
 from app.importers import json_text
 from app.importers.reading import Reading
 from app.importers.source import Source, fault
-from app.importers.tables.names import TEXT, plain
+from app.importers.tables.names import CHOICES, LABEL, TEXT, plain
 from app.importers.tables.rows import Row
 
 _KEPT_WHOLE = {"groups", "fields", "choices", "options", "label"}
 _TEXT_NAMES = frozenset().union(*TEXT)
+_PARTS = CHOICES.union(*LABEL)
+"""A list of objects under such a key belongs to one case."""
 
 
 def read_rows(source: Source, reading: Reading) -> Iterator[Row]:
@@ -36,9 +38,7 @@ def _records(source: Source, reading: Reading) -> Iterator[tuple[str, Any]]:
     kinds = json_text.outline(source, reading)
     if kinds is None:
         return _numbered(source, reading, "item")
-    if any(kind == "text" and plain(key) in _TEXT_NAMES for key, kind in kinds.items()):
-        return _numbered(source, reading, "")
-    lists = [key for key, kind in kinds.items() if kind == "objects"]
+    lists = [key for key, kind in kinds.items() if kind == "objects" and plain(key) not in _PARTS]
     if "cases" in lists or len(lists) == 1:
         key = "cases" if "cases" in lists else lists[0]
         reading.note(f"The cases were taken from the list {key_name(key)}.")
@@ -46,6 +46,8 @@ def _records(source: Source, reading: Reading) -> Iterator[tuple[str, Any]]:
     if lists:
         names = listed(map(key_name, lists))
         raise fault(source.name, f"it holds several lists ({names}). Rename the right one `cases`.")
+    if any(kind == "text" and plain(key) in _TEXT_NAMES for key, kind in kinds.items()):
+        return _numbered(source, reading, "")
     if set(kinds.values()) == {"object"} and not _TEXT_NAMES.intersection(map(plain, kinds)):
         return (
             (f"{source.name}, record {number}", {"id": key, **record})

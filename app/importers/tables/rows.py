@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from app.errors import key_name
 from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.importers.tables.names import KNOWN, plain
@@ -82,7 +81,9 @@ def _names(row: GridRow) -> dict[int, str]:
     names = {index: cell.strip() for index, cell in enumerate(row.cells) if cell.strip()}
     if any(len(name) > _LONGEST_NAME for name in names.values()):
         raise fault(row.place, "this looks like data, not a header. Add a row of column names.")
-    ((name, times),) = Counter(names.values()).most_common(1)
-    if times > 1:
-        raise fault(row.place, f"two columns are named {key_name(name)}. Rename one.")
+    first: dict[str, int] = {}
+    for index, name in names.items():
+        if first.setdefault(name, index) != index:
+            cause = f"columns {first[name] + 1} and {index + 1} have the same name. Rename one."
+            raise fault(row.place, cause)
     return names

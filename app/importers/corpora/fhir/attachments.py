@@ -19,15 +19,15 @@ def is_readable(attachment: Attachment) -> bool:
 
 
 def text_of(place: str, note: DocumentReference, binaries: Mapping[str | None, Attachment]) -> str:
-    """Attachments are forms of one document, so the plainest is taken. Empty if none is text."""
+    """The attachments of the plainest type, joined. Empty if none is text."""
     given = [content.attachment for content in note.content]
     found = [each if each.data else binaries.get(bare_id(each.url), each) for each in given]
-    by_type = {_header(each).get_content_type(): each for each in found[::-1] if is_readable(each)}
-    kind = next((kind for kind in _READABLE if kind in by_type), None)
-    if kind is None:
-        return ""
-    text = re.sub(r"\r\n?", "\n", _decoded(place, by_type[kind]))
-    return _without_markup(text) if "html" in kind else text
+    for kind in _READABLE:
+        parts = [each for each in found if each.data and _header(each).get_content_type() == kind]
+        if parts:
+            texts = dict.fromkeys(re.sub(r"\r\n?", "\n", _decoded(place, part)) for part in parts)
+            return "\n\n".join(map(_without_markup, texts) if "html" in kind else texts)
+    return ""
 
 
 def _header(attachment: Attachment) -> Message:

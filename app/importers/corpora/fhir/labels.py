@@ -8,7 +8,7 @@ from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.importers.tables import kinds, names
 from app.importers.tables.cases import cell, groups_of, label_of, with_columns
-from app.importers.tables.cells import as_value
+from app.importers.tables.cells import as_reference
 from app.importers.tables.columns import Columns
 from app.importers.tables.rows import Row
 
@@ -81,4 +81,4 @@ class LabelTable:
 
 
 def _key(row: Row, column: str) -> str | None:
-    return bare_id(cell(row, column, as_value).strip())
+    return bare_id(cell(row, column, as_reference))

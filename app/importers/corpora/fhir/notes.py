@@ -12,15 +12,12 @@ from app.importers.corpora.fhir.resources import (
     DocumentReference,
     Entry,
     Patient,
-    bare_id,
     entries,
     recognises,
 )
 from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.schemas.task import Case
-
-_EXPORT_RECORDS = ("log.ndjson", "manifest.json")
 
 
 @dataclass
@@ -35,14 +32,15 @@ class _Index:
 
 
 def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
-    files = [each for each in files if each.path.name not in _EXPORT_RECORDS and each.head(1)]
+    files = [each for each in files if not _is_export_record(each)]
     exports = list(filter(recognises, files)) or files
-    group_names = _take_group_names(reading)
+    asked = reading.options.group_columns
+    for_table = [name for name in asked if name not in GROUPS]
+    reading.options = reading.options.model_copy(update={"group_columns": for_table})
     index = _index(exports, reading)
     table = _label_table([each for each in files if each not in exports], index, reading)
     for entry, note in _notes(exports, reading):
-        subject = bare_id(note.subject.reference)
-        person = index.person(subject)
+        person = index.person(note.patient)
         labelled = table.find(entry.id, person.id) if table else Labelled(None, {})
         text = attachments.text_of(entry.place, note, index.binaries)
         if not text.strip():
@@ -50,24 +48,23 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
         elif labelled is None:
             reading.count("Notes left out for having no label")
         else:
-            reading.count("Notes whose Patient was not sent", subject not in index.people)
-            groups = person.groups_on(note.date or note.context.period.start)
+            reading.count("Notes whose Patient was not sent", note.patient not in index.people)
+            known = person.groups_on(note.date or note.context.period.start)
+            names = asked or (*DEFAULT_GROUPS, *labelled.groups)
             yield reading.case(
                 entry.place,
                 id=entry.id,
                 text=text,
                 label=labelled.label,
                 patient_id=person.id,
-                groups={name: groups[name] for name in group_names} | labelled.groups,
+                groups={name: labelled.groups.get(name) or known.get(name) for name in names},
             )
 
 
-def _take_group_names(reading: Reading) -> Sequence[str]:
-    """Of `group_columns`, those that a Patient has. The rest are left for the table of labels."""
-    asked = reading.options.group_columns
-    others = [name for name in asked if name not in GROUPS]
-    reading.options = reading.options.model_copy(update={"group_columns": others})
-    return [name for name in asked if name in GROUPS] if asked else DEFAULT_GROUPS
+def _is_export_record(source: Source) -> bool:
+    """A bulk export's own log or manifest, or its file for a type that had no resources."""
+    is_empty = source.suffix == ".ndjson" and not source.head(1)
+    return is_empty or source.path.name in ("log.ndjson", "manifest.json")
 
 
 def _label_table(tables: Sequence[Source], index: _Index, reading: Reading) -> LabelTable | None:
@@ -90,7 +87,7 @@ def _index(files: Sequence[Source], reading: Reading) -> _Index:
                 raise fault(entry.place, "an earlier Patient with this id differs. Keep one.")
         elif entry.kind == "DocumentReference":
             index.note_ids.add(entry.id)
-            index.subjects.add(bare_id(entry.parse(DocumentReference).subject.reference))
+            index.subjects.add(entry.parse(DocumentReference).patient)
         elif entry.kind == "Binary" and attachments.is_readable(binary := entry.parse(Attachment)):
             index.binaries |= dict.fromkeys(entry.aliases, binary)
         else:

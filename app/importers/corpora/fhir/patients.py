@@ -1,6 +1,5 @@
 """The groups that a Patient gives a note."""
 
-import re
 from bisect import bisect_right
 from typing import NamedTuple, Self
 
@@ -47,12 +46,10 @@ def _us_core(patient: Patient, name: str) -> str | None:
 
 def _age(born: str | None, day: str | None) -> int | None:
     """In whole years. A date that gives only its year or month counts from the start of it."""
-    birth, then = _date(born), _date(day)
-    if birth is None or then is None or then < birth:
+    if not born or not day or (then := _date(day)) < (birth := _date(born)):
         return None
     return then[0] - birth[0] - (then[1:] < birth[1:])
 
 
-def _date(value: str | None) -> tuple[int, ...] | None:
-    match = re.match(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?:$|[T ])", value or "")
-    return tuple(int(part) for part in match.groups("1")) if match else None
+def _date(value: str) -> tuple[int, ...]:
+    return tuple(map(int, f"{value[:10]}-01-01".split("-")[:3]))

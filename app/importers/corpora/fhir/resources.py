@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 from pydantic.alias_generators import to_camel
 
 from app.importers import json_text
 from app.importers.reading import Reading
 from app.importers.source import Source, fault
+
+_Date = Annotated[str, StringConstraints(pattern=r"^\d{4}(-\d\d(-\d\d([T ].*)?)?)?$")]
 
 
 class _Element(BaseModel):
@@ -31,7 +33,7 @@ class Extension(_Element):
 class Patient(_Element):
     id: str | None = None
     gender: str | None = None
-    birth_date: str | None = None
+    birth_date: _Date | None = None
     extension: list[Extension] = []
 
 
@@ -52,7 +54,7 @@ class _Reference(_Element):
 
 
 class _Period(_Element):
-    start: str | None = None
+    start: _Date | None = None
 
 
 class _Context(_Element):
@@ -63,10 +65,20 @@ class DocumentReference(_Element):
     id: str | None = None
     status: str | None = None
     doc_status: str | None = None
-    date: str | None = None
+    date: _Date | None = None
     subject: _Reference = _Reference()
     context: _Context = _Context()
     content: list[_Content] = []
+
+    @property
+    def patient(self) -> str | None:
+        """None for a contained resource, whose id means nothing outside this note."""
+        reference = self.subject.reference or ""
+        return (
+            None
+            if re.search(r"^#|\b(Group|Practitioner|Device)/", reference)
+            else bare_id(reference)
+        )
 
 
 _E = TypeVar("_E", bound=_Element)

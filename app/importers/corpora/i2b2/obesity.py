@@ -26,7 +26,7 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
             if not (label := judgments.pop(record.get("id", "").strip(), None)):
                 reading.count("Records left out for having no judgment")
                 continue
-            text = xml_text.text_of(record.find("text")).strip()
+            text = xml_text.text_of(record.find("text"))
             place = f"{source.name}, record {number}"
             yield reading.case(place, id=record.get("id"), text=text, label=label)
     reading.count("Judgments whose record was not sent", len(judgments))

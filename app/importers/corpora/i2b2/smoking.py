@@ -19,6 +19,6 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
             yield reading.case(
                 f"{source.name}, record {number}",
                 id=record.get("ID"),
-                text=xml_text.text_of(record.find("TEXT")).strip(),
+                text=xml_text.text_of(record.find("TEXT")),
                 label=None if smoking is None else smoking.get("STATUS"),
             )

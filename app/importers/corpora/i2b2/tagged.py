@@ -34,9 +34,7 @@ def read_cohort(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
             raise fault(source.name, "it has no criteria under TAGS. Send the annotated file.")
         label = criteria[only_target(reading, criteria, "criterion")]
         patient = source.path.stem
-        yield reading.case(
-            source.name, id=patient, patient_id=patient, text=text.strip(), label=label
-        )
+        yield reading.case(source.name, id=patient, patient_id=patient, text=text, label=label)
 
 
 def read_risk_factors(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
@@ -59,7 +57,7 @@ def _risk_factors(source: Source, reading: Reading) -> Annotated:
         spelt = mention_text(place, stated, text[start:end], text, reading)
         spans[Span((start,), spelt, tag.tag)] = None
     name = source.path.stem  # Such as 220-03: the patient, then the visit.
-    return Annotated(source.name, name, text.strip(), list(spans), name.partition("-")[0])
+    return Annotated(source.name, name, text, list(spans), name.partition("-")[0])
 
 
 def _text_and_tags(source: Source, reading: Reading) -> tuple[str, list[Element]]:
