@@ -17,7 +17,7 @@ _LARGEST_RATIO = 200
 _MOST_MEMBERS = 50_000
 _DEEPEST_NESTING = 2
 _BLOCK = 1 << 20
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 _DAMAGED = "the archive is damaged or cut short. Pack it again."
 
 
@@ -47,7 +47,7 @@ def unpack(files: Sequence[Source]) -> Iterator[Source]:
 def open_zip(source: Source) -> zipfile.ZipFile:
     try:
         archive = zipfile.ZipFile(source.rewound())
-    except (*_DAMAGE, ValueError, OSError):
+    except _DAMAGE:
         raise fault(source.name, _DAMAGED) from None
     if len(archive.infolist()) > _MOST_MEMBERS:
         raise TooLarge(f"{source.name}: it holds more than {_MOST_MEMBERS:,} files. Split it.")

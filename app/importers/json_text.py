@@ -15,6 +15,10 @@ from app.importers.source import Source, fault
 from app.importers.text import numbered_lines, open_text, preview
 
 _DEEPEST = 100
+# ijson's C parser crashes the process on an integer past Python's limit of 4,300 digits. Less than
+# half of that is looked for, since a number may lie across two reads.
+_ENDLESS_NUMBER = re.compile(r"[0-9](?<![0-9]{2})[0-9]{2000}")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _OBJECT_AFTER_OBJECT = re.compile(r"\{[^\n]*\}[ \t]*\n\s*\{")
 
 
@@ -45,6 +49,10 @@ def line_objects(source: Source, reading: Reading) -> Iterator[tuple[str, dict[s
         place = source.line(number)
         try:
             value = _DECODER.decode(line)
+            if _SURROGATE.search(line):
+                json.dumps(value, ensure_ascii=False, default=str).encode()
+        except UnicodeEncodeError:
+            raise fault(place, "it holds a broken Unicode escape. Export it again.") from None
         except _RepeatedKey as repeated:
             raise fault(place, f"the key {repeated} is given twice. Remove one.") from None
         except (ValueError, ArithmeticError, RecursionError):
@@ -135,6 +143,8 @@ class _Feed:
         if text := self._stream.readline(size // 4):
             self.line += self._at_line_start
             self._at_line_start = text.endswith("\n")
+        if _ENDLESS_NUMBER.search(text):
+            raise OverflowError
         return (text.removeprefix("\ufeff") if self.line == 1 else text).encode()
 
 

@@ -86,7 +86,7 @@ def test_notes_that_are_left_out_are_counted():
     "attachments",
     [
         [attachment("5 µg\r\nStop".encode("cp1252"), "text/plain; charset=windows-1252")],
-        [attachment("<style>p{}</style><p>5 <b>&micro;g</b></p>Stop", "text/html")],
+        [attachment("<style>p{}</style><p>5\f<!-- a --><b>&micro;g</b></p>Stop", "text/html")],
         [attachment("<p>Other</p>", "text/html"), attachment("5 µg\nStop", "text/plain")],
     ],
 )

@@ -39,6 +39,7 @@ def test_packing_and_splitting_change_nothing(files):
         ({"a.zip": zipped({})}, "no file"),
         ({"a.csv.gz": gzip.compress(TABLE)[:-6]}, "damaged or cut short"),
         ({"a.zip": zipped({"a.csv": TABLE})[:-30]}, "damaged or cut short"),
+        ({"a.zip": zipped({"a.csv": TABLE}).replace(b"a.csv", b"a", 1)}, "damaged or cut short"),
         ({"a.zip": zipped({"a.csv": TABLE}, zipfile.ZIP_BZIP2)}, "Pack it with Deflate"),
         ({"a.gz": gzip.compress(gzip.compress(gzip.compress(TABLE)))}, "nested too deeply"),
         ({"a.tar": bytes(257) + b"ustar\0"}, "pack it as a zip"),

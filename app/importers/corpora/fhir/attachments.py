@@ -12,6 +12,7 @@ from app.importers.source import fault
 
 _READABLE = ("text/plain", "text/markdown", "text/html", "application/xhtml+xml")
 _BREAKS_LINE = ("p", "div", "br", "tr", "li", "pre", "h1", "h2", "h3", "h4", "h5", "h6")
+_GAPS = dict.fromkeys(_BREAKS_LINE, "\n") | {"td": " ", "th": " "}
 
 
 def is_readable(attachment: Attachment) -> bool:
@@ -49,12 +50,16 @@ def _decoded(place: str, attachment: Attachment) -> str:
 def _without_markup(html: str) -> str:
     from lxml import etree
 
-    root = etree.fromstring(html.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    root = etree.fromstring(html.encode(), parser)
     if root is None:
         return ""
     etree.strip_elements(root, "head", "script", "style", with_tail=False)
-    for element in root.iter("td", "th", *_BREAKS_LINE):
-        gap = "\n" if element.tag in _BREAKS_LINE else " "
-        element.text, element.tail = gap + (element.text or ""), gap + (element.tail or "")
-    lines = (" ".join(line.split()) for line in "".join(root.itertext()).split("\n"))
+    pieces = []
+    for event, element in etree.iterwalk(root, events=("start", "end")):
+        text = element.text if event == "start" else element.tail
+        pieces += [_GAPS.get(element.tag, ""), text or ""]
+    lines = (" ".join(line.split()) for line in "".join(pieces).split("\n"))
     return "\n".join(filter(None, lines))
