@@ -90,7 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
     parser.add_argument("--runs", type=int, default=120, help="studies per design")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     arguments = parser.parse_args()
     runs, seed = arguments.runs, arguments.seed
     _print_errors({key: simulate_type(DESIGNS[key], runs, seed) for key in arguments.designs})

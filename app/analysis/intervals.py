@@ -12,6 +12,7 @@ _TAIL = 0.025
 _FEWEST_FOR_WILSON = 9.5  # Effective sizes are not whole numbers.
 _REFINEMENTS = 10
 _PRIOR_PATIENTS = 4
+_STUDENT = 2.4  # Student's t, squared, exceeds z squared by about this over its degrees of freedom.
 
 
 def z_for(looks: int = 1) -> float:
@@ -89,8 +90,9 @@ def effective_items(rate: Floats, items: Floats, share: Floats, influence: Float
     # The jackknife's: a large case pulls the rate towards itself, which hides its own error.
     squares = divide(influence, 1 - share, 0) ** 2
     variance = squares.sum(axis=-1)
-    measured = divide(variance, rate * (1 - rate), 0)
     carriers = divide(variance**2, sum_of_squares(squares), 0)
+    # False items come in bursts, and a few bursts say little about how large the next will be.
+    measured = divide(variance, rate * (1 - rate), 0) * (1 + divide(_STUDENT, carriers, 0))
     all_or_none = sum_of_squares(share)
     leaning = (carriers * measured + _PRIOR_PATIENTS * all_or_none) / (carriers + _PRIOR_PATIENTS)
     floor = np.minimum(divide(1, items, 0), all_or_none)

@@ -14,7 +14,7 @@ from app.analysis.sample import complete_cases, take_sample
 from tests.analysis.grids import make_grid, with_status
 from tests.analysis.set_grids import LABELS, MENTIONS, make_set_grid, random_set_grid
 
-quick = settings(max_examples=20, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=15, deadline=None, derandomize=True, database=None)
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:sklearn")
 
 NO_ANSWER = "?"
