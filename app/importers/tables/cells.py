@@ -51,7 +51,7 @@ def as_value(value: Any) -> str:
 def as_reference(value: Any) -> str | None:
     """It must match across files, though pandas writes 12 as 12.0 in a column that has a blank."""
     text = as_value(value).strip()
-    if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d", text):
+    if re.fullmatch(r"\d([.,]\d+[eE]\+?|[eE]\+)\d+", text):
         raise BadCell("holds an id that a spreadsheet has rounded. Export it again as text.")
     return re.sub(r"^(\d+)[.,]0$", r"\1", text) or None
 
