@@ -10,7 +10,7 @@ from starlette.datastructures import FormData, UploadFile
 from app.api.bodies import limited
 from app.api.dependencies import Limit, Team, TheDatabase
 from app.api.problems import documented
-from app.errors import InvalidRequest
+from app.errors import InvalidRequest, key_name
 from app.evaluations.views import paged
 from app.importers import Source
 from app.library.datasets import upload
@@ -124,6 +124,8 @@ def _options(form: FormData) -> UploadOptions:
         field = UploadOptions.model_fields.get(name)
         kinds = (field.annotation, *get_args(field.annotation)) if field else ()
         is_list = any(get_origin(kind) is list for kind in kinds)
+        if not is_list and len(form.getlist(name)) > 1:
+            raise InvalidRequest("It is given more than once.", field=key_name(name))
         given[name] = [one for one in form.getlist(name) if one] if is_list else form[name]
     try:
         return UploadOptions.model_validate(given)

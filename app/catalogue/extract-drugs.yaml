@@ -6,6 +6,7 @@ description: >-
 task:
   name: extract-drugs
   type: extraction
+  labels: [Drug]
   metric: f1
 variants:
   - id: plain-1

@@ -6,6 +6,7 @@ description: >-
 task:
   name: extract-problems
   type: extraction
+  labels: [problem]
   metric: f1
 variants:
   - id: plain-1

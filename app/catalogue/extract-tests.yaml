@@ -5,6 +5,7 @@ description: >-
 task:
   name: extract-tests
   type: extraction
+  labels: [test]
   metric: f1
 variants:
   - id: plain-1

@@ -5,6 +5,7 @@ description: >-
 task:
   name: extract-treatments
   type: extraction
+  labels: [treatment]
   metric: f1
 variants:
   - id: plain-1

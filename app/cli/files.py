@@ -33,6 +33,8 @@ def resolve_files(client: Client, file: RequestFile, folder: Path, console: Cons
 
 
 def read_variants(path: Path, column: str | None) -> list[Json]:
+    if path.is_dir():
+        raise InvalidRequest(f"{path} is a folder. Variants come from one file.")
     with _existing(path).open("rb") as file:
         variants = read_instructions(Source(path.name, file), column)
     return [variant.model_dump(exclude_defaults=True) for variant in variants]

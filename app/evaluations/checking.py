@@ -79,6 +79,10 @@ def check(request: EvaluationRequest, sources: Sources, settings: Settings) -> S
         product_version=__version__,
     )
     spec.warnings = list(unused_parts(spec, cases))
+    for warning in spec.warnings:
+        # A stored task's braces are meant as slots, so cases that lack the field do not suit it.
+        if warning.code == "unfilled_slot" and not request.variants:
+            raise InvalidRequest(f"{warning.message} Give the cases that field.", field="cases")
     groups = groups_by_attribute([case.groups for case in cases])
     check_analysis(task, options, groups, has_scores=spec.has_scores)
     return Submission(spec, cases, supplied)

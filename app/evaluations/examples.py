@@ -2,19 +2,21 @@
 
 import asyncio
 import random
+import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 import numpy as np
 
 from app.backends.embedding import Embedder, Vectors
 from app.backends.registry import Registry
-from app.errors import PromptRejected
+from app.errors import PromptRejected, quoted
 from app.evaluations.sources import MOST_EXAMPLES
 from app.hashing import digest
 from app.schemas.few_shot import ExampleChoice
 from app.schemas.stored import Spec, StoredCase
 from app.store import cases
 from app.store.database import Database
+from app.tasks.prompts import as_seen
 
 Fits = Callable[[StoredCase], Awaitable[bool]]
 
@@ -44,6 +46,12 @@ class ExamplePool:
                 chosen[key] = await self._choose(case, choice, nearest, fits)
         return [chosen[choice.model_dump_json()] for choice in choices]
 
+    async def check(self, choices: Sequence[ExampleChoice], fits: Fits) -> None:
+        """Raises PromptRejected if the examples are too long for any case. Embeds nothing."""
+        nobody = StoredCase(id="", text_hash=None)
+        for choice in choices:
+            await self._choose(nobody, choice, self._examples, fits)
+
     async def _choose(
         self, case: StoredCase, choice: ExampleChoice, nearest: list[StoredCase], fits: Fits
     ) -> list[StoredCase]:
@@ -59,7 +67,12 @@ class ExamplePool:
         for candidate in candidates:
             if len(examples) == choice.k:
                 break
-            if not _gives_away(candidate, case) and await self._is_short(candidate, fits):
+            if not await self._is_short(candidate, fits):
+                if choice.examples:
+                    raise PromptRejected(
+                        f"The example {quoted(candidate.id)} is longer than example_tokens."
+                    )
+            elif not _gives_away(candidate, case):
                 examples.append(candidate)
         if len(examples) < (choice.k or 0) and not choice.examples:
             raise PromptRejected(
@@ -107,12 +120,17 @@ async def open_pool(
         embedder = await registry.embedder(few_shot.embedding_model)
     which = cases.of_dataset(team, few_shot.dataset)
     found = await database.run(cases.page, which, -1, MOST_EXAMPLES)
-    return ExamplePool((one for one in found.values() if one.label not in (None, "")), embedder)
+    labelled = (one for one in found.values() if one.label not in (None, ""))
+    return ExamplePool((as_seen(one, spec.variants) for one in labelled), embedder)
 
 
 def _gives_away(example: StoredCase, case: StoredCase) -> bool:
-    same_patient = bool(case.patient_id) and example.patient_id == case.patient_id
-    return same_patient or (example.text or "").split() == (case.text or "").split()
+    """Whether it is of the same patient, or is the same note give or take case and a signature."""
+    if case.patient_id and (example.patient_id or "").casefold() == case.patient_id.casefold():
+        return True
+    words = (" ".join(re.findall(r"\w+", (one.text or "").casefold())) for one in (example, case))
+    short, long = sorted(words, key=len)
+    return f" {short} " in f" {long} " and 2 * len(short) >= len(long)
 
 
 def _shuffled(examples: Sequence[StoredCase], *seed: object) -> list[StoredCase]:

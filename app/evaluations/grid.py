@@ -46,8 +46,8 @@ def _unanswered(
         variants=spec.variants,
         case_ids=[case.id for case in cases],
         labels=np.array(labels, np.int16),
-        # Copies of one note are no more evidence than the note.
-        patient_ids=[case.patient_id or case.text_hash for case in cases],
+        # Copies of one note, or several questions about it, are not independent.
+        patient_ids=[case.patient_id or (case.text_hash or "").partition(".")[0] for case in cases],
         groups=groups_by_attribute([case.groups for case in cases]),
         text_handling=[TextHandling.WHOLE] * len(cases),
         statuses=np.full(shape, STATUS_CODES[PredictionStatus.UNSUPPLIED], np.int8),

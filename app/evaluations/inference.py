@@ -17,6 +17,7 @@ from app.schemas.stored import StoredCase
 from app.store.predictions import Calls, Cell, Result
 from app.tasks.base import Outcome
 from app.tasks.dialogues import Dialogue
+from app.tasks.prompts import as_seen
 
 
 @dataclass
@@ -36,6 +37,7 @@ async def predict(
     pool: ExamplePool | None,
 ) -> AsyncIterator[Harvest]:
     """Yields after each round of calls, so that a crash loses one round at most."""
+    case = as_seen(case, session.spec.variants)
     try:
         fitted = await session.fit(case)
         examples = await session.examples(case, pool) if fitted.chunks else []

@@ -54,5 +54,7 @@ def check_examples(
             )
         if choice.examples and (choice.select != "fixed" or len(choice.examples) < (choice.k or 0)):
             raise InvalidRequest("`examples` needs select: fixed, and k ids or more.", field=field)
+        if choice.examples and len(set(choice.examples)) < len(choice.examples):
+            raise InvalidRequest("An example is named twice.", field=field)
         if unknown := [quoted(name) for name in choice.examples or () if name not in labelled]:
             raise InvalidRequest(f"The pool has no labelled case {listed(unknown)}.", field=field)

@@ -8,6 +8,7 @@ from app.schemas.evaluation import Preview, PromptPreview, WorkSize
 from app.schemas.prediction import TextHandling
 from app.schemas.stored import StoredCase
 from app.tasks.long_text import Fitted
+from app.tasks.prompts import as_seen
 
 
 async def make_preview(
@@ -18,6 +19,7 @@ async def make_preview(
     pool: ExamplePool | None,
 ) -> Preview:
     spec = submission.spec
+    case = as_seen(case, spec.variants)
     fitted, prompts = Fitted(TextHandling.WHOLE, []), {}
     try:
         if session and (fitted := await session.fit(case)).chunks:

@@ -171,7 +171,7 @@ class Evaluations:
         else:
             longest = heapq.nlargest(LONGEST_CASES, submission.cases, _length)
         await session.check_room(longest)
-        await open_pool(self._database, self._registry, team, spec)
+        await session.check_examples(await open_pool(self._database, self._registry, team, spec))
         return session
 
 

@@ -16,13 +16,14 @@ from app.evaluations.room import (
     text_that_fits,
 )
 from app.schemas.exchange import Decoding, Meter, Prompt
+from app.schemas.few_shot import ExampleChoice
 from app.schemas.model import BackendInfo
 from app.schemas.stored import Plan, Spec, StoredCase
 from app.schemas.task import Case, Variant
 from app.tasks.base import TaskRules
 from app.tasks.dialogues import Dialogue, OneQuestion, TokenByToken
 from app.tasks.long_text import Fitted, fit, surely_fits
-from app.tasks.prompts import Phrasing, shown_choices
+from app.tasks.prompts import Phrasing, as_seen, shown_choices
 from app.tasks.types import rules_of
 
 _LABEL_ROOM = 16
@@ -54,18 +55,27 @@ class Session:
 
     async def examples(self, case: StoredCase, pool: ExamplePool | None) -> list[list[StoredCase]]:
         """For each variant."""
-        base = self.spec.options.few_shot
-        if not (pool and base):
+        if pool is None:
             return [[] for _ in self.phrasings]
+        return await pool.choose(case, self._example_choices(), self._example_fits)
+
+    async def check_examples(self, pool: ExamplePool | None) -> None:
+        try:
+            if pool:
+                await pool.check(self._example_choices(), self._example_fits)
+        except PromptRejected as rejection:
+            raise InvalidRequest(rejection.message, field="options.few_shot") from None
+
+    def _example_choices(self) -> list[ExampleChoice]:
+        base = self.spec.options.few_shot
+        assert base
+        return [one.few_shot.over(base) if one.few_shot else base for one in self.spec.variants]
+
+    async def _example_fits(self, example: StoredCase) -> bool:
         # Measured in the task's own words, so that every variant has the same pool.
         neutral = Phrasing(self.rules, Variant(id="(none)", instruction="?"), None, {})
-
-        async def fits(example: StoredCase) -> bool:
-            text, limit = neutral.worked(example), self.room.example_tokens or 0
-            return surely_fits(text, limit) or await self.backend.count_tokens(text) <= limit
-
-        choices = [v.few_shot.over(base) if v.few_shot else base for v in self.spec.variants]
-        return await pool.choose(case, choices, fits)
+        text, limit = neutral.worked(example), self.room.example_tokens or 0
+        return surely_fits(text, limit) or await self.backend.count_tokens(text) <= limit
 
     async def fit(self, case: Case) -> Fitted:
         """The case's text, in the pieces that every variant will see."""
@@ -89,7 +99,9 @@ class Session:
         )
         if room >= self.room.chunk_tokens:
             return
-        for text in (f"{case.text}\n{_beside_text(case)}" for case in longest):
+        for text in (
+            f"{case.text}\n{_beside_text(as_seen(case, spec.variants))}" for case in longest
+        ):
             if not surely_fits(text, room) and await self.backend.count_tokens(text) > room:
                 remedy = f", or set options.long_text.chunk_tokens to {room} or less"
                 raise InvalidRequest(

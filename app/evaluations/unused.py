@@ -6,6 +6,7 @@ from app.errors import key_name, listed
 from app.schemas.report import ReportWarning
 from app.schemas.stored import Spec
 from app.schemas.task import Case, Task
+from app.tasks.extraction import Extraction, mention_types
 from app.tasks.prompts import RESERVED_SLOTS, slots
 
 
@@ -22,6 +23,13 @@ def unused_parts(spec: Spec, cases: Sequence[Case]) -> Iterator[ReportWarning]:
             yield _warning("unused_field", f"No instruction places these fields: {names}.")
         if task.descriptions and "labels" not in placed:
             yield _warning("unused_setting", "task.descriptions is shown only through {labels}.")
+    types = sorted(mention_types(cases)) if task.type == "extraction" else []
+    if len(types) > 1 and not task.labels:
+        yield _warning(
+            "mixed_types", f"The task has no types, so all of these count: {listed(types)}."
+        )
+    if unwanted := [kind for kind in types if not Extraction(task).is_wanted(kind)]:
+        yield _warning("unused_types", f"Mentions of these types are left out: {listed(unwanted)}.")
     is_set = task.threshold != Task.model_fields["threshold"].default
     if is_set and not (task.is_binary and spec.has_scores):
         yield _warning("unused_setting", "task.threshold applies only to two labels with scores.")

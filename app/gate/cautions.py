@@ -24,14 +24,14 @@ _CATCH_ALWAYS_NO = {"recall", "lenient_recall"}
 _CATCH_ALWAYS_YES = {"specificity", "false_positive_rate", "precision", "lenient_precision"}
 # Scores that rank well can all lie on one side of the threshold.
 _RANKING = {"auroc", "auprc", "macro_auroc"}
-# Where one label is common, a constant model does well in these.
-_FOOLED_BY_IMBALANCE = {"accuracy", "brier", "calibration_error"}
+# Where one label is common, or most sets are empty, a constant model does well in these.
+_FOOLED_BY_IMBALANCE = {"accuracy", "brier", "calibration_error", "lenient_f1_per_case"}
 
 
 def policy_warnings(policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
     floors = {name for rule in policy.rules for name in _floors(rule, spec.task)}
     one_sided = _CATCH_ALWAYS_NO | _CATCH_ALWAYS_YES
-    weak = one_sided | (_FOOLED_BY_IMBALANCE if spec.task.is_binary else set())
+    weak = one_sided | (_FOOLED_BY_IMBALANCE if spec.task.is_binary or spec.task.answers_with_sets else set())
     guards_answers = floors - weak - _RANKING or (
         floors & _CATCH_ALWAYS_NO and floors & _CATCH_ALWAYS_YES
     )

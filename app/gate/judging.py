@@ -19,10 +19,9 @@ def judge(policy: Policy, evidence: Evidence) -> Judgement:
         for position, rule in enumerate(policy.rules)
         for result in judge_rule(position, rule, evidence)
     ]
-    cases = sum(report.cases.by_label.values()) or report.cases.analysed
     groups = {name: list(attribute.groups) for name, attribute in report.fairness.items()}
     requirements = [
-        *check_requires(policy.requires, evidence.spec, cases, groups),
+        *check_requires(policy.requires, evidence.spec, _cases_that_count(evidence), groups),
         check_missing(policy.max_missing, report),
     ]
     verdict, reason = _overall(rules, requirements)
@@ -37,6 +36,17 @@ def judge(policy: Policy, evidence: Evidence) -> Judgement:
             *(warning for warning in report.warnings if warning.code in _BEAR_ON_A_PASS),
         ],
     )
+
+
+def _cases_that_count(evidence: Evidence) -> int:
+    """Those that were analysed and, unless none is, labelled."""
+    counts = evidence.report.cases
+    if not counts.labelled:
+        return counts.analysed
+    if evidence.spec.task.answers_with_sets:
+        # There a case can be under several labels, so this is the fewest that it can be.
+        return max(0, counts.analysed - (counts.total - counts.labelled))
+    return sum(counts.by_label.values())
 
 
 def _overall(

@@ -46,4 +46,6 @@ def upload(
         cases.add(connection, team, dataset_id, kept())
     if given.name:
         datasets.give_name(connection, team, dataset_id, given.name)
-    return datasets.get(connection, team, dataset_id), is_new
+    return datasets.get(connection, team, dataset_id).model_copy(
+        update={"how_read": how_read}
+    ), is_new

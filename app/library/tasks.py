@@ -4,11 +4,15 @@ import difflib
 
 from sqlalchemy import Connection
 
+from app.analysis.checks import check_analysis
 from app.catalogue import catalogue
 from app.errors import InvalidRequest, NotFound, listed
+from app.schemas.options import AnalysisOptions
+from app.schemas.stored import StoredCase
 from app.schemas.stored_task import StoredTask, TaskBinding, TaskDefinition
-from app.store import datasets, tasks
-from app.tasks.types import settle
+from app.schemas.task import Case
+from app.store import cases, datasets, tasks
+from app.tasks.types import rules_of, settle
 from app.tasks.variants import settle_variants
 
 
@@ -27,15 +31,26 @@ def get(connection: Connection, team: str, name: str) -> StoredTask:
 
 def put(connection: Connection, team: str, task: TaskDefinition) -> tuple[StoredTask, bool]:
     """The stored task, and whether it is new. Runs keep the task as it was when they began."""
-    if task.type != "multiple_choice":
-        settle_variants(settle(task, []), task.variants or [])
+    given: list[StoredCase] = []
     if task.dataset:
         try:
             task.dataset = datasets.get(connection, team, task.dataset).id
         except NotFound as error:
             raise InvalidRequest(error.message, field="dataset") from None
+        given = cases.without_text(connection, cases.of_dataset(team, task.dataset))
+    _check(task, given)
     is_new = tasks.put(connection, team, task)
     return get(connection, team, task.name), is_new
+
+
+def _check(task: TaskDefinition, given: list[StoredCase]) -> None:
+    # With no dataset yet, any choices will do to settle the keys.
+    settled = settle(task, given or [Case(choices={"A": "?", "B": "?"})])
+    settle_variants(settled, task.variants or [])
+    check_analysis(settled, AnalysisOptions(), {}, has_scores=True)
+    rules = rules_of(settled)
+    for position, case in enumerate(given):
+        rules.truth(case, f"dataset[{position}].label")
 
 
 def bind(connection: Connection, team: str, name: str, binding: TaskBinding) -> StoredTask:

@@ -14,12 +14,12 @@ class UploadOptions(ReadOptions):
     name: StoredName | None = None
     """What requests may call it, besides its id. A name never moves to other cases."""
     sample: int | None = Field(None, ge=1)
-    """Keep only this many cases. The same file gives the same ones, in whatever order."""
+    """Keep only this many cases, chosen by a hash of their ids."""
 
 
 class Dataset(Output):
     id: str
-    """SHA-256 of the cases, whatever their order and file format."""
+    """SHA-256 of the cases with their ids, whatever their order and file format."""
     names: list[str]
     n_cases: int
     how_read: HowRead

@@ -6,7 +6,6 @@ from typing import Annotated
 from pydantic import Field
 
 from app.schemas.base import Input, Key, Name, Output
-from app.schemas.task import Mention
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
@@ -46,6 +45,11 @@ class SuppliedPrediction(Input):
     """The model's reply, parsed like a generated answer."""
 
 
+class FoundMention(Output):
+    text: str
+    type: str | None
+
+
 class Prediction(Output):
     """The model's answer for one case under one variant."""
 
@@ -53,9 +57,9 @@ class Prediction(Output):
     variant: str
     repeat: int
     status: PredictionStatus
-    label: str | list[str] | list[Mention] | None
+    label: str | list[str] | list[FoundMention] | None
     """The case's true label."""
-    answer: str | list[str] | list[Mention] | None
+    answer: str | list[str] | list[FoundMention] | None
     score: float | None
     """The positive label's probability with two labels, and otherwise the answer's."""
     scores: dict[str, float] | None

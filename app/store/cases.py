@@ -24,9 +24,10 @@ def case_digest(case: Case) -> str:
 
 
 def text_hash(case: Case) -> str | None:
-    """Of all that the model sees. None for a case with no text."""
+    """The text's hash, a dot, and that of the rest. None for a case with no text."""
     has_text = case.text and not case.text.isspace()
-    return digest([case.text, case.fields, list(case.choices.items())]) if has_text else None
+    rest = digest([case.fields, list(case.choices.items())])
+    return f"{digest(case.text)[:32]}.{rest[:32]}" if has_text else None
 
 
 def add(connection: Connection, team: str, dataset_id: str, items: Iterable[Case]) -> None:

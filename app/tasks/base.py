@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
 from app.errors import InvalidRequest
-from app.schemas.exchange import Reply, Wording
+from app.schemas.exchange import Failure, Generation, Reply, Wording
 from app.schemas.options import Aggregate
 from app.schemas.prediction import PredictionStatus
 from app.schemas.task import Case, Task, Variant
 from app.tasks.labels import wordings
+from app.tasks.replies import CUT_OFF, final_text
 
 Answer = str | list[str] | list[dict[str, str | None]]
 """A label, a list of labels, or a list of mentions, as it is stored."""
@@ -71,15 +72,37 @@ class TaskRules(ABC):
         return None
 
 
-def unite(chunks: Sequence[Outcome]) -> Outcome:
-    """The union of the chunks' lists. One unread chunk could hold anything, so it decides."""
-    if len(chunks) == 1:
-        return chunks[0]
-    for status in (PredictionStatus.FAILED, PredictionStatus.TRUNCATED, PredictionStatus.UNPARSED):
-        if unread := [chunk for chunk in chunks if chunk.status is status]:
-            return unread[0]
-    items: list[Any] = []
-    for chunk in chunks:
-        items += [item for item in chunk.answer or () if item not in items]
-    output = "\n\n".join(chunk.output for chunk in chunks if chunk.output)
-    return Outcome(PredictionStatus.SCORED, items, output=output or None)
+class ListReader(ABC):
+    """Reads generated replies whose answer is a list."""
+
+    @abstractmethod
+    def parse(self, text: str) -> Answer | None: ...
+
+    def read(self, reply: Reply) -> Outcome:
+        if isinstance(reply, Failure):
+            return Outcome(PredictionStatus.FAILED, reason=reply.reason)
+        assert isinstance(reply, Generation)
+        text = final_text(reply.text)
+        if text is None or reply.cut_off:
+            return Outcome(PredictionStatus.TRUNCATED, output=reply.text, reason=CUT_OFF)
+        if (answer := self.parse(text)) is None:
+            reason = "The reply holds no list, and does not say that there is nothing to list."
+            return Outcome(PredictionStatus.UNPARSED, output=reply.text, reason=reason)
+        return Outcome(PredictionStatus.SCORED, answer, output=reply.text)
+
+    def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
+        """The union of the chunks' lists. One unread chunk could hold anything, so it decides."""
+        if len(chunks) == 1:
+            return chunks[0]
+        for status in (
+            PredictionStatus.FAILED,
+            PredictionStatus.TRUNCATED,
+            PredictionStatus.UNPARSED,
+        ):
+            if unread := [chunk for chunk in chunks if chunk.status is status]:
+                return unread[0]
+        items: list[Any] = []
+        for chunk in chunks:
+            items += [item for item in chunk.answer or () if item not in items]
+        output = "\n\n".join(chunk.output for chunk in chunks if chunk.output)
+        return Outcome(PredictionStatus.SCORED, items, output=output or None)

@@ -6,15 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from app.errors import InvalidRequest
-from app.schemas.exchange import Failure, Generation, Reply, Wording
-from app.schemas.options import Aggregate
-from app.schemas.prediction import PredictionStatus
+from app.errors import InvalidRequest, listed
+from app.schemas.exchange import Wording
 from app.schemas.task import Case, Mention, Task, Variant
-from app.tasks.base import Outcome, TaskRules, unite
-from app.tasks.labels import Labels, fold
+from app.tasks.base import ListReader, TaskRules
+from app.tasks.labels import fold
 from app.tasks.lists import Item, parse_list
-from app.tasks.replies import CUT_OFF, final_text
 
 Mentions = list[dict[str, str | None]]
 
@@ -34,6 +31,11 @@ def as_mentions(items: Iterable[Item], types: Sequence[str]) -> Mentions:
         kind = kind if len(types) > 1 else next(iter(types), None)
         distinct.setdefault((mention_key(text), kind), {"text": text, "type": kind})
     return list(distinct.values())
+
+
+def mention_types(cases: Iterable[Case]) -> set[str]:
+    labels = (case.label for case in cases if isinstance(case.label, list))
+    return {one.type for label in labels for one in label if isinstance(one, Mention) and one.type}
 
 
 def lenient_matches(true: Collection[str], predicted: Collection[str]) -> int:
@@ -59,10 +61,20 @@ class Extraction(TaskRules):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self._types = Labels(task)
+        self._types = {fold(label): label for label in task.labels}
+
+    def is_wanted(self, kind: str) -> bool:
+        """A corpus may mark more types than the task asks for."""
+        return not self._types or fold(kind) in self._types
 
     @classmethod
     def settle(cls, task: Task, cases: Sequence[Case]) -> Task:
+        types = mention_types(cases)
+        if types and task.labels and not any(map(cls(task).is_wanted, types)):
+            raise InvalidRequest(
+                f"No mention has one of these types. The cases have: {listed(sorted(types))}.",
+                field="task.labels",
+            )
         return task
 
     def truth(self, case: Case, field: str) -> Mentions | None:
@@ -77,8 +89,8 @@ class Extraction(TaskRules):
             text, kind = (given.text, given.type) if isinstance(given, Mention) else (given, None)
             if kind is None and len(self.task.labels) > 1:
                 raise InvalidRequest("With several types, each mention needs its own.", field=field)
-            kind = self._types.named(kind, field) if kind and self.task.labels else None
-            items += [Item(text, kind)] if text else []
+            if text and (kind is None or self.is_wanted(kind)):
+                items.append(Item(text, self._types.get(fold(kind or ""))))
         return as_mentions(items, self.task.labels)
 
     def reader(self, variant: Variant, case: Case) -> "_MentionReader":
@@ -110,22 +122,10 @@ def _object(**properties: Any) -> dict[str, Any]:
     }
 
 
-class _MentionReader:
+class _MentionReader(ListReader):
     def __init__(self, types: Sequence[str], note: str) -> None:
         self._types, self._note = types, note
 
-    def read(self, reply: Reply) -> Outcome:
-        if isinstance(reply, Failure):
-            return Outcome(PredictionStatus.FAILED, reason=reply.reason)
-        assert isinstance(reply, Generation)
-        text = final_text(reply.text)
-        if text is None or reply.cut_off:
-            return Outcome(PredictionStatus.TRUNCATED, output=reply.text, reason=CUT_OFF)
+    def parse(self, text: str) -> Mentions | None:
         items = parse_list(text, self._types, self._note)
-        if items is None:
-            reason = "The reply holds no list, and does not say that there is nothing."
-            return Outcome(PredictionStatus.UNPARSED, output=reply.text, reason=reason)
-        return Outcome(PredictionStatus.SCORED, as_mentions(items, self._types), output=reply.text)
-
-    def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
-        return unite(chunks)
+        return None if items is None else as_mentions(items, self._types)

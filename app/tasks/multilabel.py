@@ -1,17 +1,14 @@
 """Any number of the task's labels."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from app.errors import InvalidRequest
-from app.schemas.exchange import Failure, Generation, Reply, Wording
-from app.schemas.options import Aggregate
-from app.schemas.prediction import PredictionStatus
+from app.schemas.exchange import Wording
 from app.schemas.task import Case, Task, Variant
-from app.tasks.base import Outcome, TaskRules, unite
+from app.tasks.base import ListReader, TaskRules
 from app.tasks.labels import Labels, wordings
-from app.tasks.lists import find_json, says_nothing
-from app.tasks.replies import CUT_OFF, ReplyParser, final_text
+from app.tasks.lists import COMMENT_KEYS, find_json, says_nothing
+from app.tasks.replies import ReplyParser
 
 
 class Multilabel(TaskRules):
@@ -39,28 +36,36 @@ class Multilabel(TaskRules):
         return "; ".join(wording.exact[0] for label, wording in named if label in truth) or "None"
 
 
-class _LabelListReader:
+class _LabelListReader(ListReader):
     def __init__(self, task: Task, wordings: Sequence[Wording]) -> None:
         self._labels = task.labels
         self._parser = ReplyParser(wordings)
 
-    def read(self, reply: Reply) -> Outcome:
-        if isinstance(reply, Failure):
-            return Outcome(PredictionStatus.FAILED, reason=reply.reason)
-        assert isinstance(reply, Generation)
-        text = final_text(reply.text)
-        if text is None or reply.cut_off:
-            return Outcome(PredictionStatus.TRUNCATED, output=reply.text, reason=CUT_OFF)
+    def parse(self, text: str) -> list[str] | None:
         data = find_json(text)
-        chosen, is_about_labels = self._parser.all_labels(
-            text if data is None else json.dumps(data, ensure_ascii=False, default=str)
-        )
-        is_empty = data == [] or (isinstance(data, dict) and [] in data.values())
-        if not (is_about_labels or is_empty or says_nothing(text)):
-            reason = "The reply names no label, and does not say that none applies."
-            return Outcome(PredictionStatus.UNPARSED, output=reply.text, reason=reason)
-        answer = [self._labels[index] for index in sorted(chosen)]
-        return Outcome(PredictionStatus.SCORED, answer, output=reply.text)
+        found = [self._parser.all_labels(part) for part in (_statements(data) if data else [text])]
+        is_empty = any(one == [] or (isinstance(one, dict) and [] in one.values()) for one in data)
+        if not (is_empty or says_nothing(text) or any(names_one for _, names_one in found)):
+            return None
+        return [self._labels[n] for n in sorted(set().union(*(chosen for chosen, _ in found)))]
 
-    def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
-        return unite(chunks)
+
+def _statements(data: object) -> Iterator[str]:
+    """JSON as short texts, such as `Treatment` and `Diagnosis: False`."""
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, list):
+        for one in data:
+            yield from _statements(one)
+    elif isinstance(data, dict):
+        # As in {"label": "Diagnosis", "applies": false}.
+        is_denied = any(value is False for value in data.values())
+        for key, value in data.items():
+            if COMMENT_KEYS.search(str(key)):
+                continue
+            if isinstance(value, list | dict):
+                yield from _statements(value)
+            else:
+                yield (
+                    f"{value}: false" if is_denied and isinstance(value, str) else f"{key}: {value}"
+                )

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from app.schemas.exchange import Prompt
 from app.schemas.task import Case, Variant
 from app.tasks.base import TaskRules
+
+C = TypeVar("C", bound=Case)
 
 RESERVED_SLOTS = frozenset({"text", "labels", "choices"})
 _SLOT = re.compile(r"\{([^{}\n]+)\}")
@@ -15,6 +17,14 @@ _SLOT = re.compile(r"\{([^{}\n]+)\}")
 def slots(instruction: str) -> set[str]:
     """Every name in braces. Only those that name something are filled; the rest stay as text."""
     return set(_SLOT.findall(instruction))
+
+
+def as_seen(case: C, variants: Sequence[Variant]) -> C:
+    """Without the fields that no instruction places. Such a column may even hold the answer."""
+    if not case.fields:
+        return case
+    placed = set().union(*(slots(variant.instruction) for variant in variants))
+    return case.model_copy(update={"fields": {k: v for k, v in case.fields.items() if k in placed}})
 
 
 def shown_choices(case: Case) -> str:

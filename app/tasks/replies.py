@@ -44,9 +44,11 @@ _ASKS_OR_TAKES_VALUE = re.compile(
 _NEXT_QUESTION = re.compile(r"(?<=\S)\s*\n\s*(?:Question|Q)\s*:")
 _TAKES_TRUTH = re.compile(
     rf"{_INLINE_MARKUP}*[:=?(-]{_INLINE_MARKUP}*"
-    r"(?:(?P<true>yes|true|1)|no|false|0|null|not|(?:does|do) not)\b",
+    r"(?:(?P<true>yes|true|1|0?\.[5-9]\d*)|no|false|0|null|none|n/a|absent|not|(?:does|do) not)\b",
     re.IGNORECASE,
 )
+_DENIED_AFTER = re.compile(r" (?:is|are|does|do|was)(?: not|n't| absent)\b", re.IGNORECASE)
+_DENIED_BEFORE = re.compile(r"(?:\[ \]|\b(?:not|excluded|absent)\b[^:\n]*:)[ *]*\Z", re.IGNORECASE)
 _JOINS_LINE = re.compile(r"(?:[ ,]|\b(?:or|nor|and)\b)+", re.IGNORECASE)
 _ABBREVIATION = re.compile(r"\. ?[a-z\d]")
 _NEXT_WORD = re.compile(r" +([^\W_]+)")
@@ -136,10 +138,11 @@ class ReplyParser:
         for earlier, one in zip([None, *named], named, strict=False):
             # In "not A, B or C", the denial covers the list.
             if not (earlier and _JOINS_LINE.fullmatch(reply, earlier.end, one.start)):
-                is_denied = _is_doubted(reply, one)
+                before = _before(reply, one.start)
+                is_denied = _is_doubted(reply, one) or bool(_DENIED_BEFORE.search(before))
             if value := _TAKES_TRUTH.match(reply, one.end):
                 chosen |= {one.label} if value["true"] else set()
-            elif not is_denied:
+            elif not (is_denied or _DENIED_AFTER.match(reply, one.end)):
                 chosen.add(one.label)
         return chosen, bool(named)
 

@@ -13,7 +13,7 @@ POOL = [
 
 @pytest.fixture(scope="module")
 def pool(client):
-    return upload(client, [*POOL, {"id": "long", "text": "gout " * 2000, "label": 1}])
+    return upload(client, [*POOL, {"id": "long", "text": "gout " * 3000, "label": 1}])
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_a_case_never_sees_itself_its_patient_or_an_example_cut_short(shown, sel
 
 
 def test_a_copy_of_the_note_under_another_id_is_not_shown(shown):
-    cases = [{"id": "x", "text": f" {POOL[0]['text']}\n"}]
+    cases = [{"id": "x", "text": f" {POOL[0]['text'].upper()}. Signed.\n"}]
     assert shown(cases=cases, examples=["e0", "e1"]) == {("x", "v1"): ["e1"]}
 
 
@@ -76,6 +76,15 @@ def test_choice_and_order_can_differ_by_variant_and_answers_are_in_its_words(sho
     assert "user\nNew.\n\nSo?" in zero_shot
 
 
+def test_a_field_that_nothing_places_is_neither_shown_embedded_nor_counted(client, stand_in):
+    cases = [{**one, "fields": {"correction": "SECRET " * 3000}} for one in POOL[:4]]
+    few_shot = {"dataset": upload(client, cases), "k": 1, "select": "nearest"}
+    options = {"few_shot": {**few_shot, "embedding_model": MODEL}}
+    cells = predictions_of(client, evaluate(client, make_request(cases=cases, options=options)))
+    assert {(cell["status"], cell["chunks"]) for cell in cells} == {("scored", 1)}
+    assert "SECRET" not in str(stand_in.requests)
+
+
 def test_a_long_note_is_chunked_to_leave_room_for_its_examples(client, stand_in, pool):
     stand_in.context = 512
     request = make_request(cases=[{"text": "calm " * 300}], options={"few_shot": {"dataset": pool}})
@@ -93,6 +102,9 @@ def test_a_long_note_is_chunked_to_leave_room_for_its_examples(client, stand_in,
         ({"dataset": "absent"}, None, "no dataset 'absent'"),
         ({"k": 30}, None, "the pool has 19"),
         ({"examples": ["e99"]}, None, "'e99'"),
+        ({"examples": ["long"]}, None, "'long' is longer"),
+        ({"examples": ["e1", "e1"]}, None, "twice"),
+        ({"example_tokens": 8}, None, "short enough"),
         ({"k": 2}, {"k": 3}, "Room is kept"),
         ({"select": "nearest"}, None, "embedding_model"),
     ],

@@ -81,7 +81,10 @@ def test_a_stored_task_and_a_model_are_a_whole_request(client, stand_in):
     request = {"model": MODEL, "task": "on-insulin"}
     assert evaluate(client, request)["progress"]["total"] == 15
     assert evaluate(client, {**request, "variants": ["Mine?"]})["progress"]["total"] == 5
-    assert client.post("/v1/tasks", json={**task, "labels": ["a", "A"]}).status_code == 422
+    for fault in ({"labels": ["a", "A"]}, {"metric": "nonsense"}, {"labels": ["a", "b", "c"]}):
+        assert client.post("/v1/tasks", json=task | fault).status_code == 422
+    unsuited = {**request, "task": "mednli", "cases": [{"text": "A premise."}]}
+    assert "{hypothesis}" in client.post("/v1/evaluations", json=unsuited).text
     assert (
         "on-insulin" in client.post("/v1/evaluations", json={**request, "task": "on-insuln"}).text
     )

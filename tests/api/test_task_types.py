@@ -68,6 +68,14 @@ def test_multilabel_equals_scikit_learn(client, stand_in):
         assert values(evaluation)[f"{average}_f1"] == pytest.approx(expected)
 
 
+def test_a_case_with_several_labels_counts_once_towards_a_policys_minimum(client, stand_in):
+    stand_in.reply = lambda _: "gout, flu"
+    cases = [{"text": text, "label": ["gout", "flu"]} for text in "xyz"]
+    policy = floor(0, "worst_case.micro_f1", requires={"cases": 4})
+    gate = evaluate(client, of_type("multilabel", cases, ["gout", "flu"], policy=policy))["gate"]
+    assert "and 3 count" in gate["reason"]
+
+
 def test_extraction_exact_and_lenient_with_flips_and_no_mention_in_the_report(client, stand_in):
     stand_in.reply = lambda prompt: "- cancer\n- Gout\n- flu" if "Well?" in prompt else "gout"
     cases = [{"text": "Breast cancer, gout, gout.", "label": ["Breast cancer", "gout", "gout"]}]
@@ -94,6 +102,28 @@ def test_a_mention_of_the_wrong_type_or_none_is_a_miss(client, stand_in):
         )
     )
     assert (found["precision"], found["recall"]) == pytest.approx((1 / 3, 1 / 3))
+
+
+def test_only_the_types_that_a_task_asks_for_are_true_and_any_answer_can_be_listed(
+    client, stand_in
+):
+    stand_in.reply = lambda prompt: "- gout" if "Well?" in prompt else "x" * 2500
+    truth = [{"text": "gout", "type": "problem"}, {"text": "CT", "type": "test"}]
+    cases = [{"text": "Gout on CT.", "label": truth}]
+    request = of_type("extraction", cases, ["problem"], options={"max_tokens": 1000})
+    evaluation = evaluate(client, request)
+    assert (values(evaluation)["f1"], evaluation["warnings"][0]["code"]) == (1, "unused_types")
+    assert len(predictions_of(client, evaluation)[1]["answer"][0]["text"]) == 2500
+    assert (
+        client.post("/v1/evaluations", json=of_type("extraction", cases, ["drug"])).status_code
+        == 422
+    )
+
+
+def test_questions_about_one_text_are_not_independent(client, stand_in):
+    cases = [{"text": "One premise.", "fields": {"claim": claim}} for claim in "abc"]
+    report = evaluate(client, make_request(cases=cases, variants=["{claim}?"]))["report"]
+    assert report["cases"]["patients"] == 1
 
 
 def test_a_long_notes_mentions_are_the_union_of_its_chunks(client, stand_in):
