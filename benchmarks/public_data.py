@@ -1,6 +1,6 @@
 """Runs public_data.yaml as `phrasegate run` does, and prints the table of docs/results.md.
 
-    python benchmarks/public_data.py FOLDER
+python benchmarks/public_data.py FOLDER
 """
 
 import argparse

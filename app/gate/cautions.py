@@ -31,7 +31,9 @@ _FOOLED_BY_IMBALANCE = {"accuracy", "brier", "calibration_error", "lenient_f1_pe
 def policy_warnings(policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
     floors = {name for rule in policy.rules for name in _floors(rule, spec.task)}
     one_sided = _CATCH_ALWAYS_NO | _CATCH_ALWAYS_YES
-    weak = one_sided | (_FOOLED_BY_IMBALANCE if spec.task.is_binary or spec.task.answers_with_sets else set())
+    weak = one_sided | (
+        _FOOLED_BY_IMBALANCE if spec.task.is_binary or spec.task.answers_with_sets else set()
+    )
     guards_answers = floors - weak - _RANKING or (
         floors & _CATCH_ALWAYS_NO and floors & _CATCH_ALWAYS_YES
     )

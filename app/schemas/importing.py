@@ -51,7 +51,8 @@ class ReadOptions(Input):
     group_columns: Annotated[list[Key], _OneOrMore] = Field([], max_length=32)
     """Columns to compare fairness across. Default: those named like sex, race or language."""
     field_columns: Annotated[list[Key], _OneOrMore] = Field([], max_length=32)
-    """Columns that an instruction may place by name. Default: the other columns of prose."""
+    """Columns that an instruction may place, each as its name or as `field=column`. Default: the
+    other columns of prose."""
     choice_columns: Annotated[list[Key], _OneOrMore] = Field([], max_length=26)
     """Columns that hold the options of a multiple-choice question. They become A, B, C, ..."""
     ignore_columns: Annotated[list[Key], _OneOrMore] = Field([], max_length=200)

@@ -124,3 +124,9 @@ def test_cells_are_read_as_excel_shows_them():
 def test_a_cell_that_excel_probably_cut_is_counted():
     _, how = imported({"a.xlsx": workbook(S=[["text"], ["x" * 32_767]])})
     assert "Cells as long as Excel allows, whose text it probably cut: 1." in how.notes
+
+
+def test_a_column_can_take_the_name_that_an_instruction_uses():
+    files = {"pairs.csv": "sentence1,sentence2,label\nHe is pale.,He is ill.,neutral\n"}
+    (case,) = cases(files, text_column="sentence1", field_columns="hypothesis=sentence2")
+    assert case.fields == {"hypothesis": "He is ill."}

@@ -60,7 +60,7 @@ class Chooser:
             id=self._given("id_column"),
             patient_id=self._given("patient_column"),
             groups={name: self.named("group_columns", name) for name in options.group_columns},
-            fields={name: self.named("field_columns", name) for name in options.field_columns},
+            fields=dict(map(self._field, options.field_columns)),
             choices=[self.named("choice_columns", name) for name in options.choice_columns],
         )
         columns.label = columns.label or self.guess("label_column", names.LABEL)
@@ -73,6 +73,11 @@ class Chooser:
             columns.fields = columns.fields or self._fields()
         self._account_for(columns)
         return columns
+
+    def _field(self, given: str) -> tuple[str, str]:
+        """`hypothesis=sentence2` gives a column the name that an instruction uses."""
+        name, _, column = (given, "", given) if given in self.all else given.partition("=")
+        return name, self.named("field_columns", column or name)
 
     def named(self, option: str, name: str) -> str:
         exact = [column for column in self.all if column == name]
