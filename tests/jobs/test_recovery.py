@@ -80,7 +80,7 @@ def test_case_text_reaches_no_log_error_metric_or_job_table(settings, stand_in, 
     with serving(log, **settings, log_level="debug", backend_retry_seconds=1) as (_, client):
         shown = [
             evaluate(client, {**request, "options": {"scoring": "generate"}}),
-            client.post("/v1/evaluations", json={**request, "task": marker}).text,
+            client.post("/v1/evaluations", json={**request, "task": f"{marker} has a rash"}).text,
             client.get(f"/{marker}?q={marker}").text,
             client.get("/metrics").text,
         ]
