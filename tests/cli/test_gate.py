@@ -179,7 +179,9 @@ def test_the_pipeline_examples_own_script_runs(client, tmp_path, request):
     assert [step["run"] for step in github["jobs"]["gate"]["steps"] if "run" in step] == lines
     client.post("/v1/policies", json=read_document(root / "examples/policy.yaml"))
     (tmp_path / "r.json").write_text(json.dumps(scored_request([0.9] * 5 + [0.55])))
-    script = "\n".join([f"PACKAGE='{root}' REQUEST=r.json POLICY=example-release@1", *lines])
+    script = "\n".join(
+        [f"export PIP_COMPILE=0 PACKAGE='{root}' REQUEST=r.json POLICY=example-release@1", *lines]
+    )
     result = phrasegate("-ec", script, command="bash", cwd=tmp_path, url=client.base_url)
     assert result.returncode == 1, result.stderr
     assert ElementTree.parse(tmp_path / "gate.xml").find(".//failure[@type='fail']") is not None

@@ -37,9 +37,3 @@ def test_an_install_runs_the_main_job(source, tmp_path, stand_in):
     result = phrasegate("run", "request.json", "--json", **where, vllm_urls=stand_in.url)
     assert json.loads(result.stdout)["status"] == "succeeded", result.stderr
     assert "extra `local`" in phrasegate("run", "request.json", **where).stderr
-
-
-def test_the_demo_shows_that_phrasing_matters(tmp_path):
-    result = phrasegate("demo", "--json", cwd=tmp_path)
-    assert json.loads(result.stdout)["report"]["sensitivity"]["flip_rate"]["low"] > 0.2
-    assert "says nothing about your own model" in result.stderr

@@ -30,7 +30,10 @@ def computed_tokens():
 
 def test_the_main_job(client):
     request = demo.request()
-    request |= {"model": SMALL_MODEL, "cases": request["cases"][::6]}
+    # Only whole blocks of 32 tokens are shared, so the notes have to be several blocks long.
+    history = " The night was calm, and the patient slept well." * 10
+    cases = [{**case, "text": case["text"] + history} for case in request["cases"][::6]]
+    request |= {"model": SMALL_MODEL, "cases": cases}
     before = computed_tokens()
     evaluation = evaluate(client, request)
     assert computed_tokens() - before < 0.6 * evaluation["usage"]["prompt_tokens"]

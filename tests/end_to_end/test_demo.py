@@ -1,0 +1,12 @@
+import json
+
+import pytest
+
+from tests.support.processes import phrasegate
+
+
+@pytest.mark.packaging
+def test_the_demo_shows_that_phrasing_matters(tmp_path):
+    result = phrasegate("demo", "--json", cwd=tmp_path)
+    assert json.loads(result.stdout)["report"]["sensitivity"]["flip_rate"]["low"] > 0.2
+    assert "says nothing about your own model" in result.stderr
