@@ -20,7 +20,7 @@ from app.settings import Settings
 from app.store.cases import case_digest
 from app.store.predictions import Result
 from app.tasks.base import TaskRules
-from app.tasks.prompts import RESERVED_SLOTS, slots
+from app.tasks.prompts import RESERVED_SLOTS, placed_by
 from app.tasks.types import rules_of, settle
 from app.tasks.variants import check_unique, settle_variants
 
@@ -127,7 +127,7 @@ def _naming_case(case_id: str) -> Iterator[None]:
 
 def _check_slots(variants: Sequence[Variant], cases: Sequence[Case]) -> None:
     """A field that an instruction places must be there in every case."""
-    placed = set().union(*(slots(variant.instruction) for variant in variants))
+    placed = placed_by(variants)
     needed = placed & set().union(*(case.fields for case in cases))
     fields = {name.casefold(): name for case in cases for name in case.fields}
     for slot in sorted(placed - needed):

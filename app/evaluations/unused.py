@@ -7,13 +7,13 @@ from app.schemas.report import ReportWarning
 from app.schemas.stored import Spec
 from app.schemas.task import Case, Task
 from app.tasks.extraction import Extraction, mention_types
-from app.tasks.prompts import RESERVED_SLOTS, slots
+from app.tasks.prompts import RESERVED_SLOTS, placed_by
 
 
 def unused_parts(spec: Spec, cases: Sequence[Case]) -> Iterator[ReportWarning]:
     task = spec.task
     if not spec.is_supplied:
-        placed = set().union(*(slots(variant.instruction) for variant in spec.variants))
+        placed = placed_by(spec.variants)
         fields = set().union(*(case.fields for case in cases))
         if unfilled := [s for s in sorted(placed - fields - RESERVED_SLOTS) if s.isidentifier()]:
             names = listed(f"{{{slot}}}" for slot in unfilled)

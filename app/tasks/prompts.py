@@ -19,11 +19,15 @@ def slots(instruction: str) -> set[str]:
     return set(_SLOT.findall(instruction))
 
 
+def placed_by(variants: Sequence[Variant]) -> set[str]:
+    return {slot for variant in variants for slot in slots(variant.instruction)}
+
+
 def as_seen(case: C, variants: Sequence[Variant]) -> C:
     """Without the fields that no instruction places. Such a column may even hold the answer."""
     if not case.fields:
         return case
-    placed = set().union(*(slots(variant.instruction) for variant in variants))
+    placed = placed_by(variants)
     return case.model_copy(update={"fields": {k: v for k, v in case.fields.items() if k in placed}})
 
 
