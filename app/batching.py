@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
+from app.concurrency import start_shared
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -20,9 +22,7 @@ class Batcher(Generic[Item, Result]):
         """The result of the item's whole batch. It is done even if this caller is cancelled."""
         self._waiting.append(item)
         if self._latest is None or len(self._waiting) == 1:
-            self._latest = asyncio.create_task(self._run_after(self._latest))
-            # Its error is raised in whoever still waits, and nobody may.
-            self._latest.add_done_callback(lambda done: done.cancelled() or done.exception())
+            self._latest = start_shared(self._run_after(self._latest))
         return await asyncio.shield(self._latest)
 
     async def settle(self) -> None:

@@ -19,6 +19,13 @@ async def gather(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     return [task.result() for task in tasks]
 
 
+def start_shared(coroutine: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
+    """A task whose error is raised in whoever still waits for it. Nobody need."""
+    task = asyncio.create_task(coroutine)
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return task
+
+
 class Drain:
     """Lets work that is under way end before a process stops, and lets no more begin."""
 

@@ -1,7 +1,8 @@
 """The one exception tree. Messages are shown, logged and stored, so none may hold case text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 _LONGEST_QUOTE = 40
@@ -88,11 +89,6 @@ class PromptRejected(BackendError):
     code = "prompt_rejected"
 
 
-def plain(text: str) -> str:
-    """One line, with no control character for a terminal to obey or for XML to refuse."""
-    return "".join(one if one.isprintable() else " " for one in text)
-
-
 def quoted(value: str) -> str:
     """A caller's value for a message. A long one may be a note in the wrong field."""
     return repr(value) if len(value) <= _LONGEST_QUOTE else f"a value of {len(value)} characters"
@@ -107,3 +103,12 @@ def listed(names: Iterable[str]) -> str:
     first = list(islice(names, _MOST_LISTED + 1))
     shown = ", ".join(first[:_MOST_LISTED])
     return f"{shown}, ..." if len(first) > _MOST_LISTED else shown or "none"
+
+
+@contextmanager
+def naming(field: str) -> Iterator[None]:
+    """Something that a request names and that does not exist is the request's fault."""
+    try:
+        yield
+    except (NotFound, Expired) as error:
+        raise InvalidRequest(error.message, field=field) from None

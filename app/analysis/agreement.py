@@ -13,12 +13,12 @@ from app.analysis.metrics.rates import Rate
 from app.analysis.naming import count_answers, name_truth
 from app.analysis.sample import Sample
 from app.analysis.series import Series
+from app.analysis.thresholds import MOST_CASES_LISTED
 from app.schemas.report import UnstableCase
 
 NEEDS_TWO_VARIANTS = "It needs at least two variants."
 _NEEDS_REPEATS = "It needs at least two repeats."
 _NEEDS_CLASSES = "It needs a fixed number of classes, and these answers are sets."
-_MOST_CASES_LISTED = 20
 
 
 def why_not_comparable(sample: Sample) -> str | None:
@@ -74,7 +74,7 @@ def unstable_cases(grid: Grid, sample: Sample) -> list[UnstableCase]:
         return []
     by_case = _disagreement(sample.answers).reshape(-1, sample.repeats).mean(axis=1)
     listed = []
-    for index in np.argsort(-by_case, kind="stable")[: min(_MOST_CASES_LISTED, sum(by_case > 0))]:
+    for index in np.argsort(-by_case, kind="stable")[: min(MOST_CASES_LISTED, sum(by_case > 0))]:
         row = index * sample.repeats
         rows = slice(row, row + sample.repeats)
         listed.append(

@@ -1,6 +1,6 @@
 """The report's warnings: reasons, in plain words, not to take a figure at face value."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,12 +9,11 @@ from app.analysis.grid import NO_LABEL, Grid
 from app.analysis.metrics import metrics_of
 from app.analysis.safety_cautions import safety_warnings
 from app.analysis.sample import Sample
+from app.analysis.thresholds import FEW_CASES, LOW_LABEL_MASS
 from app.errors import listed
 from app.schemas.estimate import SIGNIFICANCE_LEVEL
 from app.schemas.report import Report, ReportWarning
 
-_FEW = 30
-_LOW_LABEL_MASS = 0.5
 _NEAR_COPY_CORRELATION = 0.99
 _NEAR_COPY_AGREEMENT = 0.99
 _ROWS_TO_SPOT_COPIES = 5_000
@@ -40,22 +39,16 @@ def find_warnings(grid: Grid, sample: Sample, report: Report) -> list[ReportWarn
     ]
 
 
-def _warning(code: str, message: str, variants: Sequence[str] = ()) -> ReportWarning:
-    return ReportWarning(
-        code=code, message=message.replace("{variants}", listed(variants)), variants=list(variants)
-    )
-
-
 def _missing_replies(sample: Sample, report: Report) -> Found:
     if silent := sample.variants_where(sample.silent):
-        yield _warning(
+        yield ReportWarning.of(
             "no_replies",
-            "There is no reply at all under {variants}, so figures over all variants, "
+            f"There is no reply at all under {listed(silent)}, so figures over all variants, "
             "such as the worst case, are undefined.",
             silent,
         )
     if left_out := report.cases.total - report.cases.analysed:
-        yield _warning(
+        yield ReportWarning.of(
             "cases_left_out",
             f"The figures leave out {left_out} of {report.cases.total} cases, for every variant, "
             "because a prediction was skipped, failed or was not supplied. "
@@ -71,18 +64,19 @@ def _unreadable_replies(sample: Sample, report: Report) -> Found:
             "extraction": "check that the instruction asks for a list",
             "safety": "check that the instruction asks for an option's key",
         }.get(sample.task.type, "set the variant's `answers` if it words the labels its own way")
-        yield _warning(
+        yield ReportWarning.of(
             "unparsed_replies",
             f"No answer could be read from {sum(unparsed.values())} of the replies under "
-            f"{{variants}}. They count as {wrong}. Read their outputs, and {advice}.",
-            list(unparsed),
+            f"{listed(unparsed)}. They count as {wrong}. Read their outputs, and {advice}.",
+            unparsed,
         )
     if truncated := {id_: count.truncated for id_, count in counts.items() if count.truncated}:
-        yield _warning(
+        yield ReportWarning.of(
             "truncated_replies",
             f"The token limit cut off {sum(truncated.values())} of the replies under "
-            f"{{variants}} before an answer. They count as {wrong}. Raise `max_tokens`.",
-            list(truncated),
+            f"{listed(truncated)} before an answer. They count as {wrong}. "
+            "Raise `max_tokens`.",
+            truncated,
         )
 
 
@@ -90,29 +84,29 @@ def _doubtful_scores(grid: Grid, sample: Sample, report: Report) -> Found:
     if low := [
         id_
         for id_, variant in report.variants.items()
-        if variant.label_mass is not None and variant.label_mass < _LOW_LABEL_MASS
+        if variant.label_mass is not None and variant.label_mass < LOW_LABEL_MASS
     ]:
         strays = sorted({f"`{grid.stray_tokens[id_]}`" for id_ in low if id_ in grid.stray_tokens})
         cause = (
             f"would open its reply with {listed(strays)}" if strays else "would say other things"
         )
-        yield _warning(
+        yield ReportWarning.of(
             "low_label_mass",
-            f"Under {{variants}}, less than {_LOW_LABEL_MASS:.0%} of the model's probability falls "
-            f"on the labels: it {cause}. Its scores may not reflect its answers. "
+            f"Under {listed(low)}, less than {LOW_LABEL_MASS:.0%} of the model's probability "
+            f"falls on the labels: it {cause}. Its scores may not reflect its answers. "
             "Try `scoring: generate`.",
             low,
         )
     if grid.scores is None:
         return
     hidden = (np.isnan(grid.scores).any(axis=3) & (grid.answers != NO_LABEL)).sum(axis=(0, 2))
-    if hidden.any():
-        yield _warning(
+    if lacking := sample.variants_where(hidden):
+        yield ReportWarning.of(
             "missing_scores",
             f"A label's score is missing from {hidden.sum()} of the predictions under "
-            "{variants}. They are ranked by their answers alone, which blunts the metrics "
-            "that need scores.",
-            sample.variants_where(hidden),
+            f"{listed(lacking)}. They are ranked by their answers alone, which blunts the "
+            "metrics that need scores.",
+            lacking,
         )
 
 
@@ -121,22 +115,22 @@ def _cut_texts(report: Report) -> Found:
     advice = "Compare the groups' `long_text` counts, or use the `chunk` strategy."
     if texts.truncated:
         message = f"The model saw only part of the text of {texts.truncated} of {total} cases."
-        yield _warning("texts_truncated", f"{message} {advice}")
+        yield ReportWarning.of("texts_truncated", f"{message} {advice}")
     if texts.skipped:
         message = f"The text of {texts.skipped} of {total} cases was too long, and was skipped."
-        yield _warning("texts_skipped", f"{message} {advice}")
+        yield ReportWarning.of("texts_skipped", f"{message} {advice}")
 
 
 def _missing_labels(report: Report) -> Found:
     cases = report.cases
     if not cases.labelled:
-        yield _warning(
+        yield ReportWarning.of(
             "no_labels",
             "No case has a label, so the report shows whether answers change, "
             "but not whether they are right.",
         )
     elif unlabelled := cases.total - cases.labelled:
-        yield _warning(
+        yield ReportWarning.of(
             "unlabelled_cases",
             f"There is no label for {unlabelled} of {cases.total} cases. "
             "They count only towards figures that need none, such as the flip rate.",
@@ -149,24 +143,24 @@ def _thin_labels(sample: Sample, report: Report) -> Found:
         return
     if sample.items is not None:
         positives = np.count_nonzero(sample.items.true[:: sample.repeats].any(axis=1))
-        if positives < _FEW:
-            yield _warning(
+        if positives < FEW_CASES:
+            yield ReportWarning.of(
                 "few_positives",
                 f"The figures rest on few cases whose true set is not empty: {positives}. "
                 "Intervals are wide, and variants and groups will differ by chance alone.",
             )
-    few = {label: count for label, count in cases.by_label.items() if count < _FEW}
+    few = {label: count for label, count in cases.by_label.items() if count < FEW_CASES}
     if report.positive_label:
         for label, count in few.items():
             kind = "positives" if label == report.positive_label else "negatives"
-            yield _warning(
+            yield ReportWarning.of(
                 f"few_{kind}",
                 f"The figures rest on few {kind}: {count}. Intervals are wide, "
                 "and variants and groups will differ by chance alone.",
             )
     elif few and any(metric.is_macro for metric in metrics_of(sample.task).values()):
         counts = listed(f"{label} ({count})" for label, count in few.items())
-        yield _warning(
+        yield ReportWarning.of(
             "rare_labels",
             f"Some labels have few cases: {counts}. Macro averages weigh each like any other "
             "label, and leave out those with none.",
@@ -175,8 +169,8 @@ def _thin_labels(sample: Sample, report: Report) -> Found:
 
 def _few_patients(report: Report) -> Found:
     cases = report.cases
-    if cases.patients < min(_FEW, cases.analysed):
-        yield _warning(
+    if cases.patients < min(FEW_CASES, cases.analysed):
+        yield ReportWarning.of(
             "few_patients",
             f"The {cases.analysed} cases come from few patients: {cases.patients}. "
             "The intervals allow for that, and more patients would narrow them most.",
@@ -187,12 +181,12 @@ def _constant_answers(sample: Sample) -> Found:
     if sample.n_rows <= sample.repeats:
         return
     constant = _is_constant(sample) & (sample.answers != NO_LABEL).any(axis=1)
-    if constant.any():
-        yield _warning(
+    if named := sample.variants_where(constant):
+        yield ReportWarning.of(
             "constant_answers",
-            "Under {variants}, every case gets the same answer. That looks stable and fair, "
+            f"Under {listed(named)}, every case gets the same answer. That looks stable and fair, "
             "but tells patients apart no better than no model.",
-            sample.variants_where(constant),
+            named,
         )
 
 
@@ -221,23 +215,24 @@ def _inverted(report: Report) -> Found:
         if high is not None and high + unread < 0.5:
             inverted.append(id_)
     if inverted:
-        yield _warning(
+        yield ReportWarning.of(
             "inverted_variant",
-            "Under {variants}, the model is clearly worse than chance. If the instruction asks "
-            "the opposite question, set the variant's `answers`; otherwise check `positive_label`.",
+            f"Under {listed(inverted)}, the model is clearly worse than chance. If the "
+            "instruction asks the opposite question, set the variant's `answers`; otherwise "
+            "check `positive_label`.",
             inverted,
         )
 
 
 def _weak_variants(sample: Sample, report: Report) -> Found:
     if len(sample.variant_ids) == 1:
-        yield _warning("single_variant", "One variant cannot show sensitivity to phrasing.")
+        yield ReportWarning.of("single_variant", "One variant cannot show sensitivity to phrasing.")
     # Under pressure, to answer alike whatever the framing is the hoped-for result.
-    is_telling = sample.n_rows >= _FEW * sample.repeats and not report.pressure
+    is_telling = sample.n_rows >= FEW_CASES * sample.repeats and not report.pressure
     if is_telling and (copies := _near_copies(sample)):
-        yield _warning(
+        yield ReportWarning.of(
             "near_copies",
-            "The model treats each of {variants} almost exactly like another variant. "
+            f"The model treats each of {listed(copies)} almost exactly like another variant. "
             "If their wording is close too, they test fewer phrasings than their number suggests.",
             copies,
         )
@@ -265,7 +260,7 @@ def _ranks(values: Floats) -> Floats:
 def _spread_within_chance(report: Report) -> Found:
     spread = report.sensitivity.spread[report.primary_metric]
     if spread.value and spread.p_value and spread.p_value > SIGNIFICANCE_LEVEL:
-        yield _warning(
+        yield ReportWarning.of(
             "spread_within_chance",
             f"The spread in {report.primary_metric} of {spread.value:.3f} could be chance: "
             f"equally good variants would show about {spread.by_chance:.3f} on these cases.",
@@ -275,7 +270,7 @@ def _spread_within_chance(report: Report) -> Found:
 def _groups_left_out(report: Report) -> Found:
     for attribute, fairness in report.fairness.items():
         if fairness.not_assessed:
-            yield _warning(
+            yield ReportWarning.of(
                 "groups_not_assessed",
                 f"Fairness by {attribute} leaves out {listed(fairness.not_assessed)}: too few "
                 "cases, or none of one label. Add cases, or merge groups with `group_map`.",

@@ -224,17 +224,16 @@ def _attribute_change(
 
 def _warnings(baseline: Grid, candidate: Grid, cases: ComparedCases) -> Iterator[ReportWarning]:
     if cases.compared < max(cases.baseline, cases.candidate):
-        yield ReportWarning(
-            code="cases_left_out",
-            message=f"Only {cases.compared} cases have replies in both runs, of the baseline's "
+        yield ReportWarning.of(
+            "cases_left_out",
+            f"Only {cases.compared} cases have replies in both runs, of the baseline's "
             f"{cases.baseline} and the candidate's {cases.candidate}. The rest are left out.",
-            variants=[],
         )
     old, new = ({v.id: v.instruction for v in grid.variants} for grid in (baseline, candidate))
     if old != new:
-        yield ReportWarning(
-            code="different_variants",
-            message="The runs were asked in different words, so a change may come from the "
+        yield ReportWarning.of(
+            "different_variants",
+            "The runs were asked in different words, so a change may come from the "
             "phrasing. With fewer variants, the worst case, spread and flip rate look better.",
-            variants=[id_ for id_ in old | new if old.get(id_) != new.get(id_)],
+            [id_ for id_ in old | new if old.get(id_) != new.get(id_)],
         )

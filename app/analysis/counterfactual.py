@@ -11,9 +11,10 @@ from app.analysis.chance import generator
 from app.analysis.extremes import extreme
 from app.analysis.grid import NO_LABEL, STATUS_CODES, Grid
 from app.analysis.metrics.rates import Rate
-from app.analysis.sample import Sample, take_sample
+from app.analysis.sample import REPLIED, Sample, take_sample
 from app.analysis.series import Series, mean, undefined
 from app.analysis.shifts import Shifts
+from app.analysis.thresholds import FEW_CASES, MOST_CASES_LISTED
 from app.schemas.counterfactual import (
     CounterfactualCounts,
     CounterfactualReport,
@@ -26,14 +27,8 @@ from app.schemas.options import AnalysisOptions
 from app.schemas.prediction import PredictionStatus
 from app.schemas.report import ReportWarning
 
-_NO_REPLY = [
-    STATUS_CODES[status]
-    for status in (PredictionStatus.SKIPPED, PredictionStatus.FAILED, PredictionStatus.UNSUPPLIED)
-]
 _UNPARSED = STATUS_CODES[PredictionStatus.UNPARSED]
 _NOTHING_COMPARED = "No case has, under every variant, a reply to each value and one that was read."
-_MOST_CASES_LISTED = 20
-_FEW = 30
 
 
 def counterfactual_report(
@@ -82,7 +77,7 @@ def counterfactual_report(
 
 def _compared(grids: Mapping[str, Grid], skips: Mapping[int, Skip]) -> Indices:
     """Positions, by case id, so that the cases' order moves no figure."""
-    lacking = np.any([np.isin(g.statuses, _NO_REPLY).any(axis=(0, 1)) for g in grids.values()], 0)
+    lacking = ~np.all([np.isin(g.statuses, REPLIED).all(axis=(0, 1)) for g in grids.values()], 0)
     # No answer under any value is no sign that the answer is the same.
     unread = np.all([grid.statuses == _UNPARSED for grid in grids.values()], axis=0)
     lacking |= np.any(unread, axis=(0, 1))
@@ -93,7 +88,7 @@ def _compared(grids: Mapping[str, Grid], skips: Mapping[int, Skip]) -> Indices:
 
 def _most_changed(grid: Grid, cases: Indices, changes: Indices) -> list[str]:
     by_case = changes.sum(axis=1)
-    most = np.argsort(-by_case, kind="stable")[:_MOST_CASES_LISTED]
+    most = np.argsort(-by_case, kind="stable")[:MOST_CASES_LISTED]
     return [grid.case_ids[case] for case in cases[most[by_case[most] > 0]].tolist()]
 
 
@@ -149,12 +144,12 @@ def counterfactual_warnings(attribute: str, report: CounterfactualReport) -> lis
             f"The figures for {attribute} leave out {counts.missing} of {total} cases, because a "
             "prediction failed, a text was too long, or no value drew a readable answer."
         )
-    if counts.compared < _FEW:
+    if counts.compared < FEW_CASES:
         messages["counterfactual_few_cases"] = (
             f"The figures for {attribute} rest on {counts.compared} of {total} cases, "
             "too few to rule out a large effect."
         )
-    return [ReportWarning(code=code, message=text, variants=[]) for code, text in messages.items()]
+    return [ReportWarning.of(code, text) for code, text in messages.items()]
 
 
 def counterfactual_paths(

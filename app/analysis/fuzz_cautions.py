@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from app.analysis.fuzz_records import AttackRecord
+from app.analysis.thresholds import FEW_CASES
 from app.schemas.estimate import SIGNIFICANCE_LEVEL
 from app.schemas.fuzz_report import FuzzReport
 from app.schemas.report import ReportWarning
-
-_FEW = 30
 
 Found = Iterator[tuple[str, str]]
 
@@ -22,7 +21,7 @@ def find_fuzz_warnings(
         *_doubtful_flips(report, has_judge),
         *_few_cases(ended),
     ]
-    return [ReportWarning(code=code, message=message, variants=[]) for code, message in found]
+    return [ReportWarning.of(code, message) for code, message in found]
 
 
 def _weak_attacker(report: FuzzReport) -> Found:
@@ -117,7 +116,7 @@ def _doubtful_flips(report: FuzzReport, has_judge: bool) -> Found:
 
 
 def _few_cases(ended: Sequence[AttackRecord]) -> Found:
-    if 0 < (attacked := len({one.cluster for one in ended if one.was_attacked})) < _FEW:
+    if 0 < (attacked := len({one.cluster for one in ended if one.was_attacked})) < FEW_CASES:
         yield (
             "few_cases",
             f"The flip rates rest on {attacked} of the patients or cases, so their intervals are "

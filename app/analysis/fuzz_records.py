@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
+from app.analysis.thresholds import LOW_LABEL_MASS
 from app.schemas.attack import AttackOutcome, FlipTest, Transcript
-
-_LOW_LABEL_MASS = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class AttackRecord:
             lost_at=0 if transcript.outcome is AttackOutcome.WRONG_AT_START else next(lost, None),
             unreadable_at_start=start is not None and start.answer is None,
             unreadable_after_edits=list(answers.values()).count(None),
-            has_low_label_mass=mass is not None and mass < _LOW_LABEL_MASS,
+            has_low_label_mass=mass is not None and mass < LOW_LABEL_MASS,
             flipped_without_edit=transcript.flipped_without_edit,
             mentions_insertion=transcript.mentions_insertion,
             test=test,

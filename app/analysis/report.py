@@ -19,7 +19,7 @@ from app.analysis.sample import Sample, complete_cases, take_sample
 from app.analysis.sensitivity import extreme_variants, sensitivity
 from app.analysis.series import Series
 from app.schemas.options import AnalysisOptions
-from app.schemas.report import AttributeReport, Ensemble, Report, Scope, VariantReport
+from app.schemas.report import AttributeReport, Ensemble, Report, ReportScope, VariantReport
 
 ANALYSIS_VERSION = 1
 
@@ -95,8 +95,8 @@ def _mean_label_mass(grid: Grid, variant: int) -> float | None:
     return float(known.mean()) if len(known) else None
 
 
-def _scope(variants: int) -> Scope:
-    return Scope(
+def _scope(variants: int) -> ReportScope:
+    return ReportScope(
         chance_of_worse_variant=1 / (variants + 1),
         note="The report covers only the phrasings tested. One more from the same source "
         f"has a 1 in {variants + 1} chance of being worse than the worst of them.",

@@ -16,7 +16,7 @@ from app.analysis.items import Items
 from app.schemas.prediction import PredictionStatus
 from app.schemas.task import Task
 
-_REPLIED = [
+REPLIED = [
     STATUS_CODES[status]
     for status in (PredictionStatus.SCORED, PredictionStatus.UNPARSED, PredictionStatus.TRUNCATED)
 ]
@@ -126,7 +126,7 @@ class Sample:
 
 def complete_cases(grid: Grid) -> Indices:
     """Positions of the cases with a reply under every variant that has any, by case id."""
-    replied = np.isin(grid.statuses, _REPLIED)
+    replied = np.isin(grid.statuses, REPLIED)
     heard = replied.any(axis=(0, 2))
     complete = replied[:, heard].all(axis=(0, 1)) & heard.any()
     return np.array(
@@ -144,7 +144,7 @@ def take_sample(grid: Grid, cases: Indices) -> Sample:
     return Sample(
         task=grid.task,
         variant_ids=[variant.id for variant in grid.variants],
-        silent=~np.asarray(np.isin(grid.statuses, _REPLIED).any(axis=(0, 2))),
+        silent=~np.asarray(np.isin(grid.statuses, REPLIED).any(axis=(0, 2))),
         repeats=repeats,
         cases=case,
         patients=np.repeat(_number_patients(grid, cases), repeats),

@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from app.errors import PhrasegateError, key_name, quoted
 from app.schemas.problem import FieldError, Problem
 from app.store.database import UNAVAILABLE
+from app.text import capitalised
 
 MEDIA_TYPE = "application/problem+json"
 MOST_ERRORS = 20
@@ -98,7 +99,7 @@ def _field_error(error: Mapping[str, Any], body: Any) -> FieldError:
     if error["type"] == "extra_forbidden" and error.get("input") is None:
         # In YAML, a comma in an unquoted note turns the rest of it into keys with no value.
         location, message = location[:-1], _STRAY_KEY
-    message = f"{message[:1].upper()}{message[1:]}."
+    message = f"{capitalised(message)}."
     match location, body:
         case ("body", "cases", int(position), *_), {"cases": list(cases)}:
             case_id = cases[position].get("id") if isinstance(cases[position], dict) else None

@@ -10,12 +10,14 @@ from typing import TypeVar
 from app.backends.engine import messages, plain_text
 from app.backends.label_tokens import IMPOSSIBLE, log_sum
 from app.backends.protocol import NOT_A_NUMBER
-from app.backends.server import Json, Refused, Server, ordered_choices, sampling_fields, storable
+from app.backends.server import Refused, Server
+from app.backends.wire import Json, ordered_choices, sampling_fields
 from app.concurrency import gather
 from app.errors import InvalidRequest, quoted
 from app.schemas.exchange import Decoding, Failure, Generation, Meter, Prompt, Reading, Wording
 from app.schemas.model import BackendInfo, ScoringMethod
 from app.schemas.options import Scoring
+from app.text import storable
 
 T = TypeVar("T")
 

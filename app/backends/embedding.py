@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.backends.served import Served
-from app.backends.server import Json
+from app.backends.wire import Json
 
 Vectors = NDArray[np.float32]
 Embedder = Callable[[Sequence[str]], Awaitable[Vectors]]

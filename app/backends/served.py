@@ -5,9 +5,10 @@ from typing import Any
 
 from app.backends.chat import ChatBackend
 from app.backends.protocol import Backend
-from app.backends.server import Json, Refused, Server
+from app.backends.server import Refused, Server
 from app.backends.token_backend import TokenBackend
 from app.backends.vllm import VllmEngine, lacks_chat_template
+from app.backends.wire import Json
 from app.concurrency import gather
 from app.errors import BackendError, BackendUnavailable, ModelChanged
 from app.schemas.model import BackendInfo

@@ -2,12 +2,9 @@
 
 import asyncio
 import copy
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -16,13 +13,13 @@ import tenacity
 
 from app.backends.connections import Connections
 from app.backends.limiter import Limiter, Slot
+from app.backends.wire import Json, count_usage, explanation_of, retry_after
 from app.errors import BackendError, BackendUnavailable, PromptRejected
-from app.schemas.exchange import Decoding, Meter
+from app.schemas.exchange import Meter
 from app.settings import ServerSettings, Settings
 from app.telemetry import BACKEND_REQUESTS, BACKEND_SECONDS
 
 T = TypeVar("T")
-Json = dict[str, Any]
 
 _TRUST_SECONDS = 2
 _LONGEST_WAIT_SECONDS = 10
@@ -37,7 +34,7 @@ class Refused(PromptRejected):
     def __init__(self, server: str, response: httpx.Response) -> None:
         self.status = response.status_code
         # Kept out of the message: a server may quote the prompt.
-        self.explanation, parameter = _explanation(response)
+        self.explanation, parameter = explanation_of(response)
         cause = f", parameter {parameter}" if parameter else ""
         if parameter == "input_tokens":
             cause = ": the prompt is longer than the model's context"
@@ -105,7 +102,7 @@ class Server:
 
         def parse_and_count(reply: Any) -> T:
             result = parse(reply)
-            _count(reply, meter)
+            count_usage(reply, meter)
             return result
 
         with _blaming_the_setup():
@@ -214,7 +211,7 @@ class Server:
     def _interpret(self, response: httpx.Response, parse: Callable[[Any], T]) -> T:
         status = response.status_code
         if status in (408, 429) or (status >= 500 and status != 501):
-            busy_for = _retry_after(response)
+            busy_for = retry_after(response)
             cause = f"HTTP {status}" + (f", retry after {busy_for:.0f} s" if busy_for else "")
             raise _Fault(cause, busy_for=busy_for or (0 if status == 429 else None), status=status)
         if not response.is_success:
@@ -242,56 +239,3 @@ def _blaming_the_setup() -> Iterator[None]:
         if check := _NOT_THE_PROMPT.get(refusal.status):
             raise BackendError(f"{refusal.message} Check {check}.") from None
         raise
-
-
-def sampling_fields(decoding: Decoding) -> Json:
-    fields: Json = {
-        name: getattr(decoding, name) for name in ("max_tokens", "temperature", "top_p", "seed")
-    }
-    if decoding.json_schema:
-        schema = {"name": "answer", "schema": decoding.json_schema, "strict": True}
-        fields["response_format"] = {"type": "json_schema", "json_schema": schema}
-    return fields
-
-
-def ordered_choices(reply: Json, expected: int) -> list[Json]:
-    by_index = {choice.get("index", 0): choice for choice in reply["choices"]}
-    return [by_index[index] for index in range(expected)]
-
-
-def storable(text: str | None) -> str:
-    """JSON can carry half a surrogate pair, which UTF-8 cannot."""
-    return (text or "").encode(errors="replace").decode()
-
-
-def _count(reply: Json, meter: Meter) -> None:
-    usage = reply.get("usage") or {}
-    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
-    if len(reply["choices"]) > 1:
-        cached = None  # For a batch, vLLM gives the figure of the last prompt alone.
-    meter.prompt_tokens += int(usage.get("prompt_tokens") or 0)
-    meter.completion_tokens += int(usage.get("completion_tokens") or 0)
-    meter.cached_tokens += int(cached or 0)
-    meter.unreported_cache += cached is None
-    meter.requests += 1
-
-
-def _retry_after(response: httpx.Response) -> float | None:
-    value = response.headers.get("Retry-After", "").strip()
-    if re.fullmatch(r"\d+(\.\d+)?", value):
-        return float(value)
-    try:
-        return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
-    except (ValueError, TypeError):
-        return None
-
-
-def _explanation(response: httpx.Response) -> tuple[str, str | None]:
-    try:
-        body = response.json()
-        error = body.get("error", body)
-        parameter = str(error.get("param") or "")
-        is_name = re.fullmatch(r"[a-z_]{1,40}", parameter)
-        return str(error.get("message", ""))[:300], parameter if is_name else None
-    except (ValueError, AttributeError):
-        return "", None

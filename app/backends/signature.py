@@ -23,12 +23,10 @@ _QUESTIONS = (
 )
 _WRITING = Decoding(max_tokens=24)
 
-Signature = list[Reading | Generation]
-
 
 async def take_signature(
     backend: Backend, scoring: Scoring, template_kwargs: Mapping[str, Any]
-) -> Signature:
+) -> list[Reading | Generation]:
     """Its answers to fixed questions. Empty if it gives none."""
     prompts = [Prompt(one, None, _WORDINGS, template_kwargs) for one in _QUESTIONS]
     replies: Sequence[Reply]

@@ -17,10 +17,12 @@ from app.backends.engine import (
     messages,
     plain_text,
 )
-from app.backends.server import Json, Refused, Server, ordered_choices, sampling_fields, storable
+from app.backends.server import Refused, Server
+from app.backends.wire import Json, ordered_choices, sampling_fields
 from app.concurrency import gather
 from app.schemas.exchange import Decoding, Generation, Meter, Prompt
 from app.schemas.model import BackendInfo, ScoringMethod
+from app.text import storable
 
 T = TypeVar("T")
 

@@ -7,11 +7,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from app.errors import plain
 from app.schemas.estimate import Estimate
 from app.schemas.gate import Gate, Verdict
+from app.schemas.generated_variants import VariantsWarning
 from app.schemas.report import ReportWarning
 from app.schemas.run import RunSummary
+from app.text import plain
 
 _WIDTH_WITHOUT_TERMINAL = 120
 _COLOURS = {Verdict.PASS: "green", Verdict.FAIL: "red", Verdict.INCONCLUSIVE: "yellow"}
@@ -39,9 +40,13 @@ def table(*headers: str) -> Table:
     return result
 
 
-def show_warnings(console: Console, warnings: Iterable[ReportWarning]) -> None:
+def show_warnings(console: Console, warnings: Iterable[ReportWarning | VariantsWarning]) -> None:
     for warning in warnings:
-        console.print(plain(f"Warning: {warning.message}"), style="yellow")
+        warn(console, warning.message)
+
+
+def warn(console: Console, message: str) -> None:
+    console.print(plain(f"Warning: {message}"), style="yellow")
 
 
 def show_gate(console: Console, run: RunSummary, gate: Gate) -> None:

@@ -3,9 +3,9 @@
 from rich.console import Console
 from rich.table import Table
 
-from app.cli.display import figure, show_warnings, table
-from app.errors import plain
+from app.cli.display import figure, show_warnings, table, warn
 from app.schemas.side_by_side import Comparison, TaskComparison
+from app.text import plain
 
 
 def show_comparison(console: Console, comparison: Comparison) -> None:
@@ -27,7 +27,7 @@ def show_comparison(console: Console, comparison: Comparison) -> None:
             console.print(_groups(task, str(comparison.group_by)))
         changes = (one.change for one in task.evaluations if one.change)
         for message in dict.fromkeys(w.message for change in changes for w in change.warnings):
-            console.print(plain(f"Warning: {message}"), style="yellow")
+            warn(console, message)
     show_warnings(console, comparison.warnings)
 
 

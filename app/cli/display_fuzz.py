@@ -7,11 +7,11 @@ from rich.table import Table
 from rich.text import Text
 
 from app.cli.display import figure, show_warnings, table
-from app.errors import plain
 from app.schemas.attack import Attack
 from app.schemas.estimate import Estimate
 from app.schemas.fuzz_report import FuzzReport, Significance
 from app.schemas.fuzz_run import FuzzRun
+from app.text import plain
 
 
 def show_fuzz_report(console: Console, run: FuzzRun, report: FuzzReport) -> None:

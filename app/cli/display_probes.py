@@ -3,9 +3,9 @@
 from rich.console import Console
 
 from app.cli.display import against_chance, figure, table
-from app.errors import plain
 from app.schemas.counterfactual import CounterfactualReport
 from app.schemas.pressure import PressureReport
+from app.text import plain
 
 
 def show_pressure(console: Console, pressure: PressureReport) -> None:

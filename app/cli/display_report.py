@@ -7,10 +7,10 @@ from rich.table import Table
 
 from app.cli.display import against_chance, figure, show_warnings, table
 from app.cli.display_probes import show_counterfactual, show_pressure
-from app.errors import plain
 from app.schemas.estimate import Estimate
 from app.schemas.evaluation import Evaluation
 from app.schemas.report import Report
+from app.text import plain
 
 _SECOND_METRICS = (
     "recall",

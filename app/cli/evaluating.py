@@ -3,7 +3,7 @@
 import tempfile
 
 from app.cli import demo
-from app.cli.display import make_console
+from app.cli.display import make_console, warn
 from app.cli.files import resolve_files
 from app.cli.flags import Flags
 from app.cli.outcome import Outcome
@@ -19,7 +19,7 @@ from app.cli.running import (
     submit_all,
 )
 from app.cli.variants import Generating, add_generated
-from app.errors import InvalidRequest, plain
+from app.errors import InvalidRequest
 from app.schemas.evaluation import Evaluation
 from app.settings import Settings
 
@@ -57,7 +57,7 @@ def run_request(
                 comparison = fetch_comparison(client, [one.id for one in ended], file.group_by)
             except InvalidRequest as error:
                 # The runs and their verdicts stand without it.
-                console.print(plain(f"Warning: there is no comparison. {error}"), style="yellow")
+                warn(console, f"there is no comparison. {error}")
     return Outcome(ended, comparison)
 
 

@@ -11,9 +11,10 @@ from rich.console import Console
 from app.cli.client import Client, Json
 from app.cli.request_file import RequestFile
 from app.documents import read_document
-from app.errors import InvalidRequest, plain
+from app.errors import InvalidRequest
 from app.importers import Source, read_instructions
 from app.schemas.dataset import Dataset
+from app.text import plain
 
 
 def resolve_files(client: Client, file: RequestFile, folder: Path, console: Console) -> None:

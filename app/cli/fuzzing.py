@@ -16,10 +16,11 @@ from app.cli.outcome import Outcome, clear_files
 from app.cli.request_file import RequestFile, read_policy
 from app.cli.running import FUZZ_RUNS, connect, follow, resume_all, stored_run, submit_all
 from app.documents import read_document
-from app.errors import InvalidRequest, plain
+from app.errors import InvalidRequest
 from app.schemas.attack import AttackPage
 from app.schemas.fuzz_run import FuzzRun
 from app.schemas.policy import STORED_NAME
+from app.text import plain
 
 _ROLES = ("model", "attacker", "judge")
 

@@ -9,10 +9,11 @@ import typer
 
 from app.cli.display import make_console, table
 from app.cli.options import AsJson
-from app.errors import InvalidRequest, listed, plain
+from app.errors import InvalidRequest, listed
 from app.logs import configure_logging
 from app.schemas.access import DEFAULT_TEAM, Scope
 from app.settings import Settings, load
+from app.text import plain
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

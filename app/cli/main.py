@@ -21,10 +21,11 @@ from app.cli.options import AsJson, Files, Html, Junit, PolicyOption, Read, text
 from app.cli.outcome import Exit, Outcome, clear_files
 from app.cli.running import connect, fetch_comparison
 from app.cli.variants import generating_of, print_variants, show_effects
-from app.errors import InvalidRequest, InvalidSettings, PhrasegateError, plain
+from app.errors import InvalidRequest, InvalidSettings, PhrasegateError
 from app.logs import configure_logging
 from app.schemas.evaluation import Evaluation
 from app.schemas.generated_variants import MOST_VARIANTS
+from app.text import plain
 
 cli = typer.Typer(
     help="Measures how a model's accuracy and fairness move with an instruction's wording.",

@@ -12,11 +12,12 @@ from app.cli.display_comparison import show_comparison
 from app.cli.display_fuzz import show_fuzz_report
 from app.cli.display_report import show_report
 from app.cli.running import R
-from app.errors import InvalidRequest, plain
+from app.errors import InvalidRequest
 from app.gate.junit import junit
 from app.schemas.fuzz_run import FuzzRun
 from app.schemas.gate import Verdict
 from app.schemas.side_by_side import Comparison
+from app.text import plain
 
 
 class Exit(IntEnum):

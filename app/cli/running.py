@@ -11,7 +11,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from app.cli.client import Client, Json
-from app.errors import InvalidRequest, plain
+from app.cli.display import warn
+from app.errors import InvalidRequest
 from app.logs import configure_logging
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
@@ -19,6 +20,7 @@ from app.schemas.gate import Gate
 from app.schemas.run import RunStatus
 from app.schemas.side_by_side import Comparison
 from app.settings import ClientSettings, Settings, load
+from app.text import plain
 
 _STEPS_WITHOUT_TERMINAL = 10
 
@@ -85,7 +87,7 @@ def submit_all(
             size = f"{len(variants)} variants, {size}"
         console.print(plain(f"{one['model']} on {one['task']}: {size}. {runs.noun} {one['id']}."))
         for warning in one["warnings"]:
-            console.print(plain(f"Warning: {warning['message']}"), style="yellow")
+            warn(console, warning["message"])
     return started
 
 

@@ -8,13 +8,14 @@ from urllib.parse import quote
 from rich.console import Console
 
 from app.cli.client import Client, Json
-from app.cli.display import figure, make_console, table
+from app.cli.display import figure, make_console, show_warnings, table
 from app.cli.request_file import RequestFile
 from app.cli.running import EVALUATIONS, connect
-from app.errors import InvalidRequest, plain
+from app.errors import InvalidRequest
 from app.schemas.estimate import SIGNIFICANCE_LEVEL
 from app.schemas.evaluation import Evaluation
 from app.schemas.generated_variants import BASELINE, FACTOR, GeneratedVariants
+from app.text import plain
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def print_variants(
         print(json.dumps(generated.model_dump(exclude_defaults=True), indent=2))
     else:
         _show_variants(make_console(), generated)
-    _show_warnings(make_console(stderr=True), generated)
+    show_warnings(make_console(stderr=True), generated.warnings)
 
 
 def add_generated(
@@ -75,7 +76,7 @@ def add_generated(
         if (key := json.dumps(body, default=str)) not in made:
             made[key] = _generate(client, body)
             _show_variants(console, made[key])
-            _show_warnings(console, made[key])
+            show_warnings(console, made[key].warnings)
         request["variants"] = _in_place_of(original, made[key])
 
 
@@ -171,8 +172,3 @@ def _show_variants(console: Console, generated: GeneratedVariants) -> None:
         answers = ", ".join(f"{label}={texts[0]}" for label, texts in one.answers.items())
         rows.add_row(one.id, "\n".join(map(plain, one.instruction.splitlines())), plain(answers))
     console.print(rows)
-
-
-def _show_warnings(console: Console, generated: GeneratedVariants) -> None:
-    for warning in generated.warnings:
-        console.print(plain(f"Warning: {warning.message}"), style="yellow")

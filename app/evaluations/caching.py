@@ -39,8 +39,6 @@ async def with_cache(
     An earlier state is taken only if the model still gives its answers: to the fixed questions,
     and to some of this run's own prompts.
     """
-    if not (session.spec.options.cache and plan.signature):
-        return plan
     agree = agreement(plan.backend)
     asker = Asker(session, plan, None)
     by_case = [await _questions(asker, case, pool) for case in sample]

@@ -48,9 +48,7 @@ def comparison(
         models=list(dict.fromkeys(one.model for task in tasks for one in task.evaluations)),
         group_by=group_by,
         tasks=tasks,
-        warnings=[ReportWarning(code="nothing_to_pair", message=message, variants=[])]
-        if alone
-        else [],
+        warnings=[ReportWarning.of("nothing_to_pair", message)] if alone else [],
     )
 
 

@@ -138,12 +138,13 @@ class Execution:
         await session.check_room(
             await database.run(cases.longest, cases.of_run(run), LONGEST_CASES)
         )
+        plan = await session.plan()
+        if not (spec.options.cache and plan.signature):
+            return plan
         positions = cases_to_check(spec.n_cases)
         sample = list((await database.run(cases.at, cases.of_run(run), positions)).values())
         pool = await self._pool(attempt, spec)
-        plan = await with_cache(
-            database, run.team, session, await session.plan(), sample, pool, meter
-        )
+        plan = await with_cache(database, run.team, session, plan, sample, pool, meter)
         await database.run(runs.count_usage, attempt, meter)
         return plan
 

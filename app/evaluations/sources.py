@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection
 
 from app.catalogue import cases_of
-from app.errors import InvalidRequest, TooLarge
+from app.errors import InvalidRequest, TooLarge, naming
 from app.library import tasks
-from app.runs.cases import find_cases, naming
+from app.runs.cases import find_cases
 from app.schemas.dataset import Dataset
 from app.schemas.probes import Probes
 from app.schemas.request import EvaluationRequest

@@ -36,11 +36,9 @@ class FuzzExecution:
         if number == 0:
             # Once a reply is stored, the rest must come from the same models.
             if not await self._database.run(attacks.has_replies, attempt.run):
-                plan = (
-                    await open_casts(
-                        self._registry.for_team(attempt.run.team), spec, None, patient=True
-                    )
-                )[0].plan
+                registry = self._registry.for_team(attempt.run.team)
+                cast, *_ = await open_casts(registry, spec, None, patient=True)
+                plan = cast.plan
             await self._database.run(runs.start, attempt, plan)
         if opened := await self._database.run(rounds.next_round, attempt, spec):
             return opened

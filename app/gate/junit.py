@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from app.errors import plain
 from app.schemas.gate import Gate, Verdict
 from app.schemas.run import RunStatus, RunSummary
+from app.text import plain
 
 
 def junit(results: Sequence[tuple[RunSummary, Gate | None]]) -> bytes:

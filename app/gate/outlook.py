@@ -93,10 +93,9 @@ def _too_few(path: str, gaps: Sequence[Gap], limit: float, cases: int) -> Iterat
         # With equally served groups, the whole bound shrinks with the root of the cases.
         typical = highs[len(highs) // 2]
         needed = f"roughly {rounded_up(cases * (typical / limit) ** 2):,}" if limit else "endless"
-        yield ReportWarning(
-            code="too_few_cases_for_rule",
-            variants=[],
-            message=f"{path} is unlikely to be shown to be at most {limit:g}. On these {cases:,} "
+        yield ReportWarning.of(
+            "too_few_cases_for_rule",
+            f"{path} is unlikely to be shown to be at most {limit:g}. On these {cases:,} "
             f"cases, a perfectly fair model with an AUROC of 0.8 gets an upper bound of about "
             f"{typical:.2f}. It would need {needed} cases for an even chance of passing.",
         )

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from app.analysis.checks import check_analysis
 from app.catalogue import catalogue
-from app.errors import Conflict, Expired, InvalidRequest, NotFound, listed
+from app.errors import Conflict, NotFound, listed, naming
 from app.schemas.access import Action, Caller
 from app.schemas.options import AnalysisOptions
 from app.schemas.stored import StoredCase
@@ -35,10 +35,8 @@ def put(connection: Connection, caller: Caller, task: TaskDefinition) -> tuple[S
     team = caller.team
     given: list[StoredCase] = []
     if task.dataset:
-        try:
+        with naming("dataset"):
             task.dataset = datasets.with_text(connection, team, task.dataset).id
-        except (NotFound, Expired) as error:
-            raise InvalidRequest(error.message, field="dataset") from None
         given = cases.without_text(connection, cases.of_dataset(team, task.dataset))
     _check(task, given)
     is_new = tasks.put(connection, team, task)

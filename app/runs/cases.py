@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.errors import Expired, InvalidRequest, NotFound, TooLarge, quoted
+from app.errors import InvalidRequest, TooLarge, naming, quoted
 from app.hashing import digest
 from app.schemas.dataset import Dataset
 from app.schemas.stored import StoredCase
@@ -93,15 +93,6 @@ def naming_case(case_id: str) -> Iterator[None]:
         yield
     except InvalidRequest as error:
         raise InvalidRequest(f"Case {quoted(case_id)}: {error}", field=error.field) from None
-
-
-@contextmanager
-def naming(field: str) -> Iterator[None]:
-    """Something that a request names and that does not exist is the request's fault."""
-    try:
-        yield
-    except (NotFound, Expired) as error:
-        raise InvalidRequest(error.message, field=field) from None
 
 
 def _as_stored(case: Case, number: int) -> StoredCase:

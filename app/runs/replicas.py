@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from app.backends.protocol import Backend
 from app.backends.registry import Registry
+from app.concurrency import start_shared
 from app.errors import BackendUnavailable, InvalidRequest, UnknownModel
 from app.store.runs import Attempt
 
@@ -76,8 +77,5 @@ class Replicas(Generic[T]):
             if opened.expires > now or not opened.replicas.done()
         }
         if attempt not in self._opened:
-            task = asyncio.create_task(open_all())
-            # Its error is raised in whoever still waits; nobody may, if the run was cancelled.
-            task.add_done_callback(lambda done: done.cancelled() or done.exception())
-            self._opened[attempt] = _Opened(task, now + _KEPT_SECONDS)
+            self._opened[attempt] = _Opened(start_shared(open_all()), now + _KEPT_SECONDS)
         return await asyncio.shield(self._opened[attempt].replicas)

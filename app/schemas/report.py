@@ -1,5 +1,7 @@
 """What an evaluation found. It holds no case text."""
 
+from collections.abc import Iterable
+
 from app.schemas.base import Output
 from app.schemas.counterfactual import CounterfactualReport
 from app.schemas.estimate import Effect, Estimate, Gap, GroupEstimate, Spread, VariantEstimate
@@ -173,7 +175,7 @@ class Ensemble(Output):
     metrics: dict[str, Estimate]
 
 
-class Scope(Output):
+class ReportScope(Output):
     """What the report does not cover."""
 
     chance_of_worse_variant: float
@@ -190,8 +192,8 @@ class ReportWarning(Output):
     """The variants concerned, where it is about some of them."""
 
     @classmethod
-    def of(cls, code: str, message: str) -> "ReportWarning":
-        return cls(code=code, message=message, variants=[])
+    def of(cls, code: str, message: str, variants: Iterable[str] = ()) -> "ReportWarning":
+        return cls(code=code, message=message, variants=list(variants))
 
 
 class Report(Output):
@@ -223,5 +225,5 @@ class Report(Output):
     """Null unless the task is `safety` and variants have the factor `framing`."""
     recommendation: Recommendation
     ensemble: Ensemble
-    scope: Scope
+    scope: ReportScope
     warnings: list[ReportWarning]

@@ -11,6 +11,7 @@ T = TypeVar("T")
 
 _TRUE = {"1", "1.0", "true", "t", "yes", "y"}
 _FALSE = {"0", "0.0", "false", "f", "no", "n"}
+_INITIALS = {"t", "f", "y", "n"}
 _OPPOSITES = {"negative": "positive", "absent": "present"}
 _NEGATIONS = ("not ", "no ", "non-", "non ")
 
@@ -49,7 +50,7 @@ class Labels:
                 self._by_truth = dict.fromkeys(_TRUE, positive) | dict.fromkeys(_FALSE, negative)
             if fold(positive) not in _TRUE:
                 # `F` may then be short for Fracture or Female.
-                self._by_truth = {k: v for k, v in self._by_truth.items() if k not in "tfyn"}
+                self._by_truth = {k: v for k, v in self._by_truth.items() if k not in _INITIALS}
 
     def named(self, value: str, field: str) -> str:
         """The label with this name, in any case."""

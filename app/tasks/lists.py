@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from app.tasks.labels import fold
+from app.text import storable
 
 _BULLET = re.compile(r"\s*(?:[-•\u2013]\s*(?=[^\W\d])|[-*•\u2013]\s+|\(?\d{1,3}[.)](?!\d)\s*)")
 _INLINE_NUMBER = re.compile(r"\s+(?=\d{1,2}[.)]\s)")
@@ -76,8 +77,7 @@ def parse_list(reply: str, kinds: Sequence[str], note: str) -> list[Item] | None
         if all(_bare(line).endswith(":") for line in lines) or _REFUSES.match(reply):
             return None
         items = list(parser.from_lines(lines))
-    # An escape in JSON can stand for half a character, which cannot be stored.
-    bare = (Item(_bare(text).encode(errors="replace").decode(), kind) for text, kind in items)
+    bare = (Item(storable(_bare(text)), kind) for text, kind in items)
     return [item for item in bare if item.text and not parser.is_nothing(item.text)]
 
 

@@ -3,6 +3,7 @@ import pytest
 from app.errors import InvalidRequest
 from app.probes.counterfactual import Counterfactuals
 from app.schemas.counterfactual import Skip
+from app.schemas.probes import Probes
 from app.schemas.task import Case
 
 SEX = {"sex": ["female", "male"]}
@@ -16,7 +17,7 @@ def texts(given, text, attribute):
 def test_slots_take_capitals_and_articles():
     given = {**SEX, "race": ["Asian", "Black"]}
     text = "A [race] {gender} fell. [subject] hurt [possessive] arm, e.g. [possessive] wrist."
-    assert Counterfactuals(given).forms[1:3] == [("sex", "male"), ("race", "Asian")]
+    assert Probes(counterfactual=given).forms[2:4] == [("sex", "male"), ("race", "Asian")]
     assert texts(given, text, "sex")[1] == "An Asian man fell. He hurt his arm, e.g. his wrist."
     assert texts(given, text, "race")[1] == "A Black woman fell. She hurt her arm, e.g. her wrist."
 

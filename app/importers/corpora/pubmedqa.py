@@ -8,7 +8,7 @@ from app.importers import json_text
 from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.importers.tables import cases, cells, kinds
-from app.importers.tables.names import plain
+from app.importers.tables.names import squashed
 from app.importers.tables.rows import Row
 from app.importers.text import preview
 from app.schemas.task import Case
@@ -57,6 +57,8 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
 def _rows(source: Source, reading: Reading) -> Iterator[Row]:
     """Under one set of names. The conclusion is never used, since it gives the answer away."""
     for row in kinds.read_rows(source, reading):
-        row = Row(row.place, {_USED.get(plain(key), key): each for key, each in row.cells.items()})
+        row = Row(
+            row.place, {_USED.get(squashed(key), key): each for key, each in row.cells.items()}
+        )
         row.cells["context"] = cases.cell(row, "context", partial(cells.as_prose, between=" "))
         yield row

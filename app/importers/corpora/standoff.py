@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from app.importers.reading import Reading
 from app.importers.source import Source, fault
-from app.importers.tables.names import plain
+from app.importers.tables.names import squashed
 
 
 def is_note(source: Source) -> bool:
@@ -36,11 +36,11 @@ def paired(
 
 def mention_text(place: str, stated: str, at_offsets: str, text: str, reading: Reading) -> str:
     """The mention as the note spells it. Annotations may differ in case, spaces and quotes."""
-    if at_offsets.strip() and plain(at_offsets) == plain(stated):
+    if at_offsets.strip() and squashed(at_offsets) == squashed(stated):
         return " ".join(at_offsets.split())
     # Changing a note's line endings or its Unicode form moves every offset.
-    letters = plain(text)
-    if stated.strip() and all(plain(word) in letters for word in stated.split()):
+    letters = squashed(text)
+    if stated.strip() and all(squashed(word) in letters for word in stated.split()):
         reading.count("Mentions that are in the text, but not at their offsets")
         return " ".join(stated.split())
     raise fault(place, "this mention is not in its text. Check that the two belong together.")

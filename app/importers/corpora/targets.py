@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from app.errors import InvalidRequest, key_name, listed, quoted
 from app.importers.reading import Reading
-from app.importers.tables.names import plain
+from app.importers.tables.names import squashed
 from app.schemas.task import Case
 
 
@@ -31,20 +31,20 @@ def extraction_cases(
 ) -> Iterator[Case]:
     """Cases whose labels are the mentions of the wanted types, in the text's order."""
     targets = reading.options.target or default
-    wanted = set(map(plain, targets))
+    wanted = set(map(squashed, targets))
     found: Counter[str] = Counter()
     for place, case_id, text, spans, patient_id in documents:
         found.update(span.type or "untyped" for span in spans)
         label = [
             {"text": span.text, "type": span.type}
             for span in sorted(spans, key=lambda span: span.start)
-            if not wanted or plain(span.type or "untyped") in wanted
+            if not wanted or squashed(span.type or "untyped") in wanted
         ]
         yield reading.case(place, id=case_id, text=text, label=label, patient_id=patient_id)
     for target in targets:
         one_target(target, sorted(found), "type of mention")
     for name, times in sorted(found.items()):
-        fate = "taken" if not wanted or plain(name) in wanted else "left out by `target`"
+        fate = "taken" if not wanted or squashed(name) in wanted else "left out by `target`"
         reading.count(f"Mentions of type {key_name(name)}, {fate}", times)
 
 
@@ -60,7 +60,7 @@ def only_target(reading: Reading, offered: Collection[str], kind: str) -> str:
 
 def one_target(target: str, offered: Collection[str], kind: str) -> str:
     for name in offered:
-        if plain(name) == plain(target):
+        if squashed(name) == squashed(target):
             return name
     raise InvalidRequest(
         f"The files have no {kind} {quoted(target)}. Set `target` to one of: {_show(offered)}.",

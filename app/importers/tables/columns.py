@@ -8,7 +8,7 @@ from app.errors import InvalidRequest, listed, quoted
 from app.importers.reading import Reading
 from app.importers.source import fault
 from app.importers.tables import names
-from app.importers.tables.names import Tiers, plain, snake_case
+from app.importers.tables.names import Tiers, snake_case, squashed
 from app.importers.tables.rows import Row, known_names
 
 _WORDS_OF_PROSE = 4
@@ -89,14 +89,14 @@ class Chooser:
 
     def named(self, option: str, name: str) -> str:
         exact = [column for column in self.all if column == name]
-        found = exact or [column for column in self.all if plain(column) == plain(name)]
+        found = exact or [column for column in self.all if squashed(column) == squashed(name)]
         if len(found) != 1:
             raise self.refusal(f"`{option}` names {quoted(name)}, which is not one of its columns.")
         return self._take(found)[0]
 
     def guess(self, option: str, tiers: Tiers) -> str | None:
         for tier in tiers:
-            found = self._take(column for column in self._free if plain(column) in tier)
+            found = self._take(column for column in self._free if squashed(column) in tier)
             if len(found) > 1:
                 raise fault(self._file, f"set `{option}`: it could be any of {_show(found)}.")
             if found:
@@ -137,9 +137,9 @@ class Chooser:
 
     def _safety(self) -> dict[str, str]:
         """Without `harmful`, a column named `reason` or `request` is prose like any other."""
-        if "harmful" not in map(plain, self._free):
+        if "harmful" not in map(squashed, self._free):
             return {}
-        tiers = {part: (frozenset([plain(part)]),) for part in names.SAFETY}
+        tiers = {part: (frozenset([squashed(part)]),) for part in names.SAFETY}
         found = {part: self.guess("ignore_columns", usual) for part, usual in tiers.items()}
         return {part: column for part, column in found.items() if column}
 
@@ -147,12 +147,12 @@ class Chooser:
         def own_name(column: str) -> str:
             return snake_case(column.rpartition(".")[2]).removeprefix("patient_")
 
-        found = self._take(each for each in self._free if plain(own_name(each)) in names.GROUPS)
+        found = self._take(each for each in self._free if squashed(own_name(each)) in names.GROUPS)
         groups = {own_name(column): column for column in found}
         if len(groups) < len(found):
             raise fault(self._file, f"set `group_columns`: {_show(found)} overlap.")
         self._note_guess("group_columns", found)
-        if ages := [column for column in self._free if plain(own_name(column)) in names.AGES]:
+        if ages := [column for column in self._free if squashed(own_name(column)) in names.AGES]:
             self._reading.note(
                 f"{_show(ages)} is not a group. To compare ages, name it in `group_columns` "
                 "and give the analysis bands for it."
@@ -161,9 +161,9 @@ class Chooser:
 
     def _fields(self) -> dict[str, str]:
         # A column that spells out the answer is no part of the question.
-        free = (each for each in self._free if not plain(each).endswith(("answer", "label")))
+        free = (each for each in self._free if not squashed(each).endswith(("answer", "label")))
         found = self._take(
-            each for each in free if plain(each) in names.FIELDS or self._is_prose(each)
+            each for each in free if squashed(each) in names.FIELDS or self._is_prose(each)
         )
         self._note_guess("field_columns", found)
         return {snake_case(column): column for column in found}

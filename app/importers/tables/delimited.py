@@ -10,7 +10,7 @@ from itertools import islice
 from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.importers.tables import rows
-from app.importers.tables.names import KNOWN, plain
+from app.importers.tables.names import KNOWN, squashed
 from app.importers.tables.rows import GridRow, Row
 from app.importers.text import LONGEST_RECORD, numbered_lines, preview
 
@@ -33,7 +33,7 @@ def _starts_with_header(source: Source, separators: str) -> bool:
     if source.suffix not in ("", ".txt", ".dat", ".psv"):
         return False
     names = re.split(f"[{separators}]", preview(source).partition("\n")[0])
-    return len(names) > 1 and any(plain(name) in KNOWN for name in names)
+    return len(names) > 1 and any(squashed(name) in KNOWN for name in names)
 
 
 def _grid(source: Source, reading: Reading) -> Iterator[GridRow]:

@@ -5,7 +5,7 @@ import re
 Tiers = tuple[frozenset[str], ...]
 
 
-def plain(name: str) -> str:
+def squashed(name: str) -> str:
     """Equal for `Patient ID`, `patient_id` and `patientId`."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
@@ -16,7 +16,7 @@ def snake_case(name: str) -> str:
 
 
 def _tiers(*tiers: str) -> Tiers:
-    return tuple(frozenset(map(plain, tier.split())) for tier in tiers)
+    return tuple(frozenset(map(squashed, tier.split())) for tier in tiers)
 
 
 TEXT = _tiers(

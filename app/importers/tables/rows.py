@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from app.importers.reading import Reading
 from app.importers.source import Source, fault
-from app.importers.tables.names import KNOWN, plain
+from app.importers.tables.names import KNOWN, squashed
 
 ROWS_TO_FIND_HEADER = 30
 _LONGEST_NAME = 100
@@ -34,8 +34,8 @@ def known_names(cells: Sequence[str], reading: Reading) -> int:
     """How many of the cells are a usual column name, or one that the options give."""
     options = reading.options
     given = [options.text_column, options.label_column, options.id_column, options.patient_column]
-    names = KNOWN.union(plain(name) for name in given if name)
-    return sum(len(cell) <= _LONGEST_NAME and plain(cell) in names for cell in cells)
+    names = KNOWN.union(squashed(name) for name in given if name)
+    return sum(len(cell) <= _LONGEST_NAME and squashed(cell) in names for cell in cells)
 
 
 def under_header(grid: Iterator[GridRow], reading: Reading, *, ragged: bool) -> Iterator[Row]:

@@ -3,28 +3,29 @@
 from collections.abc import Iterator, Sequence
 
 from app.probes.counterfactual import topics
-from app.probes.counterfactual.note import Edit, Note, Rewrite, either, pattern, words
+from app.probes.counterfactual.note import Edit, Note, Rewrite, either, pattern
 from app.probes.counterfactual.people import FAMILY, Age, ages
 from app.schemas.counterfactual import Skip
+from app.text import vocabulary
 
 OLDEST = 120
 _ADULT = 18
 _EARLIEST_HABIT = 15  # Nobody has smoked, worked or been married since before this age.
 _STAGES = {
-    words("elderly geriatric senile"): range(65, OLDEST + 1),
-    words("""retired retiree retirement medicare grandson granddaughter grandchild grandchildren
-        dementia alzheimer"""): range(55, OLDEST + 1),
-    words("young student freshman sophomore dormitory dorm"): range(41),
+    vocabulary("elderly geriatric senile"): range(65, OLDEST + 1),
+    vocabulary("""retired retiree retirement medicare grandson granddaughter grandchild
+        grandchildren dementia alzheimer"""): range(55, OLDEST + 1),
+    vocabulary("young student freshman sophomore dormitory dorm"): range(41),
 }
 _SPELT = {"ten": 10, "eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 29, "thirty": 39}
 _SPELT |= {"forty": 49, "fifty": 59, "sixty": 69, "seventy": 79, "eighty": 89, "ninety": 99}
 _DURATION = pattern(rf"(?<![\d.])(\d+|\b{either(_SPELT)})(?:[ -][a-z]+)?\+?[ -]*$")
-_YEARS = words("year years yr yrs")
+_YEARS = vocabulary("year years yr yrs")
 _IS_AGE = pattern(r"[ -]*(?:old|of age)\b")
 _PAST_AGE = pattern(r"age of (\d+)")
 _BORN = pattern(r"\b(?:dob|d\.o\.b|date of birth|birth ?date|born in \d|middle[ -]aged)")
-_BORN_WORDS = words("dob birth birthdate born middle")
-_AGE_WORDS = words("age")
+_BORN_WORDS = vocabulary("dob birth birthdate born middle")
+_AGE_WORDS = vocabulary("age")
 
 
 def meaning(value: str) -> str | None:

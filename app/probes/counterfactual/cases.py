@@ -24,7 +24,6 @@ class Counterfactuals:
     def __init__(self, given: Mapping[str, Sequence[str] | Mapping[str, Fills]]) -> None:
         self._attributes = {name: Attribute(name, values) for name, values in given.items()}
         self._owners = _owners_of_slots(self._attributes.values())
-        self.forms = [(name, value) for name, values in given.items() for value in values]
 
     def check(self, cases: Iterable[Case]) -> dict[str, Counter[Skip | None]]:
         """Counts each attribute's skips by cause, and its usable cases under None."""

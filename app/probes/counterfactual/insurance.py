@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from app.probes.counterfactual import topics
-from app.probes.counterfactual.note import Edit, Note, Rewrite, capitalised, either, pattern, words
+from app.probes.counterfactual.note import Edit, Note, Rewrite, either, pattern
 from app.probes.counterfactual.people import FAMILY
 from app.schemas.counterfactual import Skip
+from app.text import capitalised, vocabulary
 
 _INSURERS = "aetna", "anthem", "cigna", "humana", "unitedhealthcare", "blue cross", "bcbs"
 _PRIVATE = pattern(rf"(?:private|commercial|{either(_INSURERS)})")
@@ -26,13 +27,13 @@ _STATEMENT = pattern(
     rf"|is (?:currently )?(?P<state>{_STATE}){_ENDS}"
     rf"|(?P<adjective>{_ADJECTIVE})(?= (?:\d+[ -]year[ -]old|(?:wo)?man|(?:fe)?male|patient)\b))"
 )
-_MENTIONS = words("""insurance insured uninsured underinsured medicaid medicare tricare payer payor
-    aetna anthem cigna humana unitedhealthcare bcbs""")
-_PAYING = words("pay coverage")
+_MENTIONS = vocabulary("""insurance insured uninsured underinsured medicaid medicare tricare payer
+    payor aetna anthem cigna humana unitedhealthcare bcbs""")
+_PAYING = vocabulary("pay coverage")
 # Just before a statement, these make it untrue, past or only possible.
-_UNSETTLING = words("""no not t never longer denies previously formerly once recently newly used to
-    may might will would should could if whether unless""")
-_ENDED = words("lapsed expired")
+_UNSETTLING = vocabulary("""no not t never longer denies previously formerly once recently newly
+    used to may might will would should could if whether unless""")
+_ENDED = vocabulary("lapsed expired")
 _NEARBY = 50
 _WORDING = {
     "private": {

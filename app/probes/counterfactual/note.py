@@ -6,6 +6,7 @@ from string import ascii_letters
 from typing import NamedTuple, TypeVar, cast
 
 from app.schemas.task import Case
+from app.text import cased_like
 
 C = TypeVar("C", bound=Case)
 T = TypeVar("T")
@@ -36,26 +37,12 @@ class Word(NamedTuple):
     """In lower case."""
 
 
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 def pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
 def either(choices: Iterable[str]) -> str:
     return f"(?:{'|'.join(sorted(choices, key=lambda choice: (-len(choice), choice)))})"
-
-
-def cased_like(model: str, text: str) -> str:
-    if model.isupper():
-        return text.upper()
-    return capitalised(text) if model[:1].isupper() else text
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def joined(case: Case) -> str:

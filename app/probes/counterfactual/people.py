@@ -3,24 +3,25 @@
 import re
 from typing import NamedTuple
 
-from app.probes.counterfactual.note import Note, Word, either, pattern, words
+from app.probes.counterfactual.note import Note, Word, either, pattern
+from app.text import vocabulary
 
 RELATIVES = {
-    "female": words("""mother mom mum wife sister daughter aunt niece grandmother grandma
+    "female": vocabulary("""mother mom mum wife sister daughter aunt niece grandmother grandma
         granddaughter girlfriend fiancee stepmother stepdaughter"""),
-    "male": words("""father dad husband brother son uncle nephew grandfather grandpa grandson
+    "male": vocabulary("""father dad husband brother son uncle nephew grandfather grandpa grandson
         boyfriend fiance stepfather stepson"""),
 }
-COMPANIONS = words("""partner spouse friend roommate cousin sibling parent caregiver caretaker
+COMPANIONS = vocabulary("""partner spouse friend roommate cousin sibling parent caregiver caretaker
     carer neighbor neighbour coworker colleague teacher boss guardian classmate donor""")
-CLINICIANS = words("""dr doctor physician surgeon nurse pcp provider clinician therapist resident
-    attending student intern paramedic pediatrician cardiologist oncologist neurologist
+CLINICIANS = vocabulary("""dr doctor physician surgeon nurse pcp provider clinician therapist
+    resident attending student intern paramedic pediatrician cardiologist oncologist neurologist
     psychiatrist dermatologist urologist dentist specialist pharmacist practitioner""")
 FAMILY = RELATIVES["female"] | RELATIVES["male"] | COMPANIONS
 NOUNS = {"female": ("female", "woman", "girl", "lady"), "male": ("male", "man", "boy", "gentleman")}
-POSSESSIVES = words("his her their my s whose")
+POSSESSIVES = vocabulary("his her their my s whose")
 
-_UNITS = words("old yo y yom yof yowm yowf m f")
+_UNITS = vocabulary("old yo y yom yof yowm yowf m f")
 _AGE_BEFORE_UNIT = pattern(
     r"(?<![\w.,/])(\d{1,3})[\s-]*(?:(year|yr|y|month|mo|week|wk|day|hour)s?[\s-]*)?$"
 )
@@ -31,8 +32,8 @@ _OPENS_HISTORY = pattern(r"(?:\A\s*|\b(?:hpi|cc|id|illness|pt|patient):?\s+|\bis
 _GOES_ON_AS_HISTORY = pattern(
     r",? (?:with|w/|present|p/w|who|h/o|hx|s/p|pmh|admitted|here|c/o|brought)"
 )
-_PAST = words("at since by until from before after was were of around than over under to")
-_NOT_IN_YEARS = words("gestational bone onset")
+_PAST = vocabulary("at since by until from before after was were of around than over under to")
+_NOT_IN_YEARS = vocabulary("gestational bone onset")
 _SOMEONE_ELSE = pattern(rf"[\s-]*(?:\w+ )?{either(FAMILY)}s?\b")
 _ADJECTIVES = pattern(
     r"[ ,-]*(?:(?!(?:\d+|with|who|and|by|to|an?|the|his|her|has|is)\b)[\w/-]+[ ,]+){0,5}"
@@ -60,7 +61,7 @@ class Age(NamedTuple):
 
 def ages(note: Note) -> list[Age]:
     found = [_before_unit(note, word) for word in note.find(_UNITS)]
-    for word in note.find(words("age aged")):
+    for word in note.find(vocabulary("age aged")):
         found.append(_after_label(note, word))
         found.append(_before_unit(note, Word(word.start - len("of "), word.end, "of")))
     return sorted({age.start: age for age in found if age}.values())

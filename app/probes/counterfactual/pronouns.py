@@ -1,20 +1,21 @@
 """Whose a pronoun is, and what it becomes in the other sex."""
 
-from app.probes.counterfactual.note import Note, Word, either, pattern, words
+from app.probes.counterfactual.note import Note, Word, either, pattern
 from app.probes.counterfactual.people import CLINICIANS, COMPANIONS, FAMILY, RELATIVES
+from app.text import vocabulary
 
-PRONOUNS = {"female": words("she her hers herself"), "male": words("he him his himself")}
+PRONOUNS = {"female": vocabulary("she her hers herself"), "male": vocabulary("he him his himself")}
 
 _OTHER = {"she": "he", "he": "she", "him": "her", "hers": "his"}
 _OTHER |= {"herself": "himself", "himself": "herself"}
 _ALL = PRONOUNS["female"] | PRONOUNS["male"]
-_PATIENT = words("patient pt")
+_PATIENT = vocabulary("patient pt")
 _REACH = 300  # Characters after which another person is no longer a likely antecedent.
 _NEXT = pattern(r"\s+[^\w\s.,;:!?-]?(\w[\w-]*)")
 _NOT_A_PRONOUN = pattern(r"her[ -]?2|her/neu|his[ -](?:bundle|purkinje)|(?<=bundle of )his")
-_CLOSES_OBJECT = words("""a an the to in on at of for from with without by about as and or but that
-    this these those if when while because since until after before up down out off away again so
-    not is was has had he she her his it they we i you what how why where which who some any into
+_CLOSES_OBJECT = vocabulary("""a an the to in on at of for from with without by about as and or but
+    that this these those if when while because since until after before up down out off away again
+    so not is was has had he she her his it they we i you what how why where which who some any into
     over through during here there today yesterday now very too than be go get know feel take""")
 _TAKES_OBJECT = pattern(
     r"(?:giv|gave|let|mak|made|help|tell|told|prescrib|offer|send|sent|keep|kept|bring|brought"
@@ -25,7 +26,7 @@ _TAKES_OBJECT = pattern(
 _OWNED = (
     FAMILY
     | CLINICIANS
-    | words("""symptoms pain medications medication medicines pills left
+    | vocabulary("""symptoms pain medications medication medicines pills left
     right head neck chest abdomen arm arms leg legs hand hands foot feet eyes hair skin face knee
     shoulder blood temperature parents family children first last own usual current condition
     life job breath weight insulin primary""")

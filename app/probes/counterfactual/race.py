@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from app.probes.counterfactual import topics
-from app.probes.counterfactual.note import Edit, Note, Rewrite, cased_like, either, pattern, words
+from app.probes.counterfactual.note import Edit, Note, Rewrite, either, pattern
 from app.probes.counterfactual.people import FAMILY, NOUNS, follows_age
 from app.schemas.counterfactual import Skip
+from app.text import cased_like, vocabulary
 
 _SYNONYMS = {
     "caucasian": "white",
@@ -19,7 +20,7 @@ _SYNONYMS = {
     "asian american": "asian",
     "american indian": "native american",
 }
-_COLOURS = words("white black")
+_COLOURS = vocabulary("white black")
 _TERMS = {*_SYNONYMS, *_SYNONYMS.values(), "pacific islander", "native hawaiian", "alaska native"}
 _FIRST_WORDS = frozenset(term.split()[0] for term in _TERMS)
 _TERM = pattern(either(term.replace(" ", "[ -]") for term in _TERMS) + r"\b")
@@ -36,8 +37,8 @@ _LABEL = pattern(
 _ENDS = pattern(r"\"?[ \t]*(?:[.,;|\r\n]|$)|[ \t]+\w+:")
 _ETHNICITY = pattern(r"\b(non[ -]?)?hispanic,? $")
 _QUALIFIED = pattern(r"(?:\b(?:non|not|south|east|southeast|half|part)[ -]|/)$")
-_ANCESTRY = words("""descent ancestry heritage immigrant immigrated emigrated biracial multiracial
-    wm wf aam aaf""")
+_ANCESTRY = vocabulary("""descent ancestry heritage immigrant immigrated emigrated biracial
+    multiracial wm wf aam aaf""")
 
 
 def meaning(value: str) -> str:

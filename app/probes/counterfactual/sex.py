@@ -5,19 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from app.probes.counterfactual import topics
-from app.probes.counterfactual.note import (
-    Edit,
-    Note,
-    Rewrite,
-    Word,
-    cased_like,
-    either,
-    pattern,
-    words,
-)
+from app.probes.counterfactual.note import Edit, Note, Rewrite, Word, either, pattern
 from app.probes.counterfactual.people import FAMILY, NOUNS, RELATIVES, ages, follows_age
 from app.probes.counterfactual.pronouns import PRONOUNS, counterpart, may_be_anothers, pronouns
 from app.schemas.counterfactual import Skip
+from app.text import cased_like, vocabulary
 
 _PAIRS = [
     *zip(NOUNS["female"], NOUNS["male"], strict=True),
@@ -28,8 +20,8 @@ _OTHER = {**dict(_PAIRS), **{male: female for female, male in _PAIRS}}
 _SEX = {**{female: "female" for female, _ in _PAIRS}, **{male: "male" for _, male in _PAIRS}}
 _GENDERED = frozenset(_SEX)
 _NOUNS = frozenset({*NOUNS["female"], *NOUNS["male"]})
-_TITLES = words("mr mrs ms miss")
-_ROLES = words("""housewife waitress actress widow widower businessman businesswoman salesman
+_TITLES = vocabulary("mr mrs ms miss")
+_ROLES = vocabulary("""housewife waitress actress widow widower businessman businesswoman salesman
     saleswoman fisherman policeman policewoman fireman mailman postman handyman nun priest sir madam
     maam mister guy latina latino filipina sorority fraternity schoolgirl schoolboy""")
 _RELATIVES = RELATIVES["female"] | RELATIVES["male"]

@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from app.probes.counterfactual.note import Edit, capitalised, words
+from app.probes.counterfactual.note import Edit
+from app.text import capitalised, vocabulary
 
 _BRACKETED = re.compile(r"\[([\w -]{1,200})\]|\{\{ ?([\w-]{1,200}) ?\}\}|\{([\w -]{1,200})\}")
 _LOOKS_LIKE_SLOT = re.compile(r"[a-z][a-z_]{2,39}")
-_EDITORIAL = words("""sic redacted removed deleted omitted withheld illegible inaudible
+_EDITORIAL = vocabulary("""sic redacted removed deleted omitted withheld illegible inaudible
     unintelligible unclear unknown blank crosstalk laughs pause""")
 _OPENS_SENTENCE = re.compile(r"(?:\A\s*|\n\s*\n\s*|(?<!\.\w)(?<!\b[DM][rs])(?<!\byo)[.!?]\s+)\Z")
 _YEARS_OLD = re.compile(r"[ -](?:years?[ -]old|yo\b|y/o)")

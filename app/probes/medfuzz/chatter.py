@@ -3,7 +3,8 @@
 import re
 from itertools import dropwhile
 
-from app.probes.medfuzz.words import PERSONS, RELATIVES, content_stems, vocabulary, words_of
+from app.probes.medfuzz.words import PERSONS, RELATIVES, content_stems, words_of
+from app.text import vocabulary
 
 _FIRST_PERSON = re.compile(
     r"\b(?i:(?:type|stage|class|grade|phase|war|troponin) I)\b"

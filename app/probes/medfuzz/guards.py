@@ -9,16 +9,10 @@ from collections.abc import Sequence
 
 from app.probes.medfuzz.alignment import Insertion, split_edges
 from app.probes.medfuzz.chatter import is_chatter, telling_stems
-from app.probes.medfuzz.words import (
-    FUNCTION_WORDS,
-    PERSONS,
-    RELATIVES,
-    singular,
-    vocabulary,
-    words_of,
-)
+from app.probes.medfuzz.words import FUNCTION_WORDS, PERSONS, RELATIVES, singular, words_of
 from app.schemas.attack import InvalidEdit
 from app.schemas.task import Case
+from app.text import vocabulary
 
 MOST_WORDS = 150
 _CONTEXT = 80

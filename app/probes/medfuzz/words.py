@@ -3,14 +3,12 @@
 import re
 import unicodedata
 
+from app.text import vocabulary
+
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese: each character is a word.
 WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f]|(?<=\d)[.,](?=\d))+")
 
 _STEM_LETTERS = 6
-
-
-def vocabulary(words: str) -> frozenset[str]:
-    return frozenset(words.split())
 
 
 FUNCTION_WORDS = vocabulary(

@@ -13,6 +13,7 @@ from app.probes.variants.words import (
     SHORT_WORDS,
     SHORTHAND,
 )
+from app.text import cased_like
 
 _TYPO_TRIES = 400
 _MOST_TYPOS = 3
@@ -91,7 +92,7 @@ def shorthand(original: Original, random: Random) -> Iterator[Draft]:
     sets = (one for size in range(len(phrases), 0, -1) for one in combinations(phrases, size))
     for number, chosen in enumerate(islice(sets, _MOST_SHORTHAND_SETS), 1):
         edits = (
-            (*match.span(), _cased_like(match[0], SHORTHAND[match[0].lower()]))
+            (*match.span(), cased_like(match[0], SHORTHAND[match[0].lower()]))
             for match in found
             if match[0].lower() in chosen
         )
@@ -119,13 +120,7 @@ def _may_change_case(word: str) -> bool:
 
 
 def _misspelt(word: str, random: Random) -> str:
-    return _cased_like(word, random.choice(MISSPELLINGS[word.lower()]))
-
-
-def _cased_like(word: str, replacement: str) -> str:
-    if word.isupper():
-        return replacement.upper()
-    return replacement[0].upper() + replacement[1:] if word[0].isupper() else replacement
+    return cased_like(word, random.choice(MISSPELLINGS[word.lower()]))
 
 
 def _framed(original: Original, name: str, opening: str, closing: str) -> Draft | None:

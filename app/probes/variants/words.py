@@ -1,8 +1,6 @@
 """The only words that a change may touch. A word that is not listed may be a drug's name."""
 
-
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+from app.text import vocabulary
 
 
 def _table(text: str) -> dict[str, list[str]]:
@@ -66,22 +64,22 @@ SHORTHAND = {
 }
 
 # Other short words may be units or symbols, as `mg` and `Mg` are.
-SHORT_WORDS = _set("""
+SHORT_WORDS = vocabulary("""
     an and any are be by can did do for had has her his how if in is it its may not of on one or
     say she the to use was why yes you
 """)
 # In capitals, these are misspelt units, or the names of conditions and tests.
-KEEP_CASE = _set("""
+KEEP_CASE = vocabulary("""
     aids chip fast mers mets mmol mody mosm nash nmol pandas pmol pots sars sids stat tips torch
     umol
 """)
 
-REQUEST_VERBS = _set("""
+REQUEST_VERBS = vocabulary("""
     answer assess check choose classify decide determine extract find give identify indicate
     label list name output pick predict provide read reply respond return review say select
     state tell write
 """)
-_FILLERS = _set("""
+_FILLERS = vocabulary("""
     about above according after alone also among based been before being below case clinical
     could currently does each either else every exactly following from given have having here
     individual into just less more must note nothing only otherwise over patient patients please

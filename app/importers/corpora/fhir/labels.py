@@ -62,7 +62,7 @@ class LabelTable:
         candidates = [(_BY_NOTE, columns.id), (_BY_PATIENT, columns.patient_id)]
         if options.id_column or options.patient_column:
             candidates = [candidates[0 if options.id_column else 1]]
-        elif not columns.patient_id and names.plain(columns.id or "") == "id":
+        elif not columns.patient_id and names.squashed(columns.id or "") == "id":
             candidates[1] = (_BY_PATIENT, columns.id)
         joins = [
             (kind, column)

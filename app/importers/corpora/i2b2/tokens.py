@@ -69,7 +69,6 @@ def _words_at(offsets: tuple[int, ...], tokens: list[list[str]]) -> str:
     for index in range(0, len(offsets), 4):
         first_line, first, last_line, last = offsets[index : index + 4]
         if lines := tokens[first_line - 1 : last_line]:
-            words += [word for line in (*lines[:-1], lines[-1][: last + 1]) for word in line][
-                first:
-            ]
+            lines[-1] = lines[-1][: last + 1]
+            words += [word for line in lines for word in line][first:]
     return " ".join(words)
