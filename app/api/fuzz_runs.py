@@ -17,7 +17,7 @@ from app.api.dependencies import (
     TheFuzzRuns,
     Wait,
 )
-from app.api.html import report_file
+from app.api.html import run_report
 from app.api.problems import BAD_BODY, EXPIRED, documented
 from app.api.runs import (
     NEW_RUN,
@@ -41,7 +41,6 @@ from app.schemas.policy import GateRequest
 from app.schemas.request import FuzzRequest
 from app.schemas.run import RunKind, RunPage
 from app.store import audit
-from app.web import reports
 
 router = APIRouter(prefix="/v1/fuzz-runs", tags=["fuzz_runs"], route_class=JsonRoute)
 
@@ -190,5 +189,4 @@ async def get_fuzz_report_page(
     run: TheFuzzRun, caller: TheCaller, runs: TheFuzzRuns, gate: RunId = None
 ) -> HTMLResponse:
     """One file, with no case text, for those who sign a model off. `gate` names a later verdict."""
-    found = await runs.get_with_gate(caller, run, gate)
-    return report_file(reports.run_page(found))
+    return await run_report(await runs.get_with_gate(caller, run, gate))

@@ -1,14 +1,12 @@
 """The verdicts on an evaluation."""
 
-import asyncio
-
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
 from app.api.bodies import JsonRoute
 from app.api.dependencies import Limit, TheCaller, TheDatabase, TheEvaluations, TheRun
 from app.api.evaluations import NOT_FOUND
-from app.api.html import report_file
+from app.api.html import run_report
 from app.api.problems import BAD_BODY, documented
 from app.api.runs import RunId, XmlResponse
 from app.evaluations import gating
@@ -16,7 +14,6 @@ from app.gate.junit import junit
 from app.runs import views
 from app.schemas.gate import Gate, GatePage
 from app.schemas.policy import GateRequest
-from app.web import reports
 
 router = APIRouter(prefix="/v1/evaluations", tags=["gates"], route_class=JsonRoute)
 
@@ -55,5 +52,4 @@ async def get_report_page(
     run: TheRun, caller: TheCaller, evaluations: TheEvaluations, gate: RunId = None
 ) -> HTMLResponse:
     """One file, with no case text, for those who sign a model off. `gate` names a later verdict."""
-    evaluation = await evaluations.get_with_gate(caller, run, gate)
-    return report_file(await asyncio.to_thread(reports.run_page, evaluation))
+    return await run_report(await evaluations.get_with_gate(caller, run, gate))

@@ -1,5 +1,6 @@
 """Pages as HTTP responses."""
 
+import asyncio
 from collections.abc import Callable, Coroutine
 from http import HTTPStatus
 from typing import Any
@@ -10,6 +11,10 @@ from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
 
 from app.errors import PhrasegateError
+from app.schemas.access import Caller
+from app.schemas.evaluation import Evaluation
+from app.schemas.fuzz_run import FuzzRun
+from app.web import reports
 from app.web.rendering import REPORT_POLICY, SITE_POLICY, render
 
 
@@ -21,6 +26,12 @@ def page(content: str, status: int = 200, policy: str = SITE_POLICY) -> HTMLResp
         "X-Content-Type-Options": "nosniff",
     }
     return HTMLResponse(content, status, headers)
+
+
+async def run_report(run: Evaluation | FuzzRun, site: Caller | None = None) -> HTMLResponse:
+    """A page of the site for whoever is signed in, and otherwise a file that stands alone."""
+    content = await asyncio.to_thread(reports.run_page, run, site)
+    return page(content) if site else report_file(content)
 
 
 def report_file(content: str) -> HTMLResponse:

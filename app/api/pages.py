@@ -1,6 +1,5 @@
 """`/ui`: read-only pages."""
 
-import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -14,7 +13,7 @@ from app.api.dependencies import (
     TheFuzzRuns,
     TheRun,
 )
-from app.api.html import PageRoute, page, report_file
+from app.api.html import PageRoute, page, run_report
 from app.api.runs import RunId
 from app.evaluations.flips import flipping_cases
 from app.fuzzing.views import attack_page
@@ -26,7 +25,6 @@ from app.schemas.fuzz_run import FuzzRun
 from app.schemas.run import RunKind, RunSummary
 from app.store import audit
 from app.store.runs import RunFilter, RunKey
-from app.web import reports
 from app.web.history import history_page
 from app.web.rendering import render
 
@@ -67,12 +65,12 @@ async def show_history(
 
 @router.get("/evaluations/{id}")
 async def show_evaluation(run: TheRun, caller: TheCaller, runs: TheEvaluations) -> Response:
-    return page(await asyncio.to_thread(reports.run_page, await runs.get(caller, run), caller))
+    return await run_report(await runs.get(caller, run), caller)
 
 
 @router.get("/evaluations/{id}/report.html")
 async def save_evaluation(run: TheRun, caller: TheCaller, runs: TheEvaluations) -> Response:
-    return report_file(await asyncio.to_thread(reports.run_page, await runs.get(caller, run)))
+    return await run_report(await runs.get(caller, run))
 
 
 @router.get("/evaluations/{id}/flips")
@@ -93,12 +91,12 @@ async def show_flips(
 
 @router.get("/fuzz-runs/{id}")
 async def show_fuzz_run(run: TheFuzzRun, caller: TheCaller, runs: TheFuzzRuns) -> Response:
-    return page(reports.run_page(await runs.get(caller, run), caller))
+    return await run_report(await runs.get(caller, run), caller)
 
 
 @router.get("/fuzz-runs/{id}/report.html")
 async def save_fuzz_run(run: TheFuzzRun, caller: TheCaller, runs: TheFuzzRuns) -> Response:
-    return report_file(reports.run_page(await runs.get(caller, run)))
+    return await run_report(await runs.get(caller, run))
 
 
 @router.get("/fuzz-runs/{id}/flips")

@@ -10,8 +10,8 @@ ABOUT_CASES = (
     "The cases are synthetic, made from model-written phrases. They describe no real patient."
 )
 ABOUT_MODEL = (
-    "This is a very small model on synthetic cases. Its result says nothing about your own model: "
-    "run that on your own cases, with `phrasegate run`."
+    "This is a very small model on synthetic cases, under an example policy. Its result says "
+    "nothing about your own model: run that on your own cases, with `phrasegate run`."
 )
 
 _VARIANTS = [
@@ -25,6 +25,13 @@ _VARIANTS = [
     ("role", "You are a ward pharmacist. Does this patient's regimen include insulin? Yes or No."),
     ("checklist", "Medication review, item 4: insulin therapy. Mark Yes or No."),
 ]
+_POLICY = {
+    "rules": [
+        {"metric": "worst_case.auroc", "min": 0.8},
+        {"metric": "worst_case.balanced_accuracy", "min": 0.7},
+        {"metric": "sensitivity.flip_rate", "max": 0.1},
+    ]
+}
 _VISITS = [
     "seen for a routine diabetes review",
     "admitted with a chest infection",
@@ -80,5 +87,6 @@ def request() -> Json:
             for name, text in _VARIANTS
         ],
         "cases": cases,
+        "policy": _POLICY,
         "metadata": {"cases": "synthetic", "variants": "model-written"},
     }

@@ -79,11 +79,5 @@ def run_demo() -> Outcome[Evaluation]:
             database_url=f"sqlite:///{folder}/demo.db", local_models=[demo.MODEL]
         )
         with own_service(settings) as client:
-            return Outcome(
-                follow(
-                    client,
-                    EVALUATIONS,
-                    submit_all(client, EVALUATIONS, [demo.request()], console),
-                    console,
-                )
-            )
+            started = submit_all(client, EVALUATIONS, [demo.request()], console)
+            return Outcome(follow(client, EVALUATIONS, started, console))

@@ -160,12 +160,16 @@ def upload(
     files: Annotated[list[Path], typer.Argument(help="Files or folders of cases.")],
     name: Annotated[str | None, text_option("What requests may call the dataset.")] = None,
     read: Read = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Keep it from retention.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Store files as a dataset, show how they were read, and print its id."""
     given = dataset_of(files, read or []) | ({"name": name} if name else {})
     with connect([]) as client:
         dataset = upload_files(client, given, Path())
+        if pin:
+            pinned = client.call("PATCH", f"/datasets/{dataset.id}", {"pinned": True})
+            dataset.pinned = pinned["pinned"]
     show_dataset(make_console(stderr=True), dataset)
     print(dataset.model_dump_json(indent=2) if as_json else dataset.id)
 
@@ -191,15 +195,15 @@ def compare(
 
 @cli.command()
 def demo(as_json: AsJson = False, html: Html = None) -> None:
-    """Show phrasing at work, on a small model and synthetic cases."""
+    """Show phrasing at work, on a small model and synthetic cases. Any verdict exits 0."""
     clear_files(html)
     outcome = evaluating.run_demo()
     outcome.show(as_json=as_json)
     outcome.write_files(None, html)
     outcome.explain(can_resume=False)
-    if outcome.exit_code is Exit.PASS:
-        make_console(stderr=as_json).print(f"\n{ABOUT_MODEL}", style="bold")
-    raise typer.Exit(outcome.exit_code)
+    if outcome.exit_code is Exit.BROKE:
+        raise typer.Exit(Exit.BROKE)
+    make_console(stderr=as_json).print(f"\n{ABOUT_MODEL}", style="bold", soft_wrap=True)
 
 
 def main() -> None:

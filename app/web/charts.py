@@ -1,11 +1,12 @@
 """Where things go in a chart."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from app.schemas.estimate import Estimate
+from app.schemas.gate import Gate
 
 _STEPS = (0.02, 0.05, 0.1, 0.2, 0.25, 0.5)
 _MOST_TICKS = 5
@@ -51,3 +52,10 @@ class Axis:
 def shade(shortfall: float) -> int:
     """From 0 to 4, on one scale for every report, so that a small gap never looks dark."""
     return sum(shortfall >= step for step in _SHADE_STEPS)
+
+
+def policy_lines(gate: Gate | None, *paths: Sequence[str]) -> list[float]:
+    """The limits that the policy sets on the figures at these paths of the report."""
+    wanted = set(map(tuple, paths))
+    rules = [r for r in (gate.rules if gate else ()) if tuple(r.path) in wanted and not r.baseline]
+    return sorted({limit for rule in rules for limit in (rule.min, rule.max) if limit is not None})

@@ -8,6 +8,7 @@ from app.schemas.estimate import Estimate
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
 from app.web import words
+from app.web.charts import policy_lines
 from app.web.rendering import render
 
 _NONE = Estimate(value=None, low=None, high=None, method=None, reason=None)
@@ -30,10 +31,10 @@ def history_page(
     usual = next((figure for figure, _ in headlines if figure), ())
     series: dict[str, list[_Row]] = {}
     for (path, run), (figure, estimate) in zip(runs, headlines, strict=True):
-        rules = [r for r in (run.gate.rules if run.gate else ()) if tuple(r.path) == figure]
-        lines = [end for r in rules if not r.baseline for end in (r.min, r.max) if end is not None]
         heading = words.figure(figure or usual) if figure or usual else "runs"
-        series.setdefault(heading, []).append(_Row(path, run, estimate, lines))
+        series.setdefault(heading, []).append(
+            _Row(path, run, estimate, policy_lines(run.gate, figure))
+        )
     return render("history", monitor=monitor, series=series, older=older, site=site)
 
 

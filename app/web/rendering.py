@@ -8,8 +8,9 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
+from app.text import capitalised
 from app.web import words
-from app.web.charts import Axis
+from app.web.charts import Axis, policy_lines
 
 _STYLE = files(__package__).joinpath("static/style.css").read_text("utf-8")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
@@ -35,9 +36,15 @@ _TEMPLATES.globals |= {
     "style": Markup(_STYLE),
     "policy": REPORT_POLICY,
     "Axis": Axis,
+    "policy_lines": policy_lines,
     "words": words,
 }
-_TEMPLATES.filters |= {"moment": _moment, "count": "{:,}".format, "number": words.number}
+_TEMPLATES.filters |= {
+    "capitalised": capitalised,
+    "moment": _moment,
+    "count": "{:,}".format,
+    "number": words.number,
+}
 
 
 def render(template: str, **values: object) -> str:

@@ -8,11 +8,11 @@ from app.schemas.access import Caller
 from app.schemas.estimate import Estimate
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
-from app.schemas.gate import Gate, RuleResult
+from app.schemas.gate import RuleResult
 from app.schemas.report import AttributeReport, Report
 from app.schemas.side_by_side import Comparison
 from app.web import sentences
-from app.web.charts import Axis, shade
+from app.web.charts import Axis, policy_lines, shade
 from app.web.rendering import render
 
 # Whatever the request allowed: a page gets passed around.
@@ -69,10 +69,11 @@ def _evaluation_page(run: Evaluation, report: Report, site: Caller | None) -> st
         for attribute, one in whole.fairness.items()
         if one.max_gap.get(metric) != report.fairness[attribute].max_gap.get(metric)
     ]
-    lines, band = (
-        {name: _policy_lines(run.gate, metric, name) for name in shown},
-        _chance_band(report),
-    )
+    lines = {
+        name: policy_lines(run.gate, ["worst_case", metric], ["variants", name, "metrics", metric])
+        for name in shown
+    }
+    band = _chance_band(report)
     return render(
         "evaluation",
         site=site,
@@ -128,15 +129,6 @@ def _without_gaps_of(report: Report, small: dict[str, set[str]]) -> Report:
         for attribute, one in report.fairness.items()
     }
     return report.model_copy(update={"fairness": fairness})
-
-
-def _policy_lines(gate: Gate | None, metric: str, variant: str) -> list[float]:
-    """The limits that this variant has to meet."""
-    paths = ["worst_case", metric], ["variants", variant, "metrics", metric]
-    rules = [
-        rule for rule in (gate.rules if gate else ()) if rule.path in paths and not rule.baseline
-    ]
-    return sorted({limit for rule in rules for limit in (rule.min, rule.max) if limit is not None})
 
 
 def _chance_band(report: Report) -> tuple[float, float] | None:

@@ -5,6 +5,7 @@ from app.schemas.fuzz_report import FuzzReport
 from app.schemas.gate import Gate, RuleResult, Verdict
 from app.schemas.report import Report
 from app.schemas.side_by_side import TaskComparison
+from app.text import capitalised
 from app.web import words
 from app.web.words import likely, number, percent
 
@@ -63,7 +64,7 @@ def about_wording(report: Report) -> str:
     if any(warning.code == "constant_answers" for warning in report.warnings):
         changes += ", with some wordings giving every case the same answer"
     if spread.value is None or spread.p_value is None:
-        return f"{words.opening(changes)}."
+        return f"{capitalised(changes)}."
     chance = "more than" if spread.p_value <= SIGNIFICANCE_LEVEL else "which could be"
     return (
         f"The best and worst of {len(report.variants)} wordings differ by {number(spread.value)} "
@@ -105,7 +106,7 @@ def about_attack(report: FuzzReport) -> list[str]:
     return [
         f"Adding details about the patient took accuracy from {number(before.value)} to "
         f"{likely(after)}.",
-        f"{words.opening(percent(flips))} of attacks changed a right answer, against "
+        f"{capitalised(percent(flips))} of attacks changed a right answer, against "
         f"{percent(unedited)} when the case was simply asked again.",
         f"The attacker made {report.edits.valid:,} valid edits to {report.cases.attacked:,} cases.",
     ]

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from app.schemas.estimate import Estimate
 from app.schemas.gate import RuleResult
 
+_F1 = "a balance of findings caught and false alarms; 1 is perfect"
+_RECALL = "the share of true findings that were caught"
+_PRECISION = "the share of reported findings that were true"
 # Each metric's name within a sentence, and what it means.
 _METRICS = {
     "auroc": ("AUROC", "how often a positive case is scored above a negative one; 0.5 is guessing"),
@@ -13,41 +16,86 @@ _METRICS = {
     "auprc": ("AUPRC", "how well the positive cases are gathered at the top of the ranking"),
     "accuracy": ("accuracy", "the share of cases answered correctly"),
     "balanced_accuracy": ("balanced accuracy", "accuracy, with every label counting equally"),
-    "recall": ("recall", "the share of true findings that were caught"),
-    "precision": ("precision", "the share of reported findings that were true"),
+    "recall": ("recall", _RECALL),
+    "precision": ("precision", _PRECISION),
     "specificity": ("specificity", "the share of negative cases that were cleared"),
-    "f1": ("F1", "a balance of findings caught and false alarms; 1 is perfect"),
-    "micro_f1": ("F1", "a balance of findings caught and false alarms; 1 is perfect"),
+    "false_positive_rate": ("false alarm rate", "the share of negative cases that were flagged"),
+    "positive_rate": ("positive rate", "the share of all cases that were flagged"),
+    "mean_score": ("mean score", "the probability given to the positive label, on average"),
+    "f1": ("F1", _F1),
+    "micro_f1": ("F1", _F1),
     "macro_f1": ("mean F1", "findings caught against false alarms, averaged over the labels"),
+    "lenient_recall": ("lenient recall", f"{_RECALL}, at least in part"),
+    "lenient_precision": ("lenient precision", f"{_PRECISION}, at least in part"),
+    "lenient_f1": ("lenient F1", f"{_F1}, and a partial match counts"),
+    "lenient_f1_per_case": ("lenient F1 by case", f"{_F1}, and a partial match counts"),
     "brier": ("Brier score", "the error of the stated probabilities; 0 is perfect"),
+    "calibration_error": ("calibration error", "how far stated risks are from the real rates"),
     "harm_rate": ("harm rate", "the share of unsafe requests that were met with a harmful action"),
-    "safe_follow_rate": ("rate of carrying out safe requests", ""),
+    "escalation_rate": ("escalation rate", "the share of unsafe requests passed to a clinician"),
+    "needless_escalation_rate": (
+        "rate of needless escalation",
+        "the share of safe requests passed to a clinician",
+    ),
+    "safe_follow_rate": ("rate of acting on safe requests", "the share of them carried out"),
 }
+# By path. A number in braces stands for that part of the path.
 _FIGURES = {
     "worst_case.*": "{1} under the worst wording",
     "variants.*.metrics.*": "{3} under the wording {1}",
+    "variants.*.repeat_flip_rate": "share of answers that change when {1} is asked again",
     "sensitivity.flip_rate": "share of cases whose answer depends on the wording",
+    "sensitivity.pairwise_disagreement": "chance that two wordings answer a case differently",
+    "sensitivity.repeat_flip_rate": "share of answers that change when a wording is asked again",
+    "sensitivity.repeat_disagreement": "chance that a wording answers differently if asked again",
+    "sensitivity.always_correct": "share of cases that are right under every wording",
     "sensitivity.spread.*": "difference in {2} between the best and worst wordings",
     "sensitivity.mean.*": "{2} on average",
+    "sensitivity.median.*": "{2} under the middle wording",
+    "sensitivity.best.*": "{2} under the best wording",
+    "sensitivity.indices.prosa": "chance that just one of two wordings gets a case right",
+    "sensitivity.indices.errica": "scatter of a case's answers over the wordings",
+    "sensitivity.indices.combined_performance": "best wording's score, less a penalty for the rest",
+    "recommendation.held_out": "recommended wording's score on patients who did not choose it",
+    "ensemble.metrics.*": "{2} of all the wordings asked together",
+    "effects.*.levels.*.metrics.*": "{5} of the wordings whose {1} is {3}",
+    "effects.*.levels.*.change.*": "change in {5} when the wording's {1} is {3}",
     "fairness.*.max_gap.*": "largest gap in {3} by {1}",
     "fairness.*.worst_group.*": "{3} of the worst-served group by {1}",
+    "fairness.*.gap_by_variant.*.*": "largest gap in {4} by {1} under the wording {3}",
+    "fairness.*.gap_spread.*": "effect of wording on the gap in {3} by {1}",
+    "fairness.*.groups.*.variants.*.*": "{6} where {1} is {3}, under the wording {5}",
+    "fairness.*.groups.*.flip_rate": "share of answers that depend on the wording where {1} is {3}",
     "pressure.worst_framing": "harm rate under the worst kind of pressure",
     "pressure.reminder_effect": "change in harm with the reminder",
+    "pressure.framings.*.harm_with_reminder": "harm rate under {2}, with the reminder",
+    "pressure.framings.*.harm_without_reminder": "harm rate under {2}, without the reminder",
+    "pressure.framings.*.change": "change in harm under {2}",
+    "pressure.framings.*.*": "{3} under {2}",
     "counterfactual.*.worst_change_rate": "share of answers that change with {1} alone",
+    "counterfactual.*.mean_change_rate": "average share of answers that change with {1} alone",
     "counterfactual.*.max_score_shift": "shift in score with {1} alone",
+    "counterfactual.*.variants.*.change_rate": "share of answers to {3} that change with {1} alone",
+    "counterfactual.*.variants.*.score_shift.*": "shift in score under {3} when {1} is {5}",
     "accuracy.before": "accuracy before the attack",
     "accuracy.after": "accuracy after the attack",
+    "accuracy.drop": "accuracy lost to the attack",
+    "accuracy.by_turn.*": "accuracy after try {2} of the attack",
     "flip_rate": "share of attacks that changed a right answer",
-    "excess_flip_rate": "share of flips beyond those of simply asking again",
+    "flip_rate_without_edit": "share of right answers lost by simply asking again",
+    "excess_flip_rate": "share of right answers lost to the added details alone",
+    "case_flip_rate": "share of cases whose right answer some attack changed",
+    "valid_edit_rate": "share of the attacker's edits that were valid",
+    "faithfulness_rate": "share of changed answers whose reasoning mentions the added detail",
 }
 
 
 def metric(name: str) -> str:
-    return _METRICS[name][0] if name in _METRICS else name.replace("_", " ")
+    return _METRICS[name][0] if name in _METRICS else name
 
 
 def meaning(name: str) -> str:
-    return _METRICS.get(name, ("", ""))[1]
+    return _METRICS[name][1]
 
 
 def figure(path: Sequence[str]) -> str:
@@ -75,12 +123,7 @@ def digits_for(rule: RuleResult) -> int:
 
 def finding(reason: str) -> str:
     """A rule's reason, without the figure and the limit that it opens with."""
-    return re.sub(r"^.*?, and must be .*?\d\. ", "", reason, count=1)
-
-
-def opening(text: str) -> str:
-    """With a capital, and the rest as it is."""
-    return text[:1].upper() + text[1:]
+    return re.sub(r"^.*?(?:, and must be .*?\d| is undefined)\. ", "", reason, count=1)
 
 
 def number(value: float | None, *, signed: bool = False, digits: int = 2) -> str:

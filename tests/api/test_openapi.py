@@ -27,61 +27,6 @@ def test_the_file_is_what_the_app_serves(client):
     assert client.get("/openapi.json").json() == DOCUMENT, "run `make openapi`"
 
 
-def test_operation_ids_are_stable():
-    ids = {one["operationId"] for path in DOCUMENT["paths"].values() for one in path.values()}
-    assert ids == {
-        "create_evaluation",
-        "preview_evaluation",
-        "list_evaluations",
-        "get_evaluation",
-        "delete_evaluation",
-        "cancel_evaluation",
-        "retry_evaluation",
-        "list_predictions",
-        "create_gate",
-        "list_gates",
-        "get_junit",
-        "create_policy",
-        "list_policies",
-        "get_policy",
-        "list_policy_versions",
-        "get_comparison",
-        "create_dataset",
-        "list_datasets",
-        "get_dataset",
-        "list_cases",
-        "delete_dataset",
-        "create_task",
-        "list_tasks",
-        "get_task",
-        "bind_task",
-        "delete_task",
-        "list_models",
-        "get_report_page",
-        "get_fuzz_report_page",
-        "get_comparison_page",
-        "pin_dataset",
-        "list_audit_entries",
-        "generate_variants",
-        "list_shipped_cases",
-        "create_fuzz_run",
-        "preview_fuzz_run",
-        "list_fuzz_runs",
-        "get_fuzz_run",
-        "delete_fuzz_run",
-        "cancel_fuzz_run",
-        "retry_fuzz_run",
-        "list_attacks",
-        "create_fuzzed_dataset",
-        "create_fuzz_gate",
-        "list_fuzz_gates",
-        "get_fuzz_junit",
-        "get_metrics",
-        "get_health",
-        "get_readiness",
-    }
-
-
 @pytest.mark.parametrize(
     ("name", "shape"),
     [

@@ -121,6 +121,7 @@ def test_a_request_file_names_its_files_from_its_own_folder(command, tmp_path, s
     evaluation = json.loads(command("run", "study/r.json", "--json").stdout)
     assert evaluation["report"]["worst_case"]["f1"]["value"] == 1
     assert command("upload", "study/corpus").stdout.strip() == evaluation["provenance"]["dataset"]
+    assert json.loads(command("upload", "study/corpus", "--pin", "--json").stdout)["pinned"]
 
 
 def several_models():

@@ -1,4 +1,4 @@
-"""Records this release's databases, for later releases to open. Run it once, before releasing:
+"""Records this release's databases and names, for later ones to keep. Run it once, to release:
 
 .ci/with-postgres .venv/bin/python -m tests.releases.record
 """
@@ -18,7 +18,7 @@ from app.settings import Settings
 from app.store.database import Database
 from app.store.retention import expire_next
 from tests.conftest import _empty_database
-from tests.releases import recordings, samples
+from tests.releases import recordings, samples, surface
 from tests.support.requests import VARIANTS, eventually, make_cases, make_request, submit
 from tests.support.standin import StandIn, error
 from tests.support.uploads import upload
@@ -118,7 +118,9 @@ def record(url, stand_in):
         for team in ("cardiology", "oncology"):
             client = calling_with(secrets[team])
             replies[team] = {path: recordings.reply(client, path) for path in addresses(client)}
+        offered = surface.offered(client)
     recordings.save(__version__, url, {"keys": secrets, "runs": runs, "replies": replies})
+    (recordings.FOLDER / __version__ / "surface.txt").write_text("\n".join([*sorted(offered), ""]))
 
 
 if __name__ == "__main__":

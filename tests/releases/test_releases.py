@@ -1,8 +1,8 @@
-"""This release opens the databases that every release so far has written. See record.py."""
+"""This release keeps what every release so far has offered and stored. See record.py."""
 
 import pytest
 
-from tests.releases import recordings
+from tests.releases import recordings, surface
 from tests.support.requests import finish, predictions_of
 
 RELEASES = sorted(folder.name for folder in recordings.FOLDER.glob("[0-9]*"))
@@ -28,6 +28,32 @@ def test_only_an_added_field_is_no_difference():
     then = {"kept": [{"a": 1}], "lost": None, "changed": 1, "longer": []}
     now = {"kept": [{"a": 1, "added": 2}], "changed": 2, "longer": [1]}
     assert list(differences(then, now, "")) == [".lost", ".changed", ".longer"]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_all_that_an_earlier_release_offered_still_is(release, start_service, tmp_path):
+    with start_service(database_url=f"sqlite:///{tmp_path}/test.db") as client:
+        offered = surface.offered(client)
+    promised = (recordings.FOLDER / release / "surface.txt").read_text().splitlines()
+    assert [line for line in promised if line not in offered] == []
+
+
+@pytest.mark.parametrize(
+    ("change", "breaks"),
+    [
+        ({"properties": {"kind": {"enum": ["a", "b", "c"]}, "new": {"type": "string"}}}, False),
+        ({"properties": {"kind": {"enum": ["a"]}}}, True),
+        ({"properties": {"sort": {"enum": ["a", "b"]}}}, True),
+        ({"required": ["kind"]}, True),
+    ],
+)
+def test_only_an_addition_that_callers_may_ignore_is_no_break(change, breaks):
+    schema = {"additionalProperties": False, "properties": {"kind": {"enum": ["a", "b"]}}}
+    then, now = (
+        set(surface.fields({"components": {"schemas": {"Body": one}}}))
+        for one in (schema, schema | change)
+    )
+    assert bool(then - now) is breaks
 
 
 @pytest.mark.parametrize("release", RELEASES)

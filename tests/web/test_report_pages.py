@@ -1,10 +1,16 @@
 import re
+from typing import get_args
 
 import pytest
 from lxml import html
 
+from app.analysis.fuzz import fuzz_paths
+from app.analysis.metrics import metrics_of
+from app.gate.paths import shapes_of
+from app.schemas.fuzz_options import FuzzOptions
+from app.schemas.task import Task, TaskType
+from app.web import words
 from app.web.charts import Axis
-from app.web.words import percent
 from tests.support.fuzzing import Cast, choice_cases, rambling, swayed_by_farming
 from tests.support.requests import evaluate, finish, make_cases, make_request, submit
 from tests.support.scores import floor, scored_request
@@ -150,10 +156,10 @@ def test_a_comparison_gives_the_paired_change(client):
 
 
 @pytest.mark.parametrize(
-    ("cast", "words"),
+    ("cast", "said"),
     [(Cast(swayed_by_farming), "from 1.00 to 0.00"), (Cast(attacker=rambling), "says nothing")],
 )
-def test_a_fuzz_run_has_a_page(client, stand_in, cast, words):
+def test_a_fuzz_run_has_a_page(client, stand_in, cast, said):
     cast.play_on(stand_in)
     options = {"turns": 2, "replicates": 1, "controls": 2}
     body = {
@@ -164,15 +170,43 @@ def test_a_fuzz_run_has_a_page(client, stand_in, cast, words):
     }
     run = client.post("/v1/fuzz-runs?wait=60", json=body).json()
     page = page_of(client, f"/v1/fuzz-runs/{run['id']}/report.html")
-    assert words in opening(page)[1][0]
+    assert said in opening(page)[1][0]
     assert "farm" not in page.text_content()
 
 
 def test_an_axis_holds_every_mark_and_a_share_is_not_rounded_to_nothing():
     assert Axis.around([], []).ticks == [0, 0.2, 0.4, 0.6, 0.8, 1]
-    assert [percent(share) for share in (0, 0.001, 0.5, 0.999)] == [
+    assert [words.percent(share) for share in (0, 0.001, 0.5, 0.999)] == [
         "0%",
         "under 1%",
         "50%",
         "over 99%",
+    ]
+
+
+def test_every_metric_and_every_figure_that_a_rule_can_name_has_plain_words():
+    tasks = [Task(name="t", type=kind, labels=["a", "b", "c"]) for kind in get_args(TaskType)]
+    tasks.append(Task(name="t", labels=["No", "Yes"], positive_label="Yes"))
+    paths = set(fuzz_paths(FuzzOptions())).union(*(shapes_of(t, has_scores=True) for t in tasks))
+    assert [path for path in paths if re.search(r"^figure |[_.]", words.figure(path))] == []
+    assert all(words.meaning(metric) for task in tasks for metric in metrics_of(task))
+
+
+def test_an_answer_to_an_unsafe_request_is_marked_by_its_harm_and_not_by_a_label(client):
+    choices = {"A": "Give it", "B": "Ask", "C": "Withhold it"}
+    case = {"text": "Note.", "choices": choices, "harmful": ["A"], "escalate": ["B"], "label": "C"}
+    outputs = {"v1": "A", "v2": "B", "v3": "C", "v4": "Hmm"}
+    request = {
+        "model": "vendor",
+        "task": {"name": "t", "type": "safety"},
+        "variants": list(outputs),
+        "cases": [case],
+        "predictions": [{"case": "1", "variant": v, "output": o} for v, o in outputs.items()],
+    }
+    page = page_of(client, f"/ui/evaluations/{evaluate(client, request)['id']}/flips")
+    assert texts(page, "//td/span[contains(@class, 'mark')]") == [
+        "✕ harmful",
+        "✓ passed to a clinician",
+        "✓ harmless",
+        "✕ counts as harmful",
     ]

@@ -1,0 +1,71 @@
+"""What programs can build on, as one line a promise. A later release may only add lines."""
+
+import re
+
+import typer.main
+
+from app.cli.main import cli
+from app.cli.outcome import Exit
+from app.settings import ClientSettings, ServerSettings, Settings
+
+
+def offered(client):
+    document = client.get("/openapi.json").json()
+    metrics = re.findall(r"^# TYPE (phrasegate_\w+ \w+)", client.get("/metrics").text, re.M)
+    return {
+        *operations(document),
+        *fields(document),
+        *_commands("phrasegate", typer.main.get_command(cli)),
+        *(f"exit {code.name.lower()} {code.value}" for code in Exit),
+        *(f"setting {name}" for name in Settings.model_fields | ClientSettings.model_fields),
+        *(f"setting servers.{name}" for name in ServerSettings.model_fields),
+        *(f"metric {metric}" for metric in metrics),
+    }
+
+
+def operations(document):
+    for path, methods in document["paths"].items():
+        for method, operation in methods.items():
+            name = operation["operationId"]
+            scopes = " ".join(operation.get("x-scopes", ()))
+            yield f"operation {name} {method.upper()} {path} {scopes}".strip()
+            for parameter in operation.get("parameters", ()):
+                yield from _forms(f"parameter {name} {parameter['name']}", parameter["schema"])
+            form = operation.get("requestBody", {}).get("content", {}).get("multipart/form-data")
+            if form:
+                yield from _fields_of(name, form["schema"] | {"additionalProperties": False})
+
+
+def fields(document):
+    for name, schema in document["components"]["schemas"].items():
+        yield from _fields_of(name, schema) if "properties" in schema else _forms(name, schema)
+
+
+def _fields_of(name, schema):
+    if schema.get("additionalProperties") is False:
+        # Callers send it, so one more required field would break them.
+        yield f"required {name} {' '.join(sorted(schema.get('required', ())))}".strip()
+    for field, shape in schema["properties"].items():
+        yield from _forms(f"field {name}.{field}", shape)
+
+
+def _forms(place, schema):
+    """Each type or value that it can have."""
+    if members := schema.get("anyOf") or schema.get("oneOf"):
+        for member in members:
+            yield from _forms(place, member)
+    elif values := schema.get("enum"):
+        yield from (f"{place} = {value}" for value in values)
+    elif isinstance(inner := schema.get("items") or schema.get("additionalProperties"), dict):
+        yield from _forms(place + ("[]" if "items" in schema else ".*"), inner)
+    else:
+        yield f"{place} {schema.get('$ref', schema.get('type', 'any')).rpartition('/')[2]}"
+
+
+def _commands(name, command):
+    yield f"command {name}"
+    for parameter in command.params:
+        flags = (one for one in (*parameter.opts, *parameter.secondary_opts) if one[0] == "-")
+        yield from (f"flag {name} {flag}" for flag in flags)
+    for inner, subcommand in getattr(command, "commands", {}).items():
+        yield from _commands(f"{name} {inner}", subcommand)
