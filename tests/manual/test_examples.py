@@ -8,33 +8,22 @@ import os
 import re
 import shlex
 import subprocess
-from pathlib import Path
 
 import openpyxl
 import pytest
 
 from app.documents import read_document
 from app.schemas.policy import Policy
+from tests.manual.pages import PAGES, blocks
 from tests.support.fuzzing import Cast, choice_cases
 from tests.support.processes import phrasegate
 from tests.support.requests import SMALL_MODEL, VARIANTS, make_cases, make_request
 from tests.support.scores import floor
 from tests.support.standin import MODEL
 
-PAGES = [Path("README.md"), *sorted(Path("docs").glob("*.md"))]
 MODELS = {SMALL_MODEL, "M", "target", "writer", "referee", "my-model"}
 # Serving has tests of its own, and a key would lock this module's service.
 _RUN = re.compile(r"(curl|phrasegate (?!serve|keys))")
-
-
-def blocks(language):
-    return [
-        pytest.param(text, id=f"{page.stem}-{number}")
-        for page in PAGES
-        for number, text in enumerate(
-            re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
-        )
-    ]
 
 
 @pytest.fixture
