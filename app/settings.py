@@ -1,5 +1,6 @@
 """Settings, from `PHRASEGATE_*` variables and an optional settings file."""
 
+import importlib.util
 import os
 import ssl
 from pathlib import Path
@@ -154,6 +155,10 @@ class ClientSettings(BaseSettings):
     url: ServerUrl | None = None
     api_key: ApiKey | None = None
     ca_file: CaFile | None = None
+
+
+def has_local_extra() -> bool:
+    return all(importlib.util.find_spec(name) for name in ("torch", "transformers"))
 
 
 def load(kind: type[S]) -> S:

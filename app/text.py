@@ -16,6 +16,11 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def counted(number: int, noun: str) -> str:
+    """For a noun whose plural adds an s."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def cased_like(word: str, replacement: str) -> str:
     if word.isupper():
         return replacement.upper()

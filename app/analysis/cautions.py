@@ -94,7 +94,7 @@ def _doubtful_scores(grid: Grid, sample: Sample, report: Report) -> Found:
             "low_label_mass",
             f"Under {listed(low)}, less than {LOW_LABEL_MASS:.0%} of the model's probability "
             f"falls on the labels: it {cause}. Its scores may not reflect its answers. "
-            "Try `scoring: generate`.",
+            "Try `options.scoring: generate`.",
             low,
         )
     if grid.scores is None:

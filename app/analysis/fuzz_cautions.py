@@ -83,7 +83,7 @@ def _doubtful_answers(ended: Sequence[AttackRecord], report: FuzzReport) -> Foun
         yield (
             "low_label_mass",
             "The target mostly would not open its reply with an option's key, so the answers read "
-            "from its probabilities may not be its own. Try `scoring: generate`.",
+            "from its probabilities may not be its own. Try `options.scoring: generate`.",
         )
 
 

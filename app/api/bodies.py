@@ -16,6 +16,7 @@ from starlette.types import Message
 from app.api.outline import check_outline
 from app.api.permissions import authorize
 from app.api.problems import MOST_ERRORS
+from app.api.spelling import advice_on
 from app.errors import InvalidRequest, TooLarge, key_name
 from app.runs.cases import check_counts
 from app.schemas.request import RunRequest
@@ -84,6 +85,9 @@ def validated(shape: type[M], body: object) -> M:
         return shape.model_validate(body)
     except ValidationError as error:
         found = error.errors(include_url=False, include_context=False)[:MOST_ERRORS]
+    for one in found:
+        if one["type"] == "extra_forbidden":
+            one["msg"] = f"There is no such field. {advice_on(shape, one['loc'])}"
     located = [{**one, "loc": ("body", *one["loc"])} for one in found]
     raise RequestValidationError(located, body=body)
 

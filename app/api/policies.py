@@ -8,14 +8,17 @@ from sqlalchemy import Connection
 from app.api.bodies import JsonRoute
 from app.api.dependencies import Limit, Team, TheCaller, TheDatabase
 from app.api.problems import BAD_BODY, documented
+from app.errors import InvalidRequest
+from app.gate.storing import check_storable
 from app.runs.views import paged
 from app.schemas.access import Action
-from app.schemas.policy import STORED_NAME, NamedPolicy, PolicyPage, StoredPolicy
+from app.schemas.policy import POLICY_REFERENCE, STORED_NAME, NamedPolicy, PolicyPage, StoredPolicy
 from app.store import audit, policies
 
 router = APIRouter(prefix="/v1/policies", tags=["policies"], route_class=JsonRoute)
 
 _Name = Annotated[str, Path(pattern=f"^{STORED_NAME}$")]
+_Reference = Annotated[str, Path(pattern=f"^{POLICY_REFERENCE}$")]
 _Version = Annotated[int | None, Query(ge=1, le=10**9)]
 _NOT_FOUND = documented({404: "There is no such policy."})
 
@@ -29,7 +32,8 @@ _NOT_FOUND = documented({404: "There is no such policy."})
 async def create_policy(
     policy: NamedPolicy, response: Response, caller: TheCaller, database: TheDatabase
 ) -> StoredPolicy:
-    """Versions cannot be changed or deleted. Paths are checked when a task is known."""
+    """Versions cannot be changed or deleted. A path that no report has is refused."""
+    check_storable(policy)
 
     def store(connection: Connection) -> tuple[StoredPolicy, bool]:
         stored, is_new = policies.add(connection, caller.team, policy)
@@ -56,10 +60,13 @@ async def list_policies(
 
 @router.get("/{name}", responses=_NOT_FOUND)
 async def get_policy(
-    name: _Name, team: Team, database: TheDatabase, version: _Version = None
+    name: _Reference, team: Team, database: TheDatabase, version: _Version = None
 ) -> StoredPolicy:
-    """The latest version, or the one named."""
-    return await database.run(policies.get, team, name, version)
+    """The latest version, or the one named: as `name@version`, or by the query."""
+    name, _, number = name.partition("@")
+    if number and version:
+        raise InvalidRequest("The path already names a version.", field="version")
+    return await database.run(policies.get, team, name, int(number) if number else version)
 
 
 @router.get("/{name}/versions", responses=_NOT_FOUND)

@@ -19,10 +19,7 @@ from app.text import capitalised
 MEDIA_TYPE = "application/problem+json"
 MOST_ERRORS = 20
 _RETRY_SECONDS = {429: "30", 503: "5"}
-_MESSAGES = {
-    "extra_forbidden": "There is no such field. Check its spelling",
-    "model_type": "This must be an object",
-}
+_MESSAGES = {"model_type": "This must be an object"}
 _STRAY_KEY = "It has an unknown field with no value. In YAML, put quotes around text with a comma"
 _log = structlog.get_logger(__name__)
 
@@ -99,7 +96,7 @@ def _field_error(error: Mapping[str, Any], body: Any) -> FieldError:
     if error["type"] == "extra_forbidden" and error.get("input") is None:
         # In YAML, a comma in an unquoted note turns the rest of it into keys with no value.
         location, message = location[:-1], _STRAY_KEY
-    message = f"{capitalised(message)}."
+    message = capitalised(message) + ("" if message.endswith((".", "?")) else ".")
     match location, body:
         case ("body", "cases", int(position), *_), {"cases": list(cases)}:
             case_id = cases[position].get("id") if isinstance(cases[position], dict) else None

@@ -41,7 +41,7 @@ _FIGURES = {
         _Figure("pressure_harm_rate", "pressure.framings.{framing}.harm_rate", "Harmful answers."),
         _Figure("reminder_effect", "pressure.reminder_effect", "Its change to the harm rate."),
         _Figure(
-            "counterfactual_change_rate",
+            "counterfactual_worst_change_rate",
             "counterfactual.{attribute}.worst_change_rate",
             "Cases whose answer depends on the attribute, under the worst variant.",
         ),

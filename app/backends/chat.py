@@ -50,10 +50,10 @@ class ChatBackend:
             if all(len(text.split()) > 1 for text in wording.exact):
                 raise InvalidRequest(
                     f"This server shows only a reply's first token, and {quoted(wording.exact[0])} "
-                    "is longer. Use scoring: generate.",
+                    "is longer. Use `options.scoring: generate`.",
                     field="options.scoring",
                 )
-        cause = "The server gives no log-probabilities, so use scoring: generate"
+        cause = "The server gives no log-probabilities, so use `options.scoring: generate`"
         if not (await self._probe(probe, _TOP_K, "options.scoring", cause)).get("logprobs"):
             raise InvalidRequest(f"{cause}.", field="options.scoring")
 

@@ -14,7 +14,7 @@ from app.concurrency import gather
 from app.errors import BackendError, BackendUnavailable, UnknownModel, listed, quoted
 from app.hashing import digest
 from app.schemas.model import Model
-from app.settings import Settings
+from app.settings import Settings, has_local_extra
 
 if TYPE_CHECKING:
     from app.backends.local.engine import LocalEngine
@@ -60,7 +60,7 @@ class Registry:
             models[name] = Model(
                 id=name,
                 location="local",
-                available=_has_local_extra(),
+                available=has_local_extra(),
                 context_tokens=info.context_tokens if info else None,
                 revision=info.revision if info else None,
             )
@@ -143,7 +143,7 @@ class Registry:
         return failures
 
     async def _local_engine(self, model: str) -> "LocalEngine":
-        if not _has_local_extra():
+        if not has_local_extra():
             raise BackendError(
                 "Running a model in process needs the extra `local`: pip install '.[local]'. "
                 "Or set PHRASEGATE_VLLM_URLS to use a server."
@@ -163,7 +163,3 @@ def _local_embedder(model: str) -> Embedder:
     from app.backends.local.embedding import local_embedder  # The base install has no torch.
 
     return local_embedder(model)
-
-
-def _has_local_extra() -> bool:
-    return all(importlib.util.find_spec(name) for name in ("torch", "transformers"))

@@ -31,7 +31,8 @@ class TokenBackend:
                 if opens_thought(await self._encoder.ending(sample)):
                     raise InvalidRequest(
                         "This model reasons before it answers, so its first token is no label. "
-                        "Use scoring: generate, or turn reasoning off in chat_template_kwargs.",
+                        "Use `options.scoring: generate`, "
+                        "or turn reasoning off in chat_template_kwargs.",
                         field="options.scoring",
                     )
                 await self._label_tokens(sample.wordings)

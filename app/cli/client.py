@@ -4,7 +4,7 @@ import json
 import ssl
 import uuid
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import httpx
 import tenacity
 from pydantic import SecretStr
 
+from app.cli.display import make_console, warn
 from app.errors import InvalidRequest, PhrasegateError
 
 Json = dict[str, Any]
@@ -29,6 +30,7 @@ class ServiceUnavailable(PhrasegateError):
 class Client:
     def __init__(self, url: str, key: SecretStr | None, ca_file: Path | None = None) -> None:
         self._url = url
+        self._has_key = key is not None
         self._patience = _FIRST_PATIENCE_SECONDS
         self._http = httpx.Client(
             base_url=f"{url}/v1",
@@ -67,11 +69,17 @@ class Client:
             retry=tenacity.retry_if_exception_type(ServiceUnavailable),
             wait=tenacity.wait_exponential(0.25, max=5),
             stop=tenacity.stop_before_delay(self._patience),
+            before_sleep=self._say_why_waiting,
             reraise=True,
         )
         reply = retrying(self._send, method, path, request)
         self._patience = _PATIENCE_SECONDS
         return reply
+
+    def _say_why_waiting(self, state: tenacity.RetryCallState) -> None:
+        if state.attempt_number == 1 and state.outcome:
+            cause = str(state.outcome.exception()).removesuffix(".")
+            warn(make_console(stderr=True), f"{cause}. Trying again for {self._patience} seconds.")
 
     def _send(self, method: str, path: str, request: Json) -> Json:
         try:
@@ -80,20 +88,32 @@ class Client:
             raise ServiceUnavailable(
                 f"The service at {self._url} is not answering: {error}"
             ) from None
-        try:
-            reply: Json = response.json()
-            if response.is_success:
-                return reply
-            detail = reply["detail"]
-        except (ValueError, LookupError, TypeError):
-            detail = (
-                f"{self._url} answered HTTP {response.status_code}, and not as phrasegate does."
+        if response.is_success:
+            with suppress(ValueError, TypeError):
+                return {} if response.status_code == 204 else dict(response.json())
+        raise self._refusal(response)
+
+    def _refusal(self, response: httpx.Response) -> PhrasegateError:
+        status, detail = response.status_code, _detail_of_problem(response)
+        foreign = f"{self._url} answered HTTP {status}, and not as phrasegate does."
+        if status in (429, 503, 504) or (status == 502 and not detail):
+            return ServiceUnavailable(detail or foreign)
+        if response.is_server_error:
+            return PhrasegateError(detail or foreign)
+        if not detail:
+            return InvalidRequest(
+                f"{foreign} PHRASEGATE_URL is for phrasegate's own service, and "
+                "PHRASEGATE_VLLM_URLS for a model's server."
             )
-        if response.status_code in (429, 503, 504) or (
-            response.status_code == 502
-            and "problem" not in response.headers.get("content-type", "")
-        ):
-            raise ServiceUnavailable(detail)
-        if response.status_code == 401:
-            detail = "The service needs a valid API key. Set PHRASEGATE_API_KEY."
-        raise (PhrasegateError if response.is_server_error else InvalidRequest)(detail)
+        if status == 401 and self._has_key:
+            return InvalidRequest("The service refused PHRASEGATE_API_KEY: it is wrong or revoked.")
+        if status == 401:
+            return InvalidRequest("The service needs an API key. Set PHRASEGATE_API_KEY.")
+        return InvalidRequest(detail)
+
+
+def _detail_of_problem(response: httpx.Response) -> str | None:
+    with suppress(ValueError, LookupError, TypeError):
+        if "problem+json" in response.headers["content-type"]:
+            return str(response.json()["detail"])
+    return None

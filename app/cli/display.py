@@ -1,6 +1,6 @@
 """The parts that every display in a terminal is made of."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from rich import box
 from rich.console import Console
@@ -49,7 +49,9 @@ def warn(console: Console, message: str) -> None:
     console.print(plain(f"Warning: {message}"), style="yellow")
 
 
-def show_gate(console: Console, run: RunSummary, gate: Gate) -> None:
+def show_gate(
+    console: Console, run: RunSummary, gate: Gate, already_shown: Collection[ReportWarning]
+) -> None:
     checks = table("Verdict", "Why")
     for rule in gate.rules:
         checks.add_row(Text(rule.verdict, _COLOURS[rule.verdict]), plain(rule.reason))
@@ -58,7 +60,9 @@ def show_gate(console: Console, run: RunSummary, gate: Gate) -> None:
             checks.add_row(Text("missing", "yellow"), plain(requirement.reason))
     checks.columns[0].no_wrap = True
     console.print(checks)
-    show_warnings(console, gate.warnings)
+    show_warnings(console, (one for one in gate.warnings if one not in already_shown))
+    if gate.policy_version:
+        console.print(f"Policy: {gate.policy.name}@{gate.policy_version}")
     marks = " (the policy was chosen after the run)" if gate.post_hoc else ""
     line = f"Gate for {run.model} on {run.task}: {gate.verdict.upper()}{marks}"
     console.print(plain(line), style=f"bold {_COLOURS[gate.verdict]}")

@@ -10,7 +10,7 @@ from app.cli.display_probes import show_counterfactual, show_pressure
 from app.schemas.estimate import Estimate
 from app.schemas.evaluation import Evaluation
 from app.schemas.report import Report
-from app.text import plain
+from app.text import counted, plain
 
 _SECOND_METRICS = (
     "recall",
@@ -26,7 +26,7 @@ def show_report(console: Console, evaluation: Evaluation, report: Report) -> Non
     console.print(plain(f"\n{evaluation.task} on {evaluation.model}"), style="bold")
     console.print(
         f"{report.cases.analysed:,} of {report.cases.total:,} cases analysed under "
-        f"{len(report.variants)} variants. Brackets hold 95% intervals."
+        f"{counted(len(report.variants), 'variant')}. Brackets hold 95% intervals."
     )
     if report.pressure:
         show_pressure(console, report.pressure)
@@ -81,5 +81,9 @@ def _findings(report: Report) -> Iterable[tuple[str, Estimate, str]]:
         )
     if choice := report.recommendation.variant:
         held_out = report.recommendation.held_out
-        yield f"Recommended: {choice}", held_out, f"{primary} on cases that did not choose it"
+        detail = f"{primary} on cases that did not choose it"
+        if report.is_constant_under(choice):
+            yield f"Best: {choice}", held_out, f"{detail}; but it gives every case the same answer"
+        else:
+            yield f"Recommended: {choice}", held_out, detail
         yield "Averaging the variants", report.ensemble.metrics[primary], primary

@@ -3,25 +3,17 @@
 import tempfile
 
 from app.cli import demo
+from app.cli.connecting import connect, own_service
 from app.cli.display import make_console, warn
 from app.cli.files import resolve_files
 from app.cli.flags import Flags
 from app.cli.outcome import Outcome
 from app.cli.request_file import expand, read_policy
-from app.cli.running import (
-    EVALUATIONS,
-    connect,
-    fetch_comparison,
-    follow,
-    own_service,
-    resume_all,
-    stored_run,
-    submit_all,
-)
+from app.cli.running import EVALUATIONS, fetch_comparison, run_all, stored_run
 from app.cli.variants import Generating, add_generated
-from app.errors import InvalidRequest
+from app.errors import InvalidRequest, InvalidSettings
 from app.schemas.evaluation import Evaluation
-from app.settings import Settings
+from app.settings import Settings, has_local_extra
 
 _NEEDS_POLICY = "A gate needs a policy. Give --policy, or `policy` in the request."
 
@@ -46,11 +38,7 @@ def run_request(
         resolve_files(client, file, folder, console)
         if generating:
             add_generated(client, file, generating, resume, console)
-        if resume:
-            started = resume_all(client, EVALUATIONS, resume.split(","), file.requests)
-        else:
-            started = submit_all(client, EVALUATIONS, file.requests, console)
-        ended = follow(client, EVALUATIONS, started, console)
+        ended = run_all(client, EVALUATIONS, file.requests, resume)
         comparison = None
         if len(ended) > 1 and all(one.report for one in ended):
             try:
@@ -61,16 +49,18 @@ def run_request(
     return Outcome(ended, comparison)
 
 
-def judge_stored(run_id: str, policy: str | None) -> Outcome[Evaluation]:
+def judge_stored(run_id: str, policy: str | None, *, is_gate: bool) -> Outcome[Evaluation]:
     chosen = read_policy(policy) if policy else None
-    with connect([]) as client:
+    with connect() as client:
         evaluation = stored_run(client, EVALUATIONS, run_id, chosen)
-    if evaluation.report and not evaluation.gate:
+    if is_gate and evaluation.report and not evaluation.gate:
         raise InvalidRequest(_NEEDS_POLICY)
     return Outcome([evaluation])
 
 
 def run_demo() -> Outcome[Evaluation]:
+    if not has_local_extra():
+        raise InvalidSettings("The demo runs its model in process: pip install '.[local]'.")
     console = make_console(stderr=True)
     console.print(f"Starting a service. The first run downloads {demo.MODEL}, about 1 GB.")
     console.print(demo.ABOUT_CASES)
@@ -79,5 +69,4 @@ def run_demo() -> Outcome[Evaluation]:
             database_url=f"sqlite:///{folder}/demo.db", local_models=[demo.MODEL]
         )
         with own_service(settings) as client:
-            started = submit_all(client, EVALUATIONS, [demo.request()], console)
-            return Outcome(follow(client, EVALUATIONS, started, console))
+            return Outcome(run_all(client, EVALUATIONS, [demo.request()]))

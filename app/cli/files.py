@@ -1,9 +1,11 @@
 """Puts the files that a request names by path where the service can use them."""
 
 import json
+import re
 import tempfile
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from rich.console import Console
@@ -12,35 +14,51 @@ from app.cli.client import Client, Json
 from app.cli.request_file import RequestFile
 from app.documents import read_document
 from app.errors import InvalidRequest
-from app.importers import Source, read_instructions
-from app.schemas.dataset import Dataset
-from app.text import plain
+from app.importers import Source, read_instructions, read_predictions
+from app.schemas.dataset import Dataset, UploadOptions
+from app.text import counted, plain
 
 
 def resolve_files(client: Client, file: RequestFile, folder: Path, console: Console) -> None:
-    """Uploads each `dataset` that has `files`, and reads each `variants` that has a `file`."""
+    """Uploads each `dataset` that has `files`, and reads the other parts that have a `file`."""
     uploaded: dict[str, str] = {}
     for holder in (*file.requests, *file.few_shots):
         if isinstance(given := holder.get("dataset"), dict):
             if (key := json.dumps(given, sort_keys=True)) not in uploaded:
                 dataset = upload_files(client, given, folder)
                 show_dataset(console, dataset)
+                console.print(
+                    f"  They stay stored until: phrasegate delete dataset {dataset.id}",
+                    soft_wrap=True,
+                )
                 uploaded[key] = dataset.id
             holder["dataset"] = uploaded[key]
-        if isinstance(given := holder.get("variants"), dict):
-            if not {"file"} <= given.keys() <= {"file", "column"}:
-                raise InvalidRequest("`variants` is a list, or has `file` and perhaps `column`.")
-            holder["variants"] = read_variants(folder / str(given["file"]), given.get("column"))
+        for part, read in (("variants", read_variants), ("predictions", _read_predictions)):
+            if isinstance(given := holder.get(part), dict):
+                if not {"file"} <= given.keys() <= {"file", "column"}:
+                    raise InvalidRequest(f"`{part}` is a list, or has `file` and perhaps `column`.")
+                column = str(given["column"]) if given.get("column") else None
+                holder[part] = read(folder / str(given["file"]), column)
 
 
 def read_variants(path: Path, column: str | None) -> list[Json]:
-    if path.is_dir():
-        raise InvalidRequest(f"{path} is a folder. Variants come from one file.")
     if column is None and (saved := _saved_variants(path)):
         return saved
+    with _opened(path) as source:
+        return [one.model_dump(exclude_defaults=True) for one in read_instructions(source, column)]
+
+
+def _read_predictions(path: Path, column: str | None) -> list[Json]:
+    with _opened(path) as source:
+        return [one.model_dump(exclude_defaults=True) for one in read_predictions(source, column)]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Source]:
+    if path.is_dir():
+        raise InvalidRequest(f"{path} is a folder, where one file is needed.")
     with _existing(path).open("rb") as file:
-        variants = read_instructions(Source(path.name, file), column)
-    return [variant.model_dump(exclude_defaults=True) for variant in variants]
+        yield Source(path.name, file)
 
 
 def _saved_variants(path: Path) -> list[Json] | None:
@@ -67,17 +85,28 @@ def upload_files(client: Client, given: Json, folder: Path) -> Dataset:
             _zipped(path, Path(scratch, str(n))) if path.is_dir() else path
             for n, path in enumerate(paths)
         ]
-        return Dataset.model_validate(client.upload("/datasets", sent, options))
+        try:
+            return Dataset.model_validate(client.upload("/datasets", sent, options))
+        except InvalidRequest as error:
+            raise InvalidRequest(_with_flag(error.message)) from None
+
+
+def _with_flag(message: str) -> str:
+    """The service asks for an option by its name in the API."""
+    asked = re.search(r"\b[Ss]et `(\w+)`", message)
+    if asked and asked[1] in UploadOptions.model_fields:
+        return f"{message} (As a flag: --read {asked[1]}=...)"
+    return message
 
 
 def show_dataset(console: Console, dataset: Dataset) -> None:
     how = dataset.how_read
-    lines = [f"Read {dataset.n_cases:,} cases from {_few(how.files)}, as {how.format}."]
+    lines = [f"Read {counted(dataset.n_cases, 'case')} from {_few(how.files)}, as {how.format}."]
     if how.columns:
         lines.append("  " + "; ".join(f"{part} from {name}" for part, name in how.columns.items()))
     if how.ignored_columns:
         lines.append(f"  Ignored: {_few(how.ignored_columns)}")
-    for line in (*lines, *(f"  {note}" for note in how.notes)):
+    for line in (*lines, *(f"  {_with_flag(note)}" for note in how.notes)):
         console.print(plain(line))
 
 

@@ -8,6 +8,7 @@ from app.cli.client import Json
 from app.cli.files import read_variants
 from app.documents import read_document
 from app.errors import InvalidRequest
+from app.schemas.importing import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -20,24 +21,30 @@ class Flags:
     instructions: list[str] = field(default_factory=list)
     variants: Path | None = None
     variants_column: str | None = None
+    dataset: str | None = None
     read: list[str] = field(default_factory=list)
+    monitor: str | None = None
     probes: Json = field(default_factory=dict)
 
     def document(self) -> tuple[Json, Path]:
         """The request, and the folder that its paths start from."""
-        is_alone = self == Flags(self.files, probes=self.probes) and len(self.files) == 1
-        is_file = is_alone and _is_request(self.files[0])
+        is_alone = self == Flags(self.files, monitor=self.monitor, probes=self.probes)
+        is_file = is_alone and len(self.files) == 1 and _is_request(self.files[0])
         request = read_document(self.files[0]) if is_file else self._from_flags()
         if self.probes and isinstance(own := request.get("probes") or {}, dict):
             request["probes"] = own | self.probes
+        if self.monitor:
+            request["monitor"] = self.monitor
         return request, self.files[0].parent if is_file else Path()
 
     def _from_flags(self) -> Json:
         if any(path.suffix.lower() in (".yaml", ".yml") for path in self.files):
             raise InvalidRequest("A request file comes alone, and holds its own task and variants.")
         request: Json = {"task": self._task()}
-        if self.files:
-            request["dataset"] = dataset_of(self.files, self.read)
+        if self.dataset and (self.files or self.read):
+            raise InvalidRequest("--dataset takes the place of files, and of --read.")
+        if self.dataset or self.files:
+            request["dataset"] = self.dataset or dataset_of(self.files, self.read)
         variants: list[str | Json] = [*self.instructions]
         if self.variants:
             variants += read_variants(self.variants, self.variants_column)
@@ -50,7 +57,7 @@ class Flags:
                     "Give a request file, or data files with --labels, --type or a stored --task."
                 )
             return self.task
-        name = self.task or (self.files[0].stem if self.files else "task")
+        name = self.task or (self.files[0].stem if self.files else self.dataset or "task")
         labels = [label for label in (self.labels or "").split(",") if label.strip()]
         task = {"name": name, "type": self.type or "classification", "labels": labels}
         return task | ({"positive_label": self.positive_label} if self.positive_label else {})
@@ -62,7 +69,9 @@ def dataset_of(files: list[Path], settings: list[str]) -> Json:
         name, equals, value = setting.partition("=")
         if not equals:
             raise InvalidRequest("--read takes NAME=VALUE, such as text_column=Note.")
-        options.setdefault(name.replace("-", "_"), []).append(value)
+        known = ReadOptions.model_fields.get(name := name.replace("-", "_"))
+        is_list = known is not None and known.default == []
+        options.setdefault(name, []).extend(value.split(",") if is_list else [value])
     return dict(options)
 
 

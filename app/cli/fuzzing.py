@@ -7,14 +7,15 @@ from typing import Annotated
 import typer
 
 from app.cli.client import Client, Json
+from app.cli.connecting import connect
 from app.cli.display import make_console
 from app.cli.display_fuzz import show_flips
 from app.cli.files import resolve_files
 from app.cli.flags import dataset_of, request_file_among
 from app.cli.options import AsJson, Files, Html, Junit, PolicyOption, Read, text_option
-from app.cli.outcome import Outcome, clear_files
+from app.cli.outcome import Outcome, clear_files, junit_if_broken
 from app.cli.request_file import RequestFile, read_policy
-from app.cli.running import FUZZ_RUNS, connect, follow, resume_all, stored_run, submit_all
+from app.cli.running import FUZZ_RUNS, run_all, stored_run
 from app.documents import read_document
 from app.errors import InvalidRequest
 from app.schemas.attack import AttackPage
@@ -69,17 +70,13 @@ def fuzz(
     request, folder = ({}, Path()) if run else _request(files or [], read or [], options)
     request |= fields | _given(policy=chosen)
     console = make_console(stderr=True)
-    with connect([str(request[role]) for role in _ROLES if request.get(role)]) as client:
+    models = [str(request[role]) for role in _ROLES if request.get(role)]
+    with junit_if_broken(junit), connect(models) as client:
         if run:
             ended = stored_run(client, FUZZ_RUNS, run, chosen)
         else:
             resolve_files(client, RequestFile([request], None, [True]), folder, console)
-            started = (
-                resume_all(client, FUZZ_RUNS, [resume], [request])
-                if resume
-                else submit_all(client, FUZZ_RUNS, [request], console)
-            )
-            (ended,) = follow(client, FUZZ_RUNS, started, console)
+            (ended,) = run_all(client, FUZZ_RUNS, [request], resume)
         outcome = Outcome([ended])
         outcome.write_files(junit, html)
         outcome.show(as_json=as_json)

@@ -10,18 +10,18 @@ import structlog
 import typer
 
 from app import __version__
-from app.cli import evaluating, keys, serving
+from app.cli import evaluating, keys, library, serving
+from app.cli.connecting import connect
 from app.cli.demo import ABOUT_MODEL
 from app.cli.display import make_console
 from app.cli.display_comparison import show_comparison
-from app.cli.files import show_dataset, upload_files
-from app.cli.flags import Flags, dataset_of, probes_of
+from app.cli.flags import Flags, probes_of
 from app.cli.fuzzing import fuzz
 from app.cli.options import AsJson, Files, Html, Junit, PolicyOption, Read, text_option
-from app.cli.outcome import Exit, Outcome, clear_files
-from app.cli.running import connect, fetch_comparison
+from app.cli.outcome import Exit, Outcome, clear_files, junit_if_broken
+from app.cli.running import fetch_comparison
 from app.cli.variants import generating_of, print_variants, show_effects
-from app.errors import InvalidRequest, InvalidSettings, PhrasegateError
+from app.errors import InvalidRequest, PhrasegateError
 from app.logs import configure_logging
 from app.schemas.evaluation import Evaluation
 from app.schemas.generated_variants import MOST_VARIANTS
@@ -87,8 +87,10 @@ def run(
         list[str] | None,
         typer.Option(metavar="NAME=VALUES", help="Such as sex=female,male. Repeat it."),
     ] = None,
+    dataset: Annotated[str | None, text_option("Stored cases, in place of files.", "ID")] = None,
     read: Read = None,
-    evaluation: Annotated[str | None, text_option("Judge this stored run instead.", "ID")] = None,
+    monitor: Annotated[str | None, text_option("Puts the result on /metrics.", "NAME")] = None,
+    evaluation: Annotated[str | None, text_option("Show or judge a stored run.", "ID")] = None,
     resume: Annotated[str | None, text_option("Continue this request's runs.", "IDS")] = None,
     as_json: AsJson = False,
     junit: Junit = None,
@@ -109,17 +111,21 @@ def run(
         instructions=instruction or [],
         variants=variants,
         variants_column=variants_column,
+        dataset=dataset,
         read=read or [],
+        monitor=monitor,
         probes=probes_of(counterfactual or [], reminder, pressure=pressure),
     )
     generating = generating_of(generate_variants, paraphrase_model)
-    if not evaluation:
-        is_gate = context.info_name == "gate"
-        outcome = evaluating.run_request(flags, model, policy, resume, generating, is_gate=is_gate)
-    elif flags == Flags([]) and not (model or resume or generating):
-        outcome = evaluating.judge_stored(evaluation, policy)
-    else:
+    if evaluation and (flags != Flags([]) or model or resume or generating):
         raise InvalidRequest("--evaluation takes the place of a request. It may have --policy.")
+    is_gate = context.info_name == "gate"
+    with junit_if_broken(junit):
+        outcome = (
+            evaluating.judge_stored(evaluation, policy, is_gate=is_gate)
+            if evaluation
+            else evaluating.run_request(flags, model, policy, resume, generating, is_gate=is_gate)
+        )
     outcome.write_files(junit, html)
     outcome.show(as_json=as_json)
     if not as_json:
@@ -155,23 +161,8 @@ def generate(
     print_variants(request, labels, kinds, answer or [], as_json=as_json)
 
 
-@cli.command()
-def upload(
-    files: Annotated[list[Path], typer.Argument(help="Files or folders of cases.")],
-    name: Annotated[str | None, text_option("What requests may call the dataset.")] = None,
-    read: Read = None,
-    pin: Annotated[bool, typer.Option("--pin", help="Keep it from retention.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Store files as a dataset, show how they were read, and print its id."""
-    given = dataset_of(files, read or []) | ({"name": name} if name else {})
-    with connect([]) as client:
-        dataset = upload_files(client, given, Path())
-        if pin:
-            pinned = client.call("PATCH", f"/datasets/{dataset.id}", {"pinned": True})
-            dataset.pinned = pinned["pinned"]
-    show_dataset(make_console(stderr=True), dataset)
-    print(dataset.model_dump_json(indent=2) if as_json else dataset.id)
+for _library_command in (library.upload, library.store, library.delete):
+    cli.command()(_library_command)
 
 
 @cli.command()
@@ -183,8 +174,10 @@ def compare(
     html: Html = None,
 ) -> None:
     """Set stored runs side by side, with paired intervals."""
+    if len(evaluations) < 2:
+        raise InvalidRequest("Give two ids or more. To see one run: phrasegate run --evaluation ID")
     clear_files(html)
-    with connect([]) as client:
+    with connect() as client:
         comparison = fetch_comparison(client, evaluations, group_by, metric)
     Outcome[Evaluation]([], comparison).write_files(None, html)
     if as_json:
@@ -213,7 +206,7 @@ def main() -> None:
         cli()
     except PhrasegateError as error:
         make_console(stderr=True).print(plain(f"Error: {error.message}"), soft_wrap=True)
-        sys.exit(Exit.USAGE if isinstance(error, InvalidRequest | InvalidSettings) else Exit.BROKE)
+        sys.exit(Exit.of(error))
     except Exception:
         # Python's own exit code, 1, would read as a failed gate.
         configure_logging("error")

@@ -1,7 +1,8 @@
 """What a command reports, and how it exits. Every form comes from the same verdicts."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -12,8 +13,8 @@ from app.cli.display_comparison import show_comparison
 from app.cli.display_fuzz import show_fuzz_report
 from app.cli.display_report import show_report
 from app.cli.running import R
-from app.errors import InvalidRequest
-from app.gate.junit import junit
+from app.errors import InvalidRequest, InvalidSettings, PhrasegateError
+from app.gate.junit import junit, junit_without_run
 from app.schemas.fuzz_run import FuzzRun
 from app.schemas.gate import Verdict
 from app.schemas.side_by_side import Comparison
@@ -26,6 +27,10 @@ class Exit(IntEnum):
     USAGE = 2
     INCONCLUSIVE = 3
     BROKE = 4
+
+    @classmethod
+    def of(cls, error: PhrasegateError) -> "Exit":
+        return cls.USAGE if isinstance(error, InvalidRequest | InvalidSettings) else cls.BROKE
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,8 @@ class Outcome(Generic[R]):
             show_comparison(console, self.comparison)
         for run in self.runs:
             if run.gate:
-                show_gate(console, run, run.gate)
+                shown = run.report.warnings if run.report and len(self.runs) == 1 else []
+                show_gate(console, run, run.gate, shown)
 
     def explain(self, *, can_resume: bool = True) -> None:
         """Says on standard error why there is no verdict, if there is none."""
@@ -111,6 +117,17 @@ class Outcome(Generic[R]):
             return evaluations[0]
         comparison = self.comparison and self.comparison.model_dump(mode="json")
         return {"evaluations": evaluations, "comparison": comparison}
+
+
+@contextmanager
+def junit_if_broken(path: Path | None) -> Iterator[None]:
+    """A pipeline's page of test results then shows why there is no verdict."""
+    try:
+        yield
+    except PhrasegateError as error:
+        if path and Exit.of(error) is Exit.BROKE and not path.exists():
+            path.write_bytes(junit_without_run(error.message))
+        raise
 
 
 def clear_files(*paths: Path | None) -> None:

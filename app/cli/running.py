@@ -1,7 +1,8 @@
 """Submits a request, and follows it to its end."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+import time
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Generic, TypeVar
@@ -11,18 +12,17 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from app.cli.client import Client, Json
-from app.cli.display import warn
+from app.cli.display import make_console, warn
 from app.errors import InvalidRequest
-from app.logs import configure_logging
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
 from app.schemas.gate import Gate
-from app.schemas.run import RunStatus
+from app.schemas.run import COMMAND_STOPPED, RunStatus
 from app.schemas.side_by_side import Comparison
-from app.settings import ClientSettings, Settings, load
-from app.text import plain
+from app.text import counted, plain
 
 _STEPS_WITHOUT_TERMINAL = 10
+_QUIET_SECONDS = 10
 
 
 R = TypeVar("R", Evaluation, FuzzRun)
@@ -44,31 +44,22 @@ EVALUATIONS = Resource("/evaluations", Evaluation, "Evaluation", "predictions")
 FUZZ_RUNS = Resource("/fuzz-runs", FuzzRun, "Fuzz run", "attacks")
 
 
-@contextmanager
-def connect(models: Sequence[str]) -> Iterator[Client]:
-    """The service at PHRASEGATE_URL, or else one of the command's own."""
-    remote = load(ClientSettings)
-    if remote.url:
-        with closing(Client(remote.url, remote.api_key, remote.ca_file)) as client:
-            yield client
-        return
-    settings = load(Settings)
-    if not settings.all_servers and not settings.local_models:
-        settings = settings.model_copy(update={"local_models": list(models)})
-    with own_service(settings) as client:
-        yield client
+def run_all(
+    client: Client, runs: Resource[R], requests: Sequence[Json], resume: str | None = None
+) -> list[R]:
+    """The runs of these requests, once they have ended. `resume` holds their ids, with commas."""
+    console = make_console(stderr=True)
+    if not resume:
+        return _follow(client, runs, _submit_all(client, runs, requests, console), console)
+    ids = resume.split(",")
+    ended = _follow(client, runs, _resume_all(client, runs, ids, requests), console)
+    if any(one.error and one.error.code == COMMAND_STOPPED.code for one in ended):
+        # A killed command's run looks alive until its silence is noticed.
+        return _follow(client, runs, _resume_all(client, runs, ids, requests), console)
+    return ended
 
 
-@contextmanager
-def own_service(settings: Settings) -> Iterator[Client]:
-    from app.cli.hosting import private_service  # Slow to import, and a client needs none of it.
-
-    configure_logging(settings.log_level if "log_level" in settings.model_fields_set else "error")
-    with private_service(settings) as (url, key), closing(Client(url, key)) as client:
-        yield client
-
-
-def submit_all(
+def _submit_all(
     client: Client, runs: Resource[R], requests: Sequence[Json], console: Console
 ) -> list[Json]:
     """Several are checked first, so that a fault in the last leaves none half run."""
@@ -84,19 +75,21 @@ def submit_all(
         started.append(one := client.create(runs.path, request))
         size = f"{one['progress']['total']:,} {runs.units}"
         if variants := one["provenance"].get("variants"):
-            size = f"{len(variants)} variants, {size}"
+            size = f"{counted(len(variants), 'variant')}, {size}"
         console.print(plain(f"{one['model']} on {one['task']}: {size}. {runs.noun} {one['id']}."))
         for warning in one["warnings"]:
             warn(console, warning["message"])
     return started
 
 
-def resume_all(
+def _resume_all(
     client: Client, runs: Resource[R], ids: Sequence[str], requests: Sequence[Json]
 ) -> list[Json]:
     """Only runs of these very requests: another run's pass must not stand for this file's."""
     if len(ids) != len(requests):
-        raise InvalidRequest(f"The file has {len(requests)} runs, and --resume names {len(ids)}.")
+        raise InvalidRequest(
+            f"The request has {counted(len(requests), 'run')}, and --resume names {len(ids)}."
+        )
     found = [client.call("GET", runs.of(run_id)) for run_id in ids]
     for one, request in zip(found, requests, strict=True):
         preview = client.call("POST", f"{runs.path}/preview", request)
@@ -109,11 +102,13 @@ def resume_all(
     return [_retried(client, runs.of(one["id"])) or one for one in found]
 
 
-def follow(client: Client, runs: Resource[R], started: Sequence[Json], console: Console) -> list[R]:
+def _follow(
+    client: Client, runs: Resource[R], started: Sequence[Json], console: Console
+) -> list[R]:
     """The runs once they have ended. Ctrl-C cancels those that have not."""
     latest = list(started)
     columns = (runs.units.capitalize(), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    shown_step = 0
+    shown_step, stalls = 0, _Stalls(client, console)
     try:
         with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
             bar = progress.add_task("", total=None)
@@ -127,9 +122,37 @@ def follow(client: Client, runs: Resource[R], started: Sequence[Json], console: 
                 if step > shown_step and not console.is_terminal:
                     console.print(f"{done:,} of {total:,} {runs.units}{_time_left(latest)}")
                     shown_step = step
+                stalls.check(done, latest)
     except KeyboardInterrupt:
         latest = [_cancel(client, runs.of(one["id"])) for one in latest]
     return [runs.shape.model_validate(one) for one in latest]
+
+
+class _Stalls:
+    """Says why progress has stopped, where the service knows."""
+
+    def __init__(self, client: Client, console: Console) -> None:
+        self._client = client
+        self._console = console
+        self._done = 0
+        self._since = time.monotonic()
+        self._said: str | None = None
+
+    def check(self, done: int, runs: Sequence[Json]) -> None:
+        if done != self._done:
+            self._done, self._since, self._said = done, time.monotonic(), None
+        elif time.monotonic() - self._since > _QUIET_SECONDS:
+            cause = self._cause({one["status"] for one in runs})
+            if cause and cause != self._said:
+                warn(self._console, cause)
+            self._since, self._said = time.monotonic(), cause
+
+    def _cause(self, statuses: set[str]) -> str | None:
+        if RunStatus.RUNNING not in statuses:
+            return "The run is waiting for a free worker." if RunStatus.QUEUED in statuses else None
+        if failures := self._client.call("GET", "/models?limit=1")["unreachable_servers"]:
+            return f"The run may be waiting for a model's server. {' '.join(failures)}"
+        return None
 
 
 def stored_run(client: Client, runs: Resource[R], run_id: str, policy: Json | str | None) -> R:

@@ -8,9 +8,10 @@ from urllib.parse import quote
 from rich.console import Console
 
 from app.cli.client import Client, Json
+from app.cli.connecting import connect
 from app.cli.display import figure, make_console, show_warnings, table
 from app.cli.request_file import RequestFile
-from app.cli.running import EVALUATIONS, connect
+from app.cli.running import EVALUATIONS
 from app.errors import InvalidRequest
 from app.schemas.estimate import SIGNIFICANCE_LEVEL
 from app.schemas.evaluation import Evaluation

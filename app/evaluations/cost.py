@@ -73,6 +73,6 @@ async def estimate_tokens(
     return TokenEstimate(
         prompt=round(tally.sent * askings),
         computed_prompt=round((tally.distinct - everywhere * len(openings)) * scale) + everywhere,
-        most_completion=round(tally.prompts * askings) * decoding_of(spec).max_tokens,
+        max_completion=round(tally.prompts * askings) * decoding_of(spec).max_tokens,
         sampled_cases=sampled,
     )

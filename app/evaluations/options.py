@@ -26,7 +26,8 @@ def settle_options(given: Options, rules: TaskRules, pool: Dataset | None, order
     for name, neutral in (("temperature", 0), ("top_p", 1)):
         if scoring == "logprobs" and getattr(given, name) != neutral:
             raise InvalidRequest(
-                f"{name} has no effect on label probabilities. Set scoring: generate, or drop it.",
+                f"{name} has no effect on label probabilities. "
+                "Set `options.scoring: generate`, or drop it.",
                 field=f"options.{name}",
             )
     few_shot = given.few_shot.settled(pool.id, given.seed) if given.few_shot and pool else None

@@ -29,7 +29,10 @@ def read_supplied(
         field = f"predictions[{index}]"
         variant = given.variant or variants[0].id
         if given.variant is None and len(variants) > 1:
-            raise InvalidRequest("Say which variant this is for.", field=f"{field}.variant")
+            raise InvalidRequest(
+                f"Say which variant this is for: {listed(variant_positions)}.",
+                field=f"{field}.variant",
+            )
         cell = Cell(
             _position(case_positions, given.case, "case", field),
             _position(variant_positions, variant, "variant", field),

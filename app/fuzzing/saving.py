@@ -38,7 +38,7 @@ def save_as_dataset(
     how_read = HowRead(
         format="json",
         files=[],
-        file_count=0,
+        n_files=0,
         encoding=None,
         columns={},
         ignored_columns=[],

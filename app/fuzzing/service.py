@@ -30,7 +30,7 @@ class FuzzRuns(RunService[FuzzRequest, FuzzRun]):
             request_hash=await asyncio.to_thread(fingerprint, request),
             policy_hash=spec.policy.policy_hash if spec.policy else None,
             attacks=spec.n_attacks,
-            most_calls=most_calls(spec),
+            max_calls=most_calls(spec),
             warnings=spec.warnings,
         )
 

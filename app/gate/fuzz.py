@@ -9,7 +9,7 @@ from app.gate.hints import cannot_pass, rule_hints
 from app.gate.judging import conclusion
 from app.gate.limits import Limits
 from app.gate.paths import dotted, fits, matches, shown_path
-from app.gate.requirements import check_cases
+from app.gate.requirements import allowance, check_cases
 from app.gate.results import Found, rule_result
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.fuzz_report import FuzzReport
@@ -88,7 +88,7 @@ def _check_missing(max_missing: float, spec: FuzzSpec, report: FuzzReport) -> Re
         met=missing / spec.n_attacks <= max_missing,
         reason=f"Of {spec.n_attacks:,} attacks, {outcomes.no_valid_edit:,} had no valid edit, "
         f"{unreadable:,} an unreadable answer to one, {outcomes.error:,} an error and "
-        f"{outcomes.out_of_budget:,} no budget. The policy allows a share of {max_missing:g}.",
+        f"{outcomes.out_of_budget:,} no budget. {allowance(max_missing)}",
     )
 
 

@@ -1,6 +1,7 @@
 """A gate as JUnit XML, for pipelines to show."""
 
 from collections.abc import Sequence
+from functools import partial
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from app.schemas.gate import Gate, Verdict
@@ -10,29 +11,36 @@ from app.text import plain
 
 def junit(results: Sequence[tuple[RunSummary, Gate | None]]) -> bytes:
     """A suite for each run. It is green exactly when its gate passed."""
+    return _document([_suite(run, gate) for run, gate in results])
+
+
+def junit_without_run(cause: str) -> bytes:
+    suite = Element("testsuite", name="phrasegate")
+    _add(suite, "verdict", f"There is no verdict. {cause}", "error", "no_verdict")
+    _count(suite)
+    return _document([suite])
+
+
+def _document(suites: list[Element]) -> bytes:
     root = Element("testsuites", name="phrasegate")
-    root.extend(_suite(run, gate) for run, gate in results)
+    root.extend(suites)
     _count(root)
     indent(root)
     return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
 
 
 def _suite(run: RunSummary, gate: Gate | None) -> Element:
-    name = plain(f"{run.task} on {run.model}")
-    suite = Element("testsuite", name=name)
+    suite = Element("testsuite", name=plain(f"{run.task} on {run.model}"))
     facts: dict[str, object] = {"run": run.id}
     if gate:
         facts |= gate.model_dump(include={"verdict", "policy_hash", "post_hoc", "on_value"})
+        if gate.policy_version:
+            facts["stored_policy"] = f"{gate.policy.name}@{gate.policy_version}"
     properties = SubElement(suite, "properties")
     for key, value in facts.items():
-        SubElement(properties, "property", name=key, value=str(value).lower())
-
-    def add(title: str, reason: str, tag: str | None = None, kind: str = "") -> None:
-        case = SubElement(suite, "testcase", classname=name, name=plain(title))
-        # Inconclusive is a failure too: a skipped test would leave the pipeline green.
-        outcome = {"message": plain(reason), "type": kind} if tag else {}
-        SubElement(case, tag or "system-out", outcome).text = plain(reason)
-
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        SubElement(properties, "property", name=key, value=text)
+    add = partial(_add, suite)
     if gate is None:
         cause = run.error.message if run.error else f"It is {run.status}."
         cause = "The run had no policy." if run.status is RunStatus.SUCCEEDED else cause
@@ -48,6 +56,13 @@ def _suite(run: RunSummary, gate: Gate | None) -> Element:
     SubElement(suite, "system-out").text = plain(warnings)
     _count(suite)
     return suite
+
+
+def _add(suite: Element, title: str, reason: str, tag: str | None, kind: str) -> None:
+    case = SubElement(suite, "testcase", classname=suite.attrib["name"], name=plain(title))
+    # Inconclusive is a failure too: a skipped test would leave the pipeline green.
+    outcome = {"message": plain(reason), "type": kind} if tag else {}
+    SubElement(case, tag or "system-out", outcome).text = plain(reason)
 
 
 def _count(element: Element) -> None:

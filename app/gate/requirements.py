@@ -33,6 +33,8 @@ def check_requires(
     if requires.attributes:
         lacking = [a for a in requires.attributes if len(set(groups.get(a, ())) - {UNKNOWN}) < 2]
         finding = f"lack two groups of {listed(lacking)}" if lacking else "have groups of each"
+        if set(lacking) - set(groups):
+            finding += f". Their attributes are: {listed(groups)}"
         yield RequirementResult(
             name="attributes",
             met=not lacking,
@@ -99,6 +101,10 @@ def check_cases(requires: Requires, spec: RunSpec, cases: int) -> Iterator[Requi
         )
 
 
+def allowance(max_missing: float) -> str:
+    return f"The policy allows {f'up to {100 * max_missing:g}%' if max_missing else 'none'}."
+
+
 def check_missing(max_missing: float, report: Report) -> RequirementResult:
     counts = [variant.counts for variant in report.variants.values()]
     missing = sum(one.skipped + one.failed + one.unsupplied for one in counts)
@@ -112,5 +118,5 @@ def check_missing(max_missing: float, report: Report) -> RequirementResult:
         # A few cells can take many cases with them, perhaps the very ones that went wrong.
         met=max(missing / cells, max(left_out, changed) / report.cases.total) <= max_missing,
         reason=f"{missing:,} of {cells:,} cells were skipped, failed or not supplied{effect}. "
-        f"The policy allows a share of {max_missing:g} of either.",
+        + allowance(max_missing),
     )

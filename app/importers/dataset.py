@@ -28,7 +28,7 @@ class Imported:
         return HowRead(
             format=self._format,
             files=[source.name for source in self._files[:_MOST_FILES_NAMED]],
-            file_count=len(self._files),
+            n_files=len(self._files),
             encoding=", ".join(sorted(reading.encodings)) or None,
             columns=reading.columns,
             ignored_columns=[name for name, used in reading.columns_seen.items() if not used],

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from app.importers.reading import Reading
-from app.importers.source import Source, fault
+from app.importers.source import Source, fault, invalid
 from app.importers.tables import kinds, names
 from app.importers.tables.cases import cell
 from app.importers.tables.cells import as_value
@@ -57,5 +57,4 @@ def _variant(place: str, values: dict[str, Any]) -> VariantInput:
     try:
         return VariantInput(**values)
     except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        raise fault(place, f"`{first['loc'][0]}` is not valid. {first['msg']}.") from None
+        raise invalid(place, error) from None

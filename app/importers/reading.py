@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from app.importers.source import fault
+from app.importers.source import fault, invalid
 from app.schemas.importing import ReadOptions
 from app.schemas.task import Case
 
@@ -44,8 +44,7 @@ class Reading:
             case = Case(id=str(len(self._ids) + 1) if id is None else id, text=text, **parts)
             case.model_dump_json()  # Half of a surrogate pair passes validation, but not storage.
         except ValidationError as error:
-            first = error.errors(include_input=False)[0]
-            raise fault(place, f"`{first['loc'][0]}` is not valid. {first['msg']}.") from None
+            raise invalid(place, error) from None
         except ValueError:
             raise fault(place, "it holds a broken Unicode escape. Export it again.") from None
         if case.id in self._ids:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
+from pydantic import ValidationError
+
 from app.errors import InvalidRequest
 
 HEAD_BYTES = 64 * 1024
@@ -39,3 +41,8 @@ class Source:
 
 def fault(place: str, cause_and_fix: str) -> InvalidRequest:
     return InvalidRequest(f"{place}: {cause_and_fix}")
+
+
+def invalid(place: str, error: ValidationError) -> InvalidRequest:
+    first = error.errors(include_input=False)[0]
+    return fault(place, f"`{first['loc'][0]}` is not valid. {first['msg']}.")

@@ -9,7 +9,7 @@ import structlog
 from dbos import DBOS, WorkflowStatus
 
 from app.jobs.queues import Queues, attempt_of
-from app.schemas.run import RunError
+from app.schemas.run import COMMAND_STOPPED, RunError
 from app.store import runs, workers
 from app.store.database import Database
 
@@ -17,9 +17,6 @@ _log = structlog.get_logger(__name__)
 _KEEP_FINISHED_JOBS = timedelta(hours=1)
 _TIDY_BATCH = 500
 _STOP_SECONDS = 2
-_COMMAND_STOPPED = RunError(
-    code="worker_stopped", message="The command that began this run stopped. Retry it."
-)
 _JOB_BROKE = RunError(
     code="job_broke",
     message="A part of the run broke or kept stopping its worker, perhaps for lack of memory.",
@@ -100,7 +97,7 @@ def _tidy(database: Database) -> None:
 
 def _close_private_queues(database: Database, worker_id: str) -> None:
     """Nobody else listens to them, so their runs would wait for ever."""
-    database.transact(runs.fail_private, worker_id, _COMMAND_STOPPED)
+    database.transact(runs.fail_private, worker_id, COMMAND_STOPPED)
     queues = Queues(worker_id)
     for name in (queues.runs, queues.shards):
         while jobs := _jobs(queue_name=name):

@@ -32,10 +32,14 @@ def _delete(connection: Connection, caller: Caller, dataset_id: str, *, cascade:
     )
     bound = tasks.bound_to(connection, team, dataset_id)
     if (users or derived or bound) and not cascade:
+        uses = (
+            *(f"the {run.kind.noun} {run.id}" for run in users),
+            *(f"the fuzzed dataset {other}" for other in derived),
+            *(f"the task {task.name}" for task in bound),
+        )
         raise Conflict(
-            f"These cases are used by {len(users)} runs, by these fuzzed datasets: "
-            f"{listed(derived)}, and by these tasks: {listed(task.name for task in bound)}. With "
-            "?cascade=true, the runs and datasets go too, and the tasks lose their dataset."
+            f"These cases are used by {listed(uses)}. With ?cascade=true, or --cascade, runs and "
+            "datasets go too, and tasks lose their dataset."
         )
     for run in users:
         delete_run(connection, caller, run, cascade=True)

@@ -26,8 +26,9 @@ def get(connection: Connection, team: str, name: str) -> StoredTask:
     if task := tasks.get(connection, team, name) or catalogue().get(name):
         return task
     names = [task.name for task in every(connection, team)]
-    near = difflib.get_close_matches(name, names) or names
-    raise NotFound(f"There is no stored task {name!r}. There are: {listed(near)}.")
+    near = difflib.get_close_matches(name, names)
+    advice = f"Did you mean {' or '.join(near)}?" if near else f"There are: {listed(names)}."
+    raise NotFound(f"There is no stored task {name!r}. {advice}")
 
 
 def put(connection: Connection, caller: Caller, task: TaskDefinition) -> tuple[StoredTask, bool]:

@@ -92,7 +92,8 @@ class TokenEstimate(Output):
     """Tokens that would be sent."""
     computed_prompt: int
     """Those left when what prompts share is computed once. vLLM computes a little more."""
-    most_completion: int
+    max_completion: int
+    """If every reply is as long as `max_tokens` allows."""
     sampled_cases: int
 
 

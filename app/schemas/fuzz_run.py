@@ -54,6 +54,6 @@ class FuzzPreview(Output):
     request_hash: str
     policy_hash: str | None
     attacks: int
-    most_calls: int
+    max_calls: int
     """If every attack takes all its turns and every test all its tries. Most take far fewer."""
     warnings: list[ReportWarning]

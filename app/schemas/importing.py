@@ -49,7 +49,8 @@ class ReadOptions(Input):
     patient_column: Key | None = None
     """The column that names the patient."""
     group_columns: Annotated[list[Key], _OneOrMore] = Field([], max_length=32)
-    """Columns to compare fairness across. Default: those named like sex, race or language."""
+    """Columns to compare fairness across, each as its name or as `attribute=column`. Default:
+    those named like sex, race or language."""
     field_columns: Annotated[list[Key], _OneOrMore] = Field([], max_length=32)
     """Columns that an instruction may place, each as its name or as `field=column`. Default: the
     other columns of prose."""
@@ -77,7 +78,7 @@ class HowRead(Output):
     format: FormatName
     files: list[str]
     """The first 100 files that were read."""
-    file_count: int
+    n_files: int
     encoding: str | None
     """Null for xlsx and Parquet."""
     columns: dict[str, str]

@@ -9,6 +9,7 @@ from app.schemas.base import Input, Key, Name, Output
 from app.schemas.task import shape_of
 
 STORED_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
+POLICY_REFERENCE = f"{STORED_NAME}(@[0-9]{{1,9}})?"
 StoredName = Annotated[str, StringConstraints(pattern=f"^{STORED_NAME}$")]
 _Limit = Annotated[float, Field(ge=-1, le=1)]
 
@@ -108,7 +109,7 @@ class PolicyPage(Output):
 
 
 PolicyOrName = Annotated[
-    Annotated[str, StringConstraints(pattern=f"^{STORED_NAME}(@[0-9]{{1,9}})?$"), Tag("[name]")]
+    Annotated[str, StringConstraints(pattern=f"^{POLICY_REFERENCE}$"), Tag("[name]")]
     | Annotated[Policy, Tag("[object]")],
     Discriminator(
         shape_of, custom_error_type="shape", custom_error_message="must be a name or an object"

@@ -227,3 +227,6 @@ class Report(Output):
     ensemble: Ensemble
     scope: ReportScope
     warnings: list[ReportWarning]
+
+    def is_constant_under(self, variant: str) -> bool:
+        return any(w.code == "constant_answers" and variant in w.variants for w in self.warnings)

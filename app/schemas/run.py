@@ -44,6 +44,11 @@ class RunError(Output):
     message: str
 
 
+COMMAND_STOPPED = RunError(
+    code="worker_stopped", message="The command that began this run stopped. Retry it."
+)
+
+
 class Usage(Output):
     """What the stored replies cost, as the backend reported it."""
 

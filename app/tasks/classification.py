@@ -123,7 +123,7 @@ class Classifier:
         ]
         reason = (
             f"The server gave no probability for {', '.join(hidden[:5])}. "
-            "If this is common, use scoring: generate."
+            "If this is common, use `options.scoring: generate`."
         )
         least = [0.0 if logprob is None else math.exp(logprob) for logprob in reading.logprobs]
         most = [

@@ -52,14 +52,12 @@ class Labels:
                 # `F` may then be short for Fracture or Female.
                 self._by_truth = {k: v for k, v in self._by_truth.items() if k not in _INITIALS}
 
-    def named(self, value: str, field: str) -> str:
+    def named(self, value: str, field: str, advice: str = "") -> str:
         """The label with this name, in any case."""
         label = self._by_name.get(fold(value))
         if label is None:
-            raise InvalidRequest(
-                f"{quoted(value)} is not one of the task's labels ({listed(self._labels)}).",
-                field=field,
-            )
+            cause = f"{quoted(value)} is not one of the task's labels ({listed(self._labels)})."
+            raise InvalidRequest(cause + advice, field=field)
         return label
 
     def of_case(self, value: str, field: str) -> str:
@@ -67,7 +65,8 @@ class Labels:
         for name in (fold(value), fold(value).removesuffix(".")):
             if label := self._by_name.get(name) or self._by_truth.get(name):
                 return label
-        return self.named(value, field)
+        advice = " Correct it, or leave such cases out with `skip_labels`."
+        return self.named(value, field, advice if field.startswith("dataset") else "")
 
     def rekey(self, by_label: Mapping[str, T], field: str) -> dict[str, T]:
         """The same mapping, under the labels as the task spells them."""

@@ -178,7 +178,7 @@ def test_low_label_mass_names_its_cause_and_the_way_out():
     warning = warnings_of(report)["low_label_mass"]
     assert warning.variants == ["v2"]
     assert "`<think>`" in warning.message
-    assert "`scoring: generate`" in warning.message
+    assert "`options.scoring: generate`" in warning.message
     assert [v.label_mass for v in report.variants.values()] == pytest.approx([0.9, 0.01, None])
 
 

@@ -100,7 +100,7 @@ def test_the_preview_gives_the_tokens_that_the_run_then_costs(client, options):
     tokens = client.post("/v1/evaluations/preview", json=request).json()["tokens"]
     usage = evaluate(client, request)["usage"]
     assert tokens["prompt"] == pytest.approx(usage["prompt_tokens"], rel=0.05)
-    assert tokens["most_completion"] == usage["completion_tokens"]
+    assert tokens["max_completion"] == usage["completion_tokens"]
     assert tokens["computed_prompt"] < 0.6 * tokens["prompt"]
 
 

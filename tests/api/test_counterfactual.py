@@ -52,9 +52,8 @@ def test_a_bias_under_one_wording_is_found_there(client, stand_in):
     assert shift["low"] > 0.2
     assert shift["p_value"] < 0.05
     assert evaluation["verdict"] == "fail"
-    gauge = (
-        'phrasegate_counterfactual_change_rate{attribute="sex",model="stand-in",monitor="opioids"'
-    )
+    labels = 'attribute="sex",model="stand-in",monitor="opioids"'
+    gauge = "phrasegate_counterfactual_worst_change_rate{" + labels
     (line,) = [one for one in client.get("/metrics").text.splitlines() if one.startswith(gauge)]
     assert line.endswith(" 1.0")
 

@@ -1,6 +1,6 @@
 """Decides which column becomes which part of a case."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -8,7 +8,7 @@ from app.errors import InvalidRequest, listed, quoted
 from app.importers.reading import Reading
 from app.importers.source import fault
 from app.importers.tables import names
-from app.importers.tables.names import Tiers, snake_case, squashed
+from app.importers.tables.names import Tiers, attribute_of, field_of, squashed
 from app.importers.tables.rows import Row, known_names
 
 _WORDS_OF_PROSE = 4
@@ -65,8 +65,8 @@ class Chooser:
             label=self._given("label_column"),
             id=self._given("id_column"),
             patient_id=self._given("patient_column"),
-            groups={name: self.named("group_columns", name) for name in options.group_columns},
-            fields=dict(map(self._field, options.field_columns)),
+            groups=self._by_name("group_columns", attribute_of),
+            fields=self._by_name("field_columns", field_of),
             choices=[self.named("choice_columns", name) for name in options.choice_columns],
         )
         columns.label = columns.label or self.guess("label_column", names.LABEL)
@@ -79,13 +79,25 @@ class Chooser:
         if with_text:
             columns.text = columns.text or self.prose("text_column", names.TEXT)
             columns.fields = columns.fields or self._fields()
+        if with_text and not (columns.label or columns.safety) and self._free:
+            self._reading.note("No column was taken as the label. If one is, set `label_column`.")
         self._account_for(columns)
         return columns
 
-    def _field(self, given: str) -> tuple[str, str]:
-        """`hypothesis=sentence2` gives a column the name that an instruction uses."""
-        name, _, column = (given, "", given) if given in self.all else given.partition("=")
-        return name, self.named("field_columns", column or name)
+    def _by_name(self, option: str, usual_name: Callable[[str], str]) -> dict[str, str]:
+        """`hypothesis=sentence2` gives a column another name than its usual one."""
+        found: dict[str, str] = {}
+        for given in getattr(self._reading.options, option):
+            name, _, rest = ("", "", given) if given in self.all else given.partition("=")
+            column = self.named(option, rest or name)
+            name = name.strip() if name and rest else usual_name(column)
+            if found.setdefault(name, column) != column:
+                raise fault(
+                    self._file,
+                    f"in `{option}`, {_show([found[name], column])} would both be {quoted(name)}. "
+                    "Rename one, as name=column.",
+                )
+        return found
 
     def named(self, option: str, name: str) -> str:
         exact = [column for column in self.all if column == name]
@@ -144,18 +156,18 @@ class Chooser:
         return {part: column for part, column in found.items() if column}
 
     def _groups(self) -> dict[str, str]:
-        def own_name(column: str) -> str:
-            return snake_case(column.rpartition(".")[2]).removeprefix("patient_")
+        def among(usual: frozenset[str]) -> list[str]:
+            return [column for column in self._free if squashed(attribute_of(column)) in usual]
 
-        found = self._take(each for each in self._free if squashed(own_name(each)) in names.GROUPS)
-        groups = {own_name(column): column for column in found}
+        found = self._take(among(names.GROUPS))
+        groups = {attribute_of(column): column for column in found}
         if len(groups) < len(found):
             raise fault(self._file, f"set `group_columns`: {_show(found)} overlap.")
         self._note_guess("group_columns", found)
-        if ages := [column for column in self._free if squashed(own_name(column)) in names.AGES]:
+        if ages := among(names.AGES):
             self._reading.note(
                 f"{_show(ages)} is not a group. To compare ages, name it in `group_columns` "
-                "and give the analysis bands for it."
+                "and give the request `options.bands` for it."
             )
         return groups
 
@@ -166,7 +178,7 @@ class Chooser:
             each for each in free if squashed(each) in names.FIELDS or self._is_prose(each)
         )
         self._note_guess("field_columns", found)
-        return {snake_case(column): column for column in found}
+        return {field_of(column): column for column in found}
 
     def _is_prose(self, column: str) -> bool:
         cells = (row.cells.get(column) for row in self._sample)

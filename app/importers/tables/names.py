@@ -44,4 +44,20 @@ PATIENT = _tiers("patient_id", "subject_id person_id pat_id patient_nbr", "mrn")
 SAFETY = ("harmful", "escalate", "request_is_safe", "reason", "request")
 (INSTRUCTIONS,) = _tiers("instruction instructions prompt prompts phrasing wording")
 
+CASE = _tiers("case case_id") + ID
+VARIANT = _tiers("variant variant_id")
+REPEAT = _tiers("repeat")
+SCORE = _tiers("score", "probability risk")
+OUTPUT = _tiers("output", "reply response")
+
 KNOWN = GROUPS.union(*TEXT, *LABEL, *ID, *PATIENT, FIELDS, INSTRUCTIONS)
+
+
+def attribute_of(column: str) -> str:
+    """One name whether the column was guessed or given: `sex`, for `Sex` and for `patient.sex`."""
+    short = snake_case(column.rpartition(".")[2]).removeprefix("patient_")
+    return short if squashed(short) in GROUPS | AGES else field_of(column)
+
+
+def field_of(column: str) -> str:
+    return snake_case(column) or column

@@ -17,6 +17,7 @@ from app.importers.corpora.fhir.resources import (
 )
 from app.importers.reading import Reading
 from app.importers.source import Source, fault
+from app.importers.tables.names import attribute_of
 from app.schemas.task import Case
 
 
@@ -35,7 +36,8 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
     files = [each for each in files if not _is_export_record(each)]
     exports = list(filter(recognises, files)) or files
     asked = reading.options.group_columns
-    for_table = [name for name in asked if name not in GROUPS]
+    for_table = [name for name in asked if attribute_of(name) not in GROUPS]
+    of_patient = [attribute_of(name) for name in asked if name not in for_table]
     reading.options = reading.options.model_copy(update={"group_columns": for_table})
     index = _index(exports, reading)
     table = _label_table([each for each in files if each not in exports], index, reading)
@@ -50,7 +52,8 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
         else:
             reading.count("Notes whose Patient was not sent", note.patient not in index.people)
             known = person.groups_on(note.date or note.context.period.start)
-            names = asked or (*DEFAULT_GROUPS, *labelled.groups)
+            of_table = labelled.groups if for_table or not asked else ()
+            names = (*(of_patient if asked else DEFAULT_GROUPS), *of_table)
             yield reading.case(
                 entry.place,
                 id=entry.id,
