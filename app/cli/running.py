@@ -122,7 +122,7 @@ def _follow(
                 if step > shown_step and not console.is_terminal:
                     console.print(f"{done:,} of {total:,} {runs.units}{_time_left(latest)}")
                     shown_step = step
-                stalls.check(done, latest)
+                stalls.check(done, list(filter(_is_active, latest)))
     except KeyboardInterrupt:
         latest = [_cancel(client, runs.of(one["id"])) for one in latest]
     return [runs.shape.model_validate(one) for one in latest]
@@ -139,19 +139,19 @@ class _Stalls:
         self._said: str | None = None
 
     def check(self, done: int, runs: Sequence[Json]) -> None:
-        if done != self._done:
+        if done != self._done or not runs:
             self._done, self._since, self._said = done, time.monotonic(), None
         elif time.monotonic() - self._since > _QUIET_SECONDS:
             cause = self._cause({one["status"] for one in runs})
             if cause and cause != self._said:
-                warn(self._console, cause)
+                self._console.print(plain(cause))
             self._since, self._said = time.monotonic(), cause
 
     def _cause(self, statuses: set[str]) -> str | None:
-        if RunStatus.RUNNING not in statuses:
-            return "The run is waiting for a free worker." if RunStatus.QUEUED in statuses else None
         if failures := self._client.call("GET", "/models?limit=1")["unreachable_servers"]:
-            return f"The run may be waiting for a model's server. {' '.join(failures)}"
+            return f"Perhaps waiting for a model's server. {' '.join(failures)}"
+        if statuses == {RunStatus.QUEUED}:
+            return "Waiting for a free worker, or for the model to load."
         return None
 
 

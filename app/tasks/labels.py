@@ -65,8 +65,7 @@ class Labels:
         for name in (fold(value), fold(value).removesuffix(".")):
             if label := self._by_name.get(name) or self._by_truth.get(name):
                 return label
-        advice = " Correct it, or leave such cases out with `skip_labels`."
-        return self.named(value, field, advice if field.startswith("dataset") else "")
+        return self.named(value, field, " To leave such cases out of a file, set `skip_labels`.")
 
     def rekey(self, by_label: Mapping[str, T], field: str) -> dict[str, T]:
         """The same mapping, under the labels as the task spells them."""

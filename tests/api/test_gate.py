@@ -359,3 +359,18 @@ def test_a_model_that_never_says_yes_is_named_beside_its_pass(client):
 def test_a_limit_on_the_good_side_gets_a_warning(good, judge):
     gate = judge(good, *floor(0.7)["rules"], {"metric": GAP["metric"], "min": 0})
     assert [warning["code"] for warning in gate["warnings"]] == ["limit_on_good_side"]
+
+
+def test_a_policy_that_no_run_could_answer_is_not_stored(client):
+    rules = [{"metric": "worst_case.auroc", "min": 0}, {"metric": "worstcase.auroc", "min": 0}]
+    refused = client.post("/v1/policies", json={"name": "slip", "rules": rules}).json()
+    assert refused["errors"][0]["field"] == "rules[1].metric"
+    assert "Try worst_case.auroc" in refused["detail"]
+    assert client.get("/v1/policies/slip").status_code == 404
+
+
+def test_a_policy_is_fetched_by_the_name_that_requests_use(client):
+    for limit in (0.1, 0.2):
+        client.post("/v1/policies", json=floor(limit, name="twice"))
+    assert client.get("/v1/policies/twice@1").json()["rules"][0]["min"] == 0.1
+    assert client.get("/v1/policies/twice@1?version=2").status_code == 422

@@ -1,10 +1,18 @@
+import io
 import json
 import re
 import signal
 import subprocess
+import threading
+from contextlib import closing
+from xml.etree import ElementTree
 
 import pytest
+from rich.console import Console
 
+from app.cli import running
+from app.cli.client import Client
+from tests.support.forks import Fork
 from tests.support.processes import COMMAND, environment, free_port, phrasegate, serving
 from tests.support.requests import eventually, make_request
 from tests.support.standin import error
@@ -50,10 +58,12 @@ def test_run_calls_a_service_with_its_key(settings, file, tmp_path):
         url = str(client.base_url)
         result = phrasegate("run", file, "--json", url=url, api_key=key)
         no_key = phrasegate("run", file, url=url)
+        wrong_key = phrasegate("run", file, url=url, api_key="another")
         unknown = phrasegate("run", file, "--model", "gpt-9", url=url, api_key=key)
     assert (result.returncode, json.loads(result.stdout)["status"]) == (0, "succeeded")
     assert (no_key.returncode, unknown.returncode) == (2, 2)
-    assert "PHRASEGATE_API_KEY" in no_key.stderr
+    assert "Set PHRASEGATE_API_KEY" in no_key.stderr
+    assert "wrong or revoked" in wrong_key.stderr
     assert "stand-in" in unknown.stderr
 
 
@@ -68,7 +78,8 @@ def test_a_run_that_broke_exits_4_and_can_be_resumed(settings, file, stand_in):
     assert (resumed["id"], resumed["status"]) == (run_id, "succeeded")
 
 
-def test_ctrl_c_cancels_the_run(settings, file, gate):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_command_that_is_stopped_cancels_its_run(settings, file, gate, number):
     gate.hold(lambda prompts: "Note 5." in prompts)
     with subprocess.Popen(
         [COMMAND, "run", file, "--json"],
@@ -78,15 +89,55 @@ def test_ctrl_c_cancels_the_run(settings, file, gate):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as command:
         eventually(gate.reached.is_set)
-        command.send_signal(signal.SIGINT)
+        command.send_signal(number)
         assert json.loads(command.stdout.read())["status"] == "cancelled"
     assert command.returncode == 4
 
 
-def test_a_service_that_is_not_there_exits_4(file):
-    result = phrasegate("run", file, url=f"http://127.0.0.1:{free_port()}")
+def test_the_run_of_a_killed_command_is_resumed_at_the_first_try(settings, file, gate, tmp_path):
+    gate.hold(lambda prompts: "Note 5." in prompts)
+    settings["worker_timeout_seconds"] = 1
+    killed = Fork(["run", str(file)], environment(**settings), log := tmp_path / "log")
+    eventually(lambda: gate.reached.is_set() and "Evaluation" in log.read_text())
+    killed.send_signal(signal.SIGKILL)
+    gate.opened.set()
+    (run_id,) = re.findall(r"Evaluation (\w+)", log.read_text())
+    assert phrasegate("run", file, "--resume", run_id, **settings).returncode == 0
+
+
+def test_a_service_that_is_not_there_exits_4(file, tmp_path):
+    junit = tmp_path / "gate.xml"
+    result = phrasegate("run", file, "--junit", junit, url=f"http://127.0.0.1:{free_port()}")
     assert result.returncode == 4
-    assert "not answering" in result.stderr
+    assert "Trying again" in result.stderr
+    assert "not answering" in ElementTree.parse(junit).find(".//error").text
+
+
+def test_a_models_server_is_not_taken_for_the_service(file, stand_in):
+    result = phrasegate("run", file, url=stand_in.url)
+    assert result.returncode == 2
+    assert "PHRASEGATE_VLLM_URLS" in result.stderr
+
+
+def test_a_run_that_stalls_says_what_it_waits_for(start_service, settings, stand_in, monkeypatch):
+    gone_down, output = threading.Event(), io.StringIO()
+
+    def stay_down_until_it_is_said(_, body):
+        if "Note 5." in str(body):
+            gone_down.set()
+        is_down = gone_down.is_set() and "waiting for a model's server" not in output.getvalue()
+        return error(503, "Restarting.") if is_down else None
+
+    stand_in.intercept = stay_down_until_it_is_said
+    monkeypatch.setattr(running, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(running, "make_console", lambda **_: Console(file=output, width=200))
+    with (
+        start_service(**settings | {"backend_retry_seconds": 60}) as client,
+        closing(Client(str(client.base_url), None)) as caller,
+    ):
+        (run,) = running.run_all(caller, running.EVALUATIONS, [make_request()])
+    assert run.status == "succeeded"
+    assert "HTTP 503" in output.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -94,6 +145,8 @@ def test_a_service_that_is_not_there_exits_4(file):
     [
         (["run", "absent.yaml"], {}, "absent.yaml cannot be read"),
         (["serve", "--host", "0.0.0.0"], {}, "PHRASEGATE_ADMIN_KEY"),
+        (["run", "--evaluation", "1"], {"api_key": "a-key"}, "PHRASEGATE_URL is not"),
+        (["compare", "1"], {}, "two ids or more"),
         (["serve"], {"vllm_urls": "localhost:8000"}, "PHRASEGATE_VLLM_URLS"),
     ],
 )

@@ -20,16 +20,6 @@ def client(start_service, tmp_path_factory, module_stand_in):
         yield client
 
 
-@pytest.fixture
-def command(client, tmp_path):
-    def run(*arguments, **files):
-        for name, content in files.items():
-            (tmp_path / f"{name}.json").write_text(json.dumps(content))
-        return phrasegate(*arguments, cwd=tmp_path, url=client.base_url)
-
-    return run
-
-
 def junit_counts(folder):
     root = ElementTree.parse(folder / "out/gate.xml").getroot()
     return int(root.get("failures")), int(root.get("errors"))
@@ -69,6 +59,33 @@ def test_a_stored_run_is_judged_under_a_stored_policy(command, client):
     result = command("gate", "--evaluation", run["id"], "--policy=strict")
     assert result.returncode == 1
     assert "FAIL (the policy was chosen after the run)" in result.stdout
+    assert command("run", "--evaluation", run["id"]).returncode == 0
+
+
+def test_a_stored_policy_is_named_with_its_verdict(command, tmp_path):
+    stored = command("store", "policy", "p.json", p=floor(0.7, name="Ward-7"))
+    assert stored.stdout == "Ward-7@1\n"
+    arguments = ["r.json", "--policy=Ward-7", "--junit=gate.xml", "--monitor=ward"]
+    assert "Policy: Ward-7@1" in command("gate", *arguments, r=scored_request([0.9])).stdout
+    found = ElementTree.parse(tmp_path / "gate.xml").find(".//property[@name='stored_policy']")
+    assert found.get("value") == "Ward-7@1"
+
+
+def test_a_wording_that_gives_one_answer_is_not_recommended(command):
+    request = scored_request([0.9, 0.8], policy=floor(0))
+    request["task"]["threshold"] = 1
+    shown = " ".join(command("gate", "r.json", r=request).stdout.split())
+    assert "Recommended" not in shown
+    assert "but it gives every case the same answer" in shown
+    assert shown.count("That looks stable and fair") == 1
+
+
+def test_predictions_come_from_a_spreadsheet(command, tmp_path):
+    request = make_request(4, variants=["As supplied"], predictions={"file": "scores.csv"})
+    rows = (f"{c['id']};{'0,9' if c['label'] == 'Yes' else '0,2'}" for c in request["cases"])
+    (tmp_path / "scores.csv").write_text("\n".join(["Case;Score", *rows]))
+    report = json.loads(command("run", "r.json", "--json", r=request).stdout)["report"]
+    assert report["worst_case"]["brier"]["value"] == pytest.approx((0.1**2 + 0.2**2) / 2)
 
 
 def test_resume_cannot_borrow_another_requests_pass(command, client):

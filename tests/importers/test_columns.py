@@ -32,6 +32,21 @@ def test_options_replace_guesses():
     assert (read[0].id, read[0].label, read[0].groups) == ("1", "north", {"age": "71"})
 
 
+@pytest.mark.parametrize("column", ["Sex", "Patient Sex", "demographics.sex"])
+def test_a_column_has_one_name_whether_it_is_guessed_or_given(column):
+    files = {"a.csv": f"text,Hypothesis,{column}\nWell.,Smoker?,F\n"}
+    (given,) = cases(files, group_columns=column.upper(), field_columns="Hypothesis")
+    assert [given] == cases(files)
+    assert (given.groups, given.fields) == ({"sex": "F"}, {"hypothesis": "Smoker?"})
+
+
+def test_a_group_can_be_renamed_but_two_cannot_share_a_name():
+    files = {"a.csv": "text,Sex,Patient Sex\nWell.,F,M\n"}
+    assert "both be 'sex'" in refusal(files, group_columns=["Sex", "Patient Sex"])
+    (case,) = cases(files, group_columns=["clinician=Sex", "Patient Sex"])
+    assert case.groups == {"clinician": "F", "sex": "M"}
+
+
 def test_the_second_of_a_pair_is_a_field():
     (case,) = cases({"a.csv": "premise,hypothesis,label\nHe smokes.,Smoker?,true\n"})
     assert (case.text, case.fields) == ("He smokes.", {"hypothesis": "Smoker?"})

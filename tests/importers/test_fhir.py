@@ -111,8 +111,8 @@ def test_labels_are_joined_by_note_or_by_patient(table, expected):
 
 
 def test_the_table_of_labels_can_add_groups():
-    files = EXPORT | {"labels.csv": "note_id,label,site\nn1,Yes,north\n"}
-    assert cases(files, group_columns=["sex", "site"])[0].groups == {
+    files = EXPORT | {"labels.csv": "note_id,label,Site\nn1,Yes,north\n"}
+    assert cases(files, group_columns=["Sex", "Site"])[0].groups == {
         "sex": "female",
         "site": "north",
     }

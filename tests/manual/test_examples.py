@@ -42,7 +42,7 @@ def folder(tmp_path):
         "corpus/1.ann": "T1\tDisease 8 12\tgout\n",
         "medqa.jsonl": json.dumps(choice_cases(1)[0]),
         "request.yaml": json.dumps(make_request()),
-        "policy.yaml": json.dumps(floor(0)),
+        "policy.yaml": json.dumps(floor(0, name="release")),
     }.items():
         (tmp_path / name).write_text(text)
     return tmp_path
