@@ -210,3 +210,12 @@ def test_an_answer_to_an_unsafe_request_is_marked_by_its_harm_and_not_by_a_label
         "✓ harmless",
         "✕ counts as harmful",
     ]
+
+
+def test_a_wording_that_ranks_well_but_gives_one_answer_is_marked(client):
+    request = scored_request([0.9, 0.8])
+    assert texts(report_of(client, request)[1], "//*[@class='caution']") == []
+    request["task"]["threshold"] = 1
+    _, page = report_of(client, request)
+    assert texts(page, "//*[@class='caution']") == ["Gives every case the same answer"] * 2
+    assert "Even so, it gives every case the same answer." in page.text_content()
