@@ -109,14 +109,14 @@ async def list_cases(
 async def pin_dataset(
     id: _Reference, change: DatasetChange, caller: TheCaller, database: TheDatabase
 ) -> Dataset:
-    """A pinned dataset is passed over by retention."""
+    """A pinned dataset is passed over by retention, and cannot be deleted."""
     return await database.run(pin, caller, id, pinned=change.pinned)
 
 
 @router.delete(
     "/{id}",
     status_code=204,
-    responses=_NOT_FOUND | documented({409: "A run, a task or a fuzzed dataset uses it."}),
+    responses=_NOT_FOUND | documented({409: "It is pinned, or something uses it."}),
 )
 async def delete_dataset(
     id: _Reference, caller: TheCaller, database: TheDatabase, cascade: Cascade = False

@@ -46,7 +46,7 @@ _FIGURES = {
             "Cases whose answer depends on the attribute, under the worst variant.",
         ),
         _Figure(
-            "counterfactual_score_shift",
+            "counterfactual_max_score_shift",
             "counterfactual.{attribute}.max_score_shift",
             "The largest mean shift in score between two values.",
         ),

@@ -31,7 +31,7 @@ class Client:
     def __init__(self, url: str, key: SecretStr | None, ca_file: Path | None = None) -> None:
         self._url = url
         self._has_key = key is not None
-        self._patience = _FIRST_PATIENCE_SECONDS
+        self._patience, self._later_patience = _FIRST_PATIENCE_SECONDS, _PATIENCE_SECONDS
         self._http = httpx.Client(
             base_url=f"{url}/v1",
             headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else {},
@@ -42,6 +42,10 @@ class Client:
 
     def close(self) -> None:
         self._http.close()
+
+    def hurry(self) -> None:
+        """A command that was told to stop is soon killed, so it cannot wait out a restart."""
+        self._patience = self._later_patience = 0
 
     def create(self, path: str, request: Json) -> Json:
         # With a key, sending it again after a broken connection cannot start a second run.
@@ -73,7 +77,7 @@ class Client:
             reraise=True,
         )
         reply = retrying(self._send, method, path, request)
-        self._patience = _PATIENCE_SECONDS
+        self._patience = self._later_patience
         return reply
 
     def _say_why_waiting(self, state: tenacity.RetryCallState) -> None:
@@ -88,9 +92,11 @@ class Client:
             raise ServiceUnavailable(
                 f"The service at {self._url} is not answering: {error}"
             ) from None
-        if response.is_success:
+        if method == "DELETE" and response.status_code == 204:
+            return {}
+        if method != "DELETE" and response.is_success:
             with suppress(ValueError, TypeError):
-                return {} if response.status_code == 204 else dict(response.json())
+                return dict(response.json())
         raise self._refusal(response)
 
     def _refusal(self, response: httpx.Response) -> PhrasegateError:
@@ -100,11 +106,13 @@ class Client:
             return ServiceUnavailable(detail or foreign)
         if response.is_server_error:
             return PhrasegateError(detail or foreign)
-        if not detail:
+        if status == 404 and not detail:
             return InvalidRequest(
                 f"{foreign} PHRASEGATE_URL is for phrasegate's own service, and "
                 "PHRASEGATE_VLLM_URLS for a model's server."
             )
+        if not detail:
+            return InvalidRequest(f"{foreign} Check the address, and any proxy in front of it.")
         if status == 401 and self._has_key:
             return InvalidRequest("The service refused PHRASEGATE_API_KEY: it is wrong or revoked.")
         if status == 401:

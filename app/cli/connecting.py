@@ -1,10 +1,10 @@
 """Finds the service that a command calls, or starts one."""
 
-import signal
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from app.cli.client import Client
+from app.cli.stopping import stoppable
 from app.errors import InvalidSettings
 from app.logs import configure_logging
 from app.settings import ClientSettings, Settings, has_local_extra, load
@@ -15,7 +15,7 @@ def connect(models: Sequence[str] = ()) -> Iterator[Client]:
     """The service at PHRASEGATE_URL, or else one of the command's own."""
     remote = load(ClientSettings)
     if remote.url:
-        with _stoppable(), closing(Client(remote.url, remote.api_key, remote.ca_file)) as client:
+        with stoppable(), closing(Client(remote.url, remote.api_key, remote.ca_file)) as client:
             yield client
         return
     if remote.api_key:
@@ -42,15 +42,5 @@ def own_service(settings: Settings) -> Iterator[Client]:
     from app.cli.hosting import private_service  # Slow to import, and a client needs none of it.
 
     configure_logging(settings.log_level if "log_level" in settings.model_fields_set else "error")
-    with _stoppable(), private_service(settings) as (url, key), closing(Client(url, key)) as client:
+    with stoppable(), private_service(settings) as (url, key), closing(Client(url, key)) as client:
         yield client
-
-
-@contextmanager
-def _stoppable() -> Iterator[None]:
-    """A pipeline cancels a job with SIGTERM. Like Ctrl-C, that must free the GPU."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

@@ -16,29 +16,43 @@ from app.documents import read_document
 from app.errors import InvalidRequest
 from app.importers import Source, read_instructions, read_predictions
 from app.schemas.dataset import Dataset, UploadOptions
+from app.schemas.importing import HowRead
 from app.text import counted, plain
 
 
 def resolve_files(client: Client, file: RequestFile, folder: Path, console: Console) -> None:
     """Uploads each `dataset` that has `files`, and reads the other parts that have a `file`."""
-    uploaded: dict[str, str] = {}
+    uploaded: dict[str, Dataset] = {}
     for holder in (*file.requests, *file.few_shots):
         if isinstance(given := holder.get("dataset"), dict):
             if (key := json.dumps(given, sort_keys=True)) not in uploaded:
-                dataset = upload_files(client, given, folder)
-                show_dataset(console, dataset)
-                console.print(
-                    f"  They stay stored until: phrasegate delete dataset {dataset.id}",
-                    soft_wrap=True,
-                )
-                uploaded[key] = dataset.id
-            holder["dataset"] = uploaded[key]
+                uploaded[key] = upload_files(client, given, folder)
+                show_dataset(console, uploaded[key])
+                _say_that_it_stays(console, uploaded[key])
+            if "predictions" in holder:
+                _require_ids(uploaded[key].how_read)
+            holder["dataset"] = uploaded[key].id
         for part, read in (("variants", read_variants), ("predictions", _read_predictions)):
             if isinstance(given := holder.get(part), dict):
                 if not {"file"} <= given.keys() <= {"file", "column"}:
                     raise InvalidRequest(f"`{part}` is a list, or has `file` and perhaps `column`.")
                 column = str(given["column"]) if given.get("column") else None
                 holder[part] = read(folder / str(given["file"]), column)
+
+
+def _say_that_it_stays(console: Console, dataset: Dataset) -> None:
+    if not (dataset.names or dataset.pinned):  # Otherwise someone means to keep it.
+        line = f"  They stay stored until: phrasegate delete dataset {dataset.id}"
+        console.print(line, soft_wrap=True)
+
+
+def _require_ids(how: HowRead) -> None:
+    """Row numbers that pass for the ids in an ignored column would join the wrong cases."""
+    if how.ignored_columns and "text" in how.columns and "id" not in how.columns:
+        raise InvalidRequest(
+            "Predictions are joined to cases by id, and no column of the cases was taken as "
+            "their id. Give the dataset an `id_column`."
+        )
 
 
 def read_variants(path: Path, column: str | None) -> list[Json]:

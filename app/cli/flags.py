@@ -10,6 +10,8 @@ from app.documents import read_document
 from app.errors import InvalidRequest
 from app.schemas.importing import ReadOptions
 
+DATASET_ALONE = "--dataset takes the place of files and --read. A request file names its own."
+
 
 @dataclass(frozen=True)
 class Flags:
@@ -28,6 +30,8 @@ class Flags:
 
     def document(self) -> tuple[Json, Path]:
         """The request, and the folder that its paths start from."""
+        if self.dataset and (self.files or self.read):
+            raise InvalidRequest(DATASET_ALONE)
         is_alone = self == Flags(self.files, monitor=self.monitor, probes=self.probes)
         is_file = is_alone and len(self.files) == 1 and _is_request(self.files[0])
         request = read_document(self.files[0]) if is_file else self._from_flags()
@@ -41,8 +45,6 @@ class Flags:
         if any(path.suffix.lower() in (".yaml", ".yml") for path in self.files):
             raise InvalidRequest("A request file comes alone, and holds its own task and variants.")
         request: Json = {"task": self._task()}
-        if self.dataset and (self.files or self.read):
-            raise InvalidRequest("--dataset takes the place of files, and of --read.")
         if self.dataset or self.files:
             request["dataset"] = self.dataset or dataset_of(self.files, self.read)
         variants: list[str | Json] = [*self.instructions]

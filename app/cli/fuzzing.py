@@ -11,8 +11,18 @@ from app.cli.connecting import connect
 from app.cli.display import make_console
 from app.cli.display_fuzz import show_flips
 from app.cli.files import resolve_files
-from app.cli.flags import dataset_of, request_file_among
-from app.cli.options import AsJson, Files, Html, Junit, PolicyOption, Read, text_option
+from app.cli.flags import DATASET_ALONE, dataset_of, request_file_among
+from app.cli.options import (
+    AsJson,
+    DatasetOption,
+    Files,
+    Html,
+    Junit,
+    Monitor,
+    PolicyOption,
+    Read,
+    text_option,
+)
 from app.cli.outcome import Outcome, clear_files, junit_if_broken
 from app.cli.request_file import RequestFile, read_policy
 from app.cli.running import FUZZ_RUNS, run_all, stored_run
@@ -42,8 +52,10 @@ def fuzz(
     controls: Annotated[int | None, _count("For each tested flip. 0 for no test.")] = None,
     budget: Annotated[int | None, _count("The most model calls.")] = None,
     max_tokens: Annotated[int | None, _count("For each reply. Default 512.")] = None,
+    dataset: DatasetOption = None,
     read: Read = None,
-    run: Annotated[str | None, text_option("Show or judge this stored run instead.", "ID")] = None,
+    monitor: Monitor = None,
+    fuzz_run: Annotated[str | None, text_option("Show or judge a stored run.", "ID")] = None,
     resume: Annotated[str | None, text_option("Continue this request's run.", "ID")] = None,
     save_as: Annotated[str | None, text_option("Keep the flips as a dataset.", "NAME")] = None,
     flips: Annotated[
@@ -61,19 +73,25 @@ def fuzz(
             "which starts with a letter or a digit, such as hard-cases."
         )
     chosen = read_policy(policy) if policy else None
-    fields = _given(model=model, attacker=attacker, judge=judge)
+    fields = _given(model=model, attacker=attacker, judge=judge, dataset=dataset, monitor=monitor)
     options = _given(
         turns=turns, replicates=replicates, controls=controls, budget=budget, max_tokens=max_tokens
     )
-    if run and (files or fields or options or read or resume):
-        raise InvalidRequest("--run takes the place of a request. It may have --policy.")
-    request, folder = ({}, Path()) if run else _request(files or [], read or [], options)
+    if fuzz_run and (files or fields or options or read or resume):
+        raise InvalidRequest("--fuzz-run takes the place of a request. It may have --policy.")
+    if dataset and (files or read):
+        raise InvalidRequest(DATASET_ALONE)
+    request, folder = (
+        ({"options": options}, Path())
+        if fuzz_run or dataset
+        else _request(files or [], read or [], options)
+    )
     request |= fields | _given(policy=chosen)
     console = make_console(stderr=True)
     models = [str(request[role]) for role in _ROLES if request.get(role)]
     with junit_if_broken(junit), connect(models) as client:
-        if run:
-            ended = stored_run(client, FUZZ_RUNS, run, chosen)
+        if fuzz_run:
+            ended = stored_run(client, FUZZ_RUNS, fuzz_run, chosen)
         else:
             resolve_files(client, RequestFile([request], None, [True]), folder, console)
             (ended,) = run_all(client, FUZZ_RUNS, [request], resume)

@@ -34,15 +34,17 @@ def upload(
     files: Annotated[list[Path], typer.Argument(help="Files or folders of cases.")],
     name: Annotated[str | None, text_option("What requests may call the dataset.")] = None,
     read: Read = None,
-    pin: Annotated[bool, typer.Option("--pin", help="Keep it from retention.")] = False,
+    pin: Annotated[
+        bool | None, typer.Option("--pin/--unpin", help="Keep it from retention and deletion.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Store files as a dataset, show how they were read, and print its id."""
     given = dataset_of(files, read or []) | ({"name": name} if name else {})
     with connect() as client:
         dataset = upload_files(client, given, Path())
-        if pin:
-            pinned = client.call("PATCH", f"/datasets/{dataset.id}", {"pinned": True})
+        if pin is not None:
+            pinned = client.call("PATCH", f"/datasets/{dataset.id}", {"pinned": pin})
             dataset.pinned = pinned["pinned"]
     show_dataset(make_console(stderr=True), dataset)
     print(dataset.model_dump_json(indent=2) if as_json else dataset.id)
@@ -78,4 +80,5 @@ def delete(
         raise InvalidRequest("Give an id or a name.")
     with connect() as client:
         client.call("DELETE", f"/{kind}s/{quote(id, safe='')}{'?cascade=true' * cascade}")
-    print(plain(f"Deleted the {kind.replace('-', ' ')} {id}."))
+    others = ", with every run and dataset that used it" * cascade
+    print(plain(f"Deleted the {kind.replace('-', ' ')} {id}{others}."))

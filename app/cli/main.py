@@ -17,7 +17,17 @@ from app.cli.display import make_console
 from app.cli.display_comparison import show_comparison
 from app.cli.flags import Flags, probes_of
 from app.cli.fuzzing import fuzz
-from app.cli.options import AsJson, Files, Html, Junit, PolicyOption, Read, text_option
+from app.cli.options import (
+    AsJson,
+    DatasetOption,
+    Files,
+    Html,
+    Junit,
+    Monitor,
+    PolicyOption,
+    Read,
+    text_option,
+)
 from app.cli.outcome import Exit, Outcome, clear_files, junit_if_broken
 from app.cli.running import fetch_comparison
 from app.cli.variants import generating_of, print_variants, show_effects
@@ -87,9 +97,9 @@ def run(
         list[str] | None,
         typer.Option(metavar="NAME=VALUES", help="Such as sex=female,male. Repeat it."),
     ] = None,
-    dataset: Annotated[str | None, text_option("Stored cases, in place of files.", "ID")] = None,
+    dataset: DatasetOption = None,
     read: Read = None,
-    monitor: Annotated[str | None, text_option("Puts the result on /metrics.", "NAME")] = None,
+    monitor: Monitor = None,
     evaluation: Annotated[str | None, text_option("Show or judge a stored run.", "ID")] = None,
     resume: Annotated[str | None, text_option("Continue this request's runs.", "IDS")] = None,
     as_json: AsJson = False,

@@ -28,3 +28,5 @@ Read = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=VALUE", help="How to read the files, such as text_column=Note."),
 ]
+DatasetOption = Annotated[str | None, text_option("Stored cases, in place of files.", "ID")]
+Monitor = Annotated[str | None, text_option("Puts the result on /metrics.", "NAME")]

@@ -81,7 +81,8 @@ class Outcome(Generic[R]):
         if broken and can_resume:
             ids = ",".join(one.id for one in self.runs)
             console.print(
-                f"Finished work is stored. To continue, add --resume {ids}", soft_wrap=True
+                f"Finished work is stored. To continue, give its request with --resume {ids}",
+                soft_wrap=True,
             )
         elif can_resume and not any(one.gate for one in self.runs):
             console.print("No policy was given, so there is no verdict.")
@@ -124,7 +125,9 @@ def junit_if_broken(path: Path | None) -> Iterator[None]:
     """A pipeline's page of test results then shows why there is no verdict."""
     try:
         yield
-    except PhrasegateError as error:
+    except Exception as cause:
+        # Another exception's message may quote a case.
+        error = cause if isinstance(cause, PhrasegateError) else PhrasegateError("It broke.")
         if path and Exit.of(error) is Exit.BROKE and not path.exists():
             path.write_bytes(junit_without_run(error.message))
         raise
@@ -134,9 +137,20 @@ def clear_files(*paths: Path | None) -> None:
     """Before the run: a bad path then costs no GPU time, and no earlier pass is left behind."""
     for path in filter(None, paths):
         try:
+            if path.is_file() and not _is_earlier_result(path):
+                raise InvalidRequest(
+                    f"{path} is not an earlier report page or JUnit file, so it is not replaced."
+                )
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(b"")
             if path.is_file() and not path.is_symlink():
                 path.unlink()
         except OSError as error:
             raise InvalidRequest(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _is_earlier_result(path: Path) -> bool:
+    """An option whose value was forgotten takes the next argument, which may be the cases."""
+    with path.open("rb") as file:
+        head = file.read(200).lower()
+    return not head or b"<!doctype html" in head or b"<testsuite" in head

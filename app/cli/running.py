@@ -1,29 +1,24 @@
-"""Submits a request, and follows it to its end."""
+"""Starts, resumes and cancels the runs of a command."""
 
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Generic, TypeVar
 from urllib.parse import quote, urlencode
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from app.cli.client import Client, Json
+from app.cli.client import Client, Json, ServiceUnavailable
 from app.cli.display import make_console, warn
+from app.cli.following import follow
+from app.cli.stopping import Stopped, stopping_afterwards
 from app.errors import InvalidRequest
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
 from app.schemas.gate import Gate
-from app.schemas.run import COMMAND_STOPPED, RunStatus
+from app.schemas.run import COMMAND_STOPPED
 from app.schemas.side_by_side import Comparison
 from app.text import counted, plain
-
-_STEPS_WITHOUT_TERMINAL = 10
-_QUIET_SECONDS = 10
-
 
 R = TypeVar("R", Evaluation, FuzzRun)
 
@@ -49,20 +44,33 @@ def run_all(
 ) -> list[R]:
     """The runs of these requests, once they have ended. `resume` holds their ids, with commas."""
     console = make_console(stderr=True)
-    if not resume:
-        return _follow(client, runs, _submit_all(client, runs, requests, console), console)
-    ids = resume.split(",")
-    ended = _follow(client, runs, _resume_all(client, runs, ids, requests), console)
-    if any(one.error and one.error.code == COMMAND_STOPPED.code for one in ended):
-        # A killed command's run looks alive until its silence is noticed.
-        return _follow(client, runs, _resume_all(client, runs, ids, requests), console)
-    return ended
+    ids: list[str] = []
+
+    def followed() -> list[Json]:
+        return follow(client, list(map(runs.of, ids)), runs.units, console)
+
+    try:
+        if resume:
+            ids += _of_these_requests(client, runs, resume.split(","), requests)
+            _retry(client, runs, ids)
+        else:
+            _submit_all(client, runs, requests, ids, console)
+        ended = followed()
+        if resume and any(one["error"] == COMMAND_STOPPED.model_dump() for one in ended):
+            # A killed command's run looks alive until its silence is noticed.
+            _retry(client, runs, ids)
+            ended = followed()
+    except KeyboardInterrupt:
+        ended = _cancel_all(client, runs, ids, len(requests))
+    except ServiceUnavailable as error:
+        raise ServiceUnavailable(_with_way_back(error.message, ids, len(requests))) from None
+    return [runs.shape.model_validate(one) for one in ended]
 
 
 def _submit_all(
-    client: Client, runs: Resource[R], requests: Sequence[Json], console: Console
-) -> list[Json]:
-    """Several are checked first, so that a fault in the last leaves none half run."""
+    client: Client, runs: Resource[R], requests: Sequence[Json], ids: list[str], console: Console
+) -> None:
+    """Adds each to `ids` as it starts. Several are checked first, so that none is left half run."""
     for request in requests if len(requests) > 1 else ():
         try:
             client.call("POST", f"{runs.path}/preview", request)
@@ -70,22 +78,22 @@ def _submit_all(
             task = request.get("task")
             name = task.get("name") if isinstance(task, dict) else task
             raise InvalidRequest(f"{request.get('model')} on {name}: {error}") from None
-    started = []
     for request in requests:
-        started.append(one := client.create(runs.path, request))
+        with stopping_afterwards():
+            one = client.create(runs.path, request)
+            ids.append(one["id"])
         size = f"{one['progress']['total']:,} {runs.units}"
         if variants := one["provenance"].get("variants"):
             size = f"{counted(len(variants), 'variant')}, {size}"
         console.print(plain(f"{one['model']} on {one['task']}: {size}. {runs.noun} {one['id']}."))
         for warning in one["warnings"]:
             warn(console, warning["message"])
-    return started
 
 
-def _resume_all(
+def _of_these_requests(
     client: Client, runs: Resource[R], ids: Sequence[str], requests: Sequence[Json]
-) -> list[Json]:
-    """Only runs of these very requests: another run's pass must not stand for this file's."""
+) -> Sequence[str]:
+    """Refuses other runs: another run's pass must not stand for this file's."""
     if len(ids) != len(requests):
         raise InvalidRequest(
             f"The request has {counted(len(requests), 'run')}, and --resume names {len(ids)}."
@@ -99,60 +107,7 @@ def _resume_all(
             raise InvalidRequest(
                 f"{runs.noun} {one['id']} was made from another request or policy."
             )
-    return [_retried(client, runs.of(one["id"])) or one for one in found]
-
-
-def _follow(
-    client: Client, runs: Resource[R], started: Sequence[Json], console: Console
-) -> list[R]:
-    """The runs once they have ended. Ctrl-C cancels those that have not."""
-    latest = list(started)
-    columns = (runs.units.capitalize(), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    shown_step, stalls = 0, _Stalls(client, console)
-    try:
-        with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
-            bar = progress.add_task("", total=None)
-            while active := [n for n, one in enumerate(latest) if _is_active(one)]:
-                for n in active:
-                    wait = int(n == active[0])
-                    latest[n] = client.call("GET", f"{runs.of(latest[n]['id'])}?wait={wait}")
-                done, total = (sum(one["progress"][n] for one in latest) for n in ("done", "total"))
-                progress.update(bar, completed=done, total=total)
-                step = _STEPS_WITHOUT_TERMINAL * done // total
-                if step > shown_step and not console.is_terminal:
-                    console.print(f"{done:,} of {total:,} {runs.units}{_time_left(latest)}")
-                    shown_step = step
-                stalls.check(done, list(filter(_is_active, latest)))
-    except KeyboardInterrupt:
-        latest = [_cancel(client, runs.of(one["id"])) for one in latest]
-    return [runs.shape.model_validate(one) for one in latest]
-
-
-class _Stalls:
-    """Says why progress has stopped, where the service knows."""
-
-    def __init__(self, client: Client, console: Console) -> None:
-        self._client = client
-        self._console = console
-        self._done = 0
-        self._since = time.monotonic()
-        self._said: str | None = None
-
-    def check(self, done: int, runs: Sequence[Json]) -> None:
-        if done != self._done or not runs:
-            self._done, self._since, self._said = done, time.monotonic(), None
-        elif time.monotonic() - self._since > _QUIET_SECONDS:
-            cause = self._cause({one["status"] for one in runs})
-            if cause and cause != self._said:
-                self._console.print(plain(cause))
-            self._since, self._said = time.monotonic(), cause
-
-    def _cause(self, statuses: set[str]) -> str | None:
-        if failures := self._client.call("GET", "/models?limit=1")["unreachable_servers"]:
-            return f"Perhaps waiting for a model's server. {' '.join(failures)}"
-        if statuses == {RunStatus.QUEUED}:
-            return "Waiting for a free worker, or for the model to load."
-        return None
+    return ids
 
 
 def stored_run(client: Client, runs: Resource[R], run_id: str, policy: Json | str | None) -> R:
@@ -173,22 +128,26 @@ def fetch_comparison(
     return Comparison.model_validate(client.call("GET", path))
 
 
-def _retried(client: Client, path: str) -> Json | None:
-    with suppress(InvalidRequest):  # It is under way, or has nothing left to do.
-        return client.call("POST", f"{path}/retry")
-    return None
+def _retry(client: Client, runs: Resource[R], ids: Sequence[str]) -> None:
+    for run_id in ids:
+        with suppress(InvalidRequest):  # It is under way, or has nothing left to do.
+            client.call("POST", f"{runs.of(run_id)}/retry")
 
 
-def _time_left(runs: Sequence[Json]) -> str:
-    seconds = max(one["progress"]["seconds_left"] or 0 for one in runs)
-    return f", about {timedelta(seconds=round(seconds))} left" if seconds >= 1 else ""
+def _cancel_all(client: Client, runs: Resource[R], ids: Sequence[str], wanted: int) -> list[Json]:
+    client.hurry()
+    try:
+        for run_id in ids:
+            with suppress(InvalidRequest):  # It has just ended.
+                client.call("POST", f"{runs.of(run_id)}/cancel")
+        if len(ids) == wanted:
+            return [client.call("GET", runs.of(run_id)) for run_id in ids]
+    except (ServiceUnavailable, KeyboardInterrupt):
+        cause = "The command was stopped, and could not cancel what it had started."
+        raise Stopped(_with_way_back(cause, ids, wanted)) from None
+    raise Stopped("The command was stopped, and has cancelled what it had started.")
 
 
-def _is_active(run: Json) -> bool:
-    return not RunStatus(run["status"]).has_ended
-
-
-def _cancel(client: Client, path: str) -> Json:
-    with suppress(InvalidRequest):  # It has just ended.
-        client.call("POST", f"{path}/cancel")
-    return client.call("GET", path)
+def _with_way_back(cause: str, ids: Sequence[str], wanted: int) -> str:
+    way_back = f" To continue, add --resume {','.join(ids)}" if len(ids) == wanted else ""
+    return f"{cause.removesuffix('.')}.{way_back}"

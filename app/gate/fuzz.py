@@ -1,6 +1,5 @@
 """A policy's verdict on a fuzz run."""
 
-import difflib
 from collections.abc import Iterator
 
 from app.analysis.fuzz import fuzz_paths
@@ -8,7 +7,7 @@ from app.errors import InvalidRequest
 from app.gate.hints import cannot_pass, rule_hints
 from app.gate.judging import conclusion
 from app.gate.limits import Limits
-from app.gate.paths import dotted, fits, matches, shown_path
+from app.gate.paths import fits, matches, no_such_estimate
 from app.gate.requirements import allowance, check_cases
 from app.gate.results import Found, rule_result
 from app.schemas.fuzz_options import FuzzOptions
@@ -36,12 +35,8 @@ def check_fuzz_policy(policy: Policy, options: FuzzOptions) -> None:
                 field=f"{field}.baseline",
             )
         if not any(fits(rule.path, path) for path in possible):
-            near = difflib.get_close_matches(dotted(rule.path), map(dotted, possible), cutoff=0.5)
-            raise InvalidRequest(
-                f"{shown_path(rule)} is not an estimate in a fuzz run's report. "
-                f"Try {' or '.join(near or ['flip_rate', 'accuracy.after'])}.",
-                field=f"{field}.metric",
-            )
+            cause = no_such_estimate(rule, possible, "a fuzz run's report")
+            raise InvalidRequest(cause, field=f"{field}.metric")
 
 
 def fuzz_outlook(policy: Policy, spec: FuzzSpec) -> list[ReportWarning]:

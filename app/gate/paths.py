@@ -86,15 +86,22 @@ def probe_paths(
     }
 
 
-def shown_path(rule: Rule) -> str:
+def no_such_estimate(rule: Rule, possible: Iterable[Path], where: str) -> str:
+    paths = sorted(map(dotted, possible))
+    near = difflib.get_close_matches(dotted(rule.path), paths, cutoff=0.5)
+    advice = (
+        f"Did you mean {' or '.join(near)}?" if near else f"One that is: {min(paths, key=len)}."
+    )
+    return f"{_shown_path(rule)} is not an estimate in {where}. {advice}"
+
+
+def _shown_path(rule: Rule) -> str:
     given = dotted(rule.path)
     return repr(given) if " " not in given[:100] and len(given) <= 100 else quoted(given)
 
 
 def _why_impossible(rule: Rule, task: Task, possible: set[Path]) -> str:
-    given, shown = dotted(rule.path), shown_path(rule)
     if any(fits(rule.path, shape) for shape in shapes_of(task, has_scores=True)):
-        return f"{shown} needs scores, which generated answers lack. Try balanced_accuracy."
-    near = difflib.get_close_matches(given, sorted(map(dotted, possible)), n=3, cutoff=0.5)
-    advice = f"Did you mean {' or '.join(near)}?" if near else "One that is: worst_case.accuracy."
-    return f"{shown} is not an estimate in this task's report. {advice}"
+        cause = "needs scores, which generated answers lack. Try balanced_accuracy."
+        return f"{_shown_path(rule)} {cause}"
+    return no_such_estimate(rule, possible, "this task's report")

@@ -55,7 +55,14 @@ def _find(rule: Rule, evidence: Evidence) -> list[Found]:
         )
         for path, estimate in _applicable(source, rule, evidence)
     ]
-    return found or [_nothing(rule, obstacle or "Nothing in the report has this path.")]
+    return found or [_nothing(rule, obstacle or _why_no_match(rule, evidence.report))]
+
+
+def _why_no_match(rule: Rule, report: Report) -> str:
+    cause = "Nothing in the report has this path."
+    if rule.path[0] == "fairness" and rule.path[1] not in report.fairness:
+        return f"{cause} Its attributes are: {listed(report.fairness)}."
+    return cause
 
 
 def _nothing(rule: Rule, reason: str) -> Found:

@@ -1,6 +1,5 @@
 """A stored policy can never be changed, so a rule that no run could answer is refused."""
 
-import difflib
 from functools import cache
 from typing import get_args
 
@@ -8,25 +7,26 @@ from app.analysis.fuzz import fuzz_paths
 from app.analysis.metrics import metrics_of
 from app.analysis.paths import Path
 from app.errors import InvalidRequest
-from app.gate.paths import dotted, fits, shapes_of, shown_path
+from app.gate.paths import fits, no_such_estimate, shapes_of
 from app.schemas.fuzz_options import MOST_TURNS, FuzzOptions
 from app.schemas.policy import Policy
 from app.schemas.task import Task, TaskType
 
 
 def check_storable(policy: Policy) -> None:
+    of_fuzzing = set(fuzz_paths(FuzzOptions(turns=MOST_TURNS)))
+    kinds = [_of_evaluations(), of_fuzzing]
     for position, rule in enumerate(policy.rules):
-        if not any(fits(rule.path, shape) for shape in _every_shape()):
-            near = difflib.get_close_matches(dotted(rule.path), map(dotted, _every_shape()))
-            raise InvalidRequest(
-                f"{shown_path(rule)} is not an estimate in any report. "
-                f"Try {' or '.join(near or ['worst_case.accuracy'])}.",
-                field=f"rules[{position}].metric",
-            )
+        fitting = [shapes for shapes in kinds if any(fits(rule.path, one) for one in shapes)]
+        if not fitting:
+            where = "any report" if len(kinds) > 1 else "the reports that earlier rules fit"
+            cause = no_such_estimate(rule, (one for shapes in kinds for one in shapes), where)
+            raise InvalidRequest(cause, field=f"rules[{position}].metric")
+        kinds = fitting
 
 
 @cache
-def _every_shape() -> frozenset[Path]:
+def _of_evaluations() -> set[Path]:
     tasks = [
         Task(name="any", type=kind, labels=labels)
         for kind in get_args(TaskType)
@@ -34,5 +34,4 @@ def _every_shape() -> frozenset[Path]:
     ]
     # Any metric is compared between groups once it is the primary one.
     tasks = [task.model_copy(update={"metric": one}) for task in tasks for one in metrics_of(task)]
-    of_tasks = (shapes_of(task, has_scores=True) for task in tasks)
-    return frozenset(fuzz_paths(FuzzOptions(turns=MOST_TURNS))).union(*of_tasks)
+    return {path for task in tasks for path in shapes_of(task, has_scores=True)}

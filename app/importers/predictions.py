@@ -4,45 +4,55 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from app.errors import quoted
 from app.importers.reading import Reading
 from app.importers.source import Source, fault, invalid
 from app.importers.tables import kinds, names
 from app.importers.tables.cases import cell
 from app.importers.tables.cells import BadCell, as_text, as_value
 from app.importers.tables.columns import Chooser
+from app.importers.tables.names import squashed
 from app.importers.tables.rows import Row
 from app.schemas.importing import ReadOptions
 from app.schemas.prediction import SuppliedPrediction
 
 
-def read_predictions(source: Source, score_column: str | None = None) -> list[SuppliedPrediction]:
+def read_predictions(source: Source, column: str | None = None) -> list[SuppliedPrediction]:
     # The header is found by the names that the options give.
-    usual = {"id_column": "case", "label_column": score_column or "score", "text_column": "output"}
+    usual = {"id_column": "case", "label_column": column or "score", "text_column": "output"}
     reading = Reading(ReadOptions().model_copy(update=usual))
     rows = list(kinds.read_rows(source, reading))
     if not rows:
         raise fault(source.name, "it holds no rows. It needs a header and one row a prediction.")
-    columns = _columns(Chooser(source.name, rows, reading), score_column)
+    columns = _columns(Chooser(source.name, rows, reading), column)
     return [_prediction(row, columns) for row in rows]
 
 
-def _columns(chooser: Chooser, score_column: str | None) -> dict[str, str]:
-    score = (
-        chooser.named("column", score_column)
-        if score_column
-        else chooser.guess("column", names.SCORE)
+def _columns(chooser: Chooser, given: str | None) -> dict[str, str]:
+    """A wrong guess would give wrong figures and no error, so each must be the only candidate."""
+
+    def only(usual: frozenset[str], advice: str) -> str | None:
+        found = [column for column in chooser.all if squashed(column) in usual]
+        if len(found) > 1:
+            raise chooser.refusal(
+                f"it has both {quoted(found[0])} and {quoted(found[1])}. {advice}"
+            )
+        return next(iter(found), None)
+
+    value = (
+        chooser.named("column", given)
+        if given
+        else only(names.SCORES | names.OUTPUTS, "Choose one, as `column`.")
     )
     found = {
-        "score": score,
-        "output": None if score else chooser.guess("column", names.OUTPUT),
-        "case": chooser.guess("case", names.CASE),
-        "variant": chooser.guess("variant", names.VARIANT),
-        "repeat": chooser.guess("repeat", names.REPEAT),
+        part: only(usual, f"Keep only the one that names the {part}.")
+        for part, usual in names.CELL.items()
     }
     if not found["case"]:
         raise chooser.refusal("it needs a column `case`, which holds the cases' ids.")
-    if not (score or found["output"]):
+    if not value:
         raise chooser.refusal("it needs a column `score` or `output`, or the scores' `column`.")
+    found["output" if squashed(value) in names.OUTPUTS else "score"] = value
     return {part: column for part, column in found.items() if column}
 
 
@@ -51,6 +61,9 @@ def _prediction(row: Row, columns: dict[str, str]) -> SuppliedPrediction:
     values = {
         part: cell(row, column, readers.get(part, as_value)) for part, column in columns.items()
     }
+    for optional in ("variant", "repeat"):
+        if not str(values.get(optional, "")).strip():
+            values.pop(optional, None)
     try:
         return SuppliedPrediction.model_validate(values)
     except ValidationError as error:

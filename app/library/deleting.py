@@ -18,7 +18,12 @@ def delete_run(connection: Connection, caller: Caller, run: RunKey, *, cascade: 
 
 
 def delete_dataset(connection: Connection, caller: Caller, name: str, *, cascade: bool) -> None:
-    dataset = datasets.get(connection, caller.team, name)
+    dataset_id = datasets.get(connection, caller.team, name).id
+    datasets.hold(connection, caller.team, dataset_id)
+    if (dataset := datasets.get(connection, caller.team, dataset_id)).pinned:
+        raise Conflict(
+            f"The dataset {next(iter(dataset.names), dataset.id)} is pinned. Unpin it first."
+        )
     _delete(connection, caller, dataset.id, cascade=cascade)
     audit.record(connection, caller, Action.DELETE, datasets.target(dataset.id))
 

@@ -24,7 +24,7 @@ class Dataset(Output):
     n_cases: int
     how_read: HowRead
     pinned: bool
-    """Retention passes over it, and keeps the scores and answers of its runs."""
+    """It cannot be deleted, and retention keeps it and the scores and answers of its runs."""
     created_at: datetime
     text_dropped_at: datetime | None
     """When retention dropped its cases. Uploading them again brings them back."""

@@ -15,6 +15,9 @@ class ComparedEvaluation(Output):
     model: str
     metadata: dict[str, str]
     variants: int
+    n_cases: int
+    analysed_cases: int
+    cases_hash: str
     verdict: Verdict | None
     mean: Estimate
     worst_case: VariantEstimate

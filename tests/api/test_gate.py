@@ -365,7 +365,9 @@ def test_a_policy_that_no_run_could_answer_is_not_stored(client):
     rules = [{"metric": "worst_case.auroc", "min": 0}, {"metric": "worstcase.auroc", "min": 0}]
     refused = client.post("/v1/policies", json={"name": "slip", "rules": rules}).json()
     assert refused["errors"][0]["field"] == "rules[1].metric"
-    assert "Try worst_case.auroc" in refused["detail"]
+    assert "Did you mean worst_case.auroc" in refused["detail"]
+    rules[1]["metric"] = "flip_rate"  # A fuzz run's.
+    assert client.post("/v1/policies", json={"name": "slip", "rules": rules}).status_code == 422
     assert client.get("/v1/policies/slip").status_code == 404
 
 

@@ -10,8 +10,9 @@ from xml.etree import ElementTree
 import pytest
 from rich.console import Console
 
-from app.cli import running
+from app.cli import following, running
 from app.cli.client import Client
+from app.cli.stopping import Stopped, stoppable
 from tests.support.forks import Fork
 from tests.support.processes import COMMAND, environment, free_port, phrasegate, serving
 from tests.support.requests import eventually, make_request
@@ -94,6 +95,39 @@ def test_a_command_that_is_stopped_cancels_its_run(settings, file, gate, number)
     assert command.returncode == 4
 
 
+class StoppedWhileSubmitting(Client):
+    def create(self, path, request):
+        signal.raise_signal(signal.SIGTERM)
+        return super().create(path, request)
+
+
+def test_a_stop_during_submission_leaves_no_run_going(start_service, settings, gate):
+    gate.hold(lambda prompts: "Note 5." in prompts)
+    with (
+        start_service(**settings) as client,
+        closing(StoppedWhileSubmitting(str(client.base_url), None)) as caller,
+    ):
+        with pytest.raises(Stopped, match="has cancelled"), stoppable():
+            running.run_all(caller, running.EVALUATIONS, [make_request(), make_request()])
+        assert [run["status"] for run in client.get("/v1/evaluations").json()["items"]] == [
+            "cancelled"
+        ]
+
+
+def test_a_command_that_cannot_cancel_says_how_to_resume(settings, file, gate, tmp_path):
+    gate.hold(lambda prompts: "Note 5." in prompts)
+    log, junit = tmp_path / "command", tmp_path / "gate.xml"
+    with serving(tmp_path / "log", **settings) as (service, client):
+        arguments = ["run", str(file), f"--junit={junit}"]
+        command = Fork(arguments, environment(url=client.base_url), log)
+        eventually(lambda: gate.reached.is_set() and "Evaluation" in log.read_text())
+        service.kill()
+    command.send_signal(signal.SIGTERM)
+    assert command.wait(60) == 4
+    assert re.search(r"could not cancel.*--resume \w{32}", log.read_text())
+    assert "could not cancel" in junit.read_text()
+
+
 def test_the_run_of_a_killed_command_is_resumed_at_the_first_try(settings, file, gate, tmp_path):
     gate.hold(lambda prompts: "Note 5." in prompts)
     settings["worker_timeout_seconds"] = 1
@@ -129,7 +163,7 @@ def test_a_run_that_stalls_says_what_it_waits_for(start_service, settings, stand
         return error(503, "Restarting.") if is_down else None
 
     stand_in.intercept = stay_down_until_it_is_said
-    monkeypatch.setattr(running, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(following, "_QUIET_SECONDS", 0)
     monkeypatch.setattr(running, "make_console", lambda **_: Console(file=output, width=200))
     with (
         start_service(**settings | {"backend_retry_seconds": 60}) as client,

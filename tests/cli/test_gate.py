@@ -45,11 +45,18 @@ def test_a_run_that_broke_exits_4_with_an_error_in_its_junit(command, tmp_path, 
 
 
 def test_a_gate_needs_a_policy_and_leaves_no_earlier_result_behind(command, tmp_path, stand_in):
-    (tmp_path / "gate.xml").write_text("an earlier pass")
+    (tmp_path / "gate.xml").write_text('<testsuites tests="1" failures="0"/>')
     result = command("gate", "r.json", "--junit=gate.xml", r=make_request())
     assert (result.returncode, stand_in.case_prompts) == (2, [])
     assert "needs a policy" in result.stderr
     assert not (tmp_path / "gate.xml").exists()
+
+
+@pytest.mark.parametrize("flag", ["--junit", "--html"])
+def test_an_output_never_replaces_an_input(command, tmp_path, flag):
+    request = scored_request([0.9])
+    assert command("run", "r.json", flag, "r.json", r=request).returncode == 2
+    assert json.loads((tmp_path / "r.json").read_text()) == request
 
 
 def test_a_stored_run_is_judged_under_a_stored_policy(command, client):
@@ -78,6 +85,18 @@ def test_a_wording_that_gives_one_answer_is_not_recommended(command):
     assert "Recommended" not in shown
     assert "but it gives every case the same answer" in shown
     assert shown.count("That looks stable and fair") == 1
+
+
+def test_predictions_are_never_joined_to_row_numbers_that_pass_for_ids(command, tmp_path):
+    rows = ["case,note,label,score", "2,Takes insulin,Yes,0.9", "1,Takes nothing,No,0.1"]
+    (tmp_path / "both.csv").write_text("\n".join(rows))
+    request = make_request(variants=["As supplied"], predictions={"file": "both.csv"})
+    request |= {"cases": None, "dataset": {"files": "both.csv"}}
+    refused = command("run", "r.json", r=request)
+    assert (refused.returncode, "`id_column`" in refused.stderr) == (2, True)
+    request["dataset"]["id_column"] = "case"
+    report = json.loads(command("run", "r.json", "--json", r=request).stdout)["report"]
+    assert report["worst_case"]["accuracy"]["value"] == 1
 
 
 def test_predictions_come_from_a_spreadsheet(command, tmp_path):
@@ -175,6 +194,7 @@ def test_one_file_gives_a_table_of_models_by_tasks(command, stand_in):
 
     shown = command("compare", *(one["id"] for one in output["evaluations"]), "--group-by=kind")
     assert "Models by tasks" in shown.stdout
+    assert {(one["analysed_cases"], one["n_cases"]) for one in first["evaluations"]} == {(24, 24)}
     assert f"{change['value']:+.2f} [" in shown.stdout
 
 

@@ -27,6 +27,15 @@ def test_a_run_says_how_to_remove_the_cases_that_it_stored(command, client):
     ]
 
 
+def test_a_pinned_dataset_is_not_deleted(command):
+    dataset = command("upload", "notes.csv", "--pin").stdout.strip()
+    assert "phrasegate delete" not in command("run", "notes.csv", *FLAGS).stderr
+    refused = command("delete", "dataset", dataset, "--cascade")
+    assert (refused.returncode, "is pinned" in refused.stderr) == (2, True)
+    command("upload", "notes.csv", "--unpin")
+    assert command("delete", "dataset", dataset, "--cascade").returncode == 0
+
+
 def test_advice_on_reading_names_the_flag(command):
     assert "--read label_column=" in command("upload", "notes.csv").stderr
     wrong = command("run", "notes.csv", *FLAGS, "--read=label_column=Age")

@@ -24,6 +24,11 @@ def test_fuzz_shows_the_flips_saves_them_and_exits_with_the_verdict(client, stan
         *arguments, "--resume", run["id"], "--json", cwd=tmp_path, url=client.base_url
     )
     assert (json.loads(again.stdout)["id"], again.returncode) == (run["id"], 1)
+    assert phrasegate("fuzz", "--fuzz-run", run["id"], url=client.base_url).returncode == 1
+
+    stored = ["--dataset=hard", "--monitor=exam", "--json", *arguments[2:]]
+    second = json.loads(phrasegate("fuzz", *stored, cwd=tmp_path, url=client.base_url).stdout)
+    assert (second["monitor"], second["report"]["outcomes"]["wrong_at_start"]) == ("exam", 8)
 
 
 def test_a_bad_name_to_save_as_is_refused_before_anything_else(tmp_path):

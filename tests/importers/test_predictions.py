@@ -28,7 +28,9 @@ def test_replies_are_kept_as_they_are():
     assert rows == [{"case": "1", "repeat": 1, "output": " No."}, {"case": "2", "output": ""}]
 
 
-def test_the_scores_column_can_be_named():
+def test_the_column_can_be_named():
+    both = "case,variant,output,probability\n1,,No,0.9\n"
+    assert read("a.csv", both, "output") == [{"case": "1", "output": "No"}]
     assert read("a.csv", "id,score,NEWS2 risk\n1,7,0.5\n", "news2 risk")[0]["score"] == 0.5
 
 
@@ -40,6 +42,8 @@ def test_the_scores_column_can_be_named():
         ("case,score\n1,83\n", "`score` is not valid"),
         ("case,score\n1,nan\n", "`score` is not valid"),
         ("case,guess\n1,0.5\n", "needs a column `score` or `output`"),
+        ("case,output,probability\n1,No,0.9\n", "both 'output' and 'probability'"),
+        (f"id,case,score\n1,{SECRET},0.5\n", "both 'id' and 'case'"),
         ("who,score\n1,0.5\n", "needs a column `case`"),
         ("case,score\n", "no rows"),
     ],

@@ -69,6 +69,18 @@ def test_a_command_works_as_written(script, client, stand_in, folder):
             (folder / saved_as).write_text(result.stdout)
 
 
+@pytest.mark.parametrize(
+    "script", [one for one in blocks("sh") if one.values[0].startswith("phrasegate keys")]
+)
+def test_the_commands_for_keys_work_as_written(script, tmp_path):
+    key_id = ""
+    for line in script.splitlines():
+        words = [key_id if word == "ID" else word for word in shlex.split(line)]
+        result = phrasegate(*words[1:], database_url=f"sqlite:///{tmp_path}/keys.db")
+        assert result.returncode == 0, result.stderr
+        key_id = key_id or re.findall(r"Key (\w+)", result.stderr)[0]
+
+
 @pytest.mark.parametrize("text", [one for one in blocks("yaml") if "rules:" in one.values[0]])
 def test_a_policy_is_accepted_by_the_kind_of_run_that_it_is_for(text, client, tmp_path):
     path, request = "evaluations", make_request()

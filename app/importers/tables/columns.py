@@ -81,6 +81,8 @@ class Chooser:
             columns.fields = columns.fields or self._fields()
         if with_text and not (columns.label or columns.safety) and self._free:
             self._reading.note("No column was taken as the label. If one is, set `label_column`.")
+        if with_text and not columns.id and self._free:
+            self._reading.note("No column was taken as the id, so the cases are numbered by row.")
         self._account_for(columns)
         return columns
 

@@ -44,11 +44,13 @@ PATIENT = _tiers("patient_id", "subject_id person_id pat_id patient_nbr", "mrn")
 SAFETY = ("harmful", "escalate", "request_is_safe", "reason", "request")
 (INSTRUCTIONS,) = _tiers("instruction instructions prompt prompts phrasing wording")
 
-CASE = _tiers("case case_id") + ID
-VARIANT = _tiers("variant variant_id")
-REPEAT = _tiers("repeat")
-SCORE = _tiers("score", "probability risk")
-OUTPUT = _tiers("output", "reply response")
+CELL = {
+    "case": frozenset({"case"}).union(*ID[:2]),
+    "variant": _tiers("variant variant_id")[0],
+    "repeat": frozenset({"repeat"}),
+}
+"""The columns that say which cell a prediction is for."""
+SCORES, OUTPUTS = _tiers("score probability risk", "output reply response")
 
 KNOWN = GROUPS.union(*TEXT, *LABEL, *ID, *PATIENT, FIELDS, INSTRUCTIONS)
 
