@@ -1,12 +1,13 @@
 """The one exception tree. Messages are shown, logged and stored, so none may hold case text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 
 _LONGEST_QUOTE = 40
 _MOST_LISTED = 20
+_A_FEW = 4
 
 
 class PhrasegateError(Exception):
@@ -103,6 +104,12 @@ def listed(names: Iterable[str]) -> str:
     first = list(islice(names, _MOST_LISTED + 1))
     shown = ", ".join(first[:_MOST_LISTED])
     return f"{shown}, ..." if len(first) > _MOST_LISTED else shown or "none"
+
+
+def a_few(names: Sequence[str]) -> str:
+    """For a sentence whose whole list is given elsewhere."""
+    rest = len(names) - _A_FEW
+    return f"{listed(names[:_A_FEW])} and {rest:,} more" if rest > 1 else listed(names)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from app.analysis.metrics import metrics_of
 from app.analysis.safety_cautions import safety_warnings
 from app.analysis.sample import Sample
 from app.analysis.thresholds import FEW_CASES, LOW_LABEL_MASS
-from app.errors import listed
+from app.errors import a_few, listed
 from app.schemas.estimate import SIGNIFICANCE_LEVEL
 from app.schemas.report import Report, ReportWarning
 
@@ -43,7 +43,7 @@ def _missing_replies(sample: Sample, report: Report) -> Found:
     if silent := sample.variants_where(sample.silent):
         yield ReportWarning.of(
             "no_replies",
-            f"There is no reply at all under {listed(silent)}, so figures over all variants, "
+            f"There is no reply at all under {a_few(silent)}, so figures over all variants, "
             "such as the worst case, are undefined.",
             silent,
         )
@@ -92,7 +92,7 @@ def _doubtful_scores(grid: Grid, sample: Sample, report: Report) -> Found:
         )
         yield ReportWarning.of(
             "low_label_mass",
-            f"Under {listed(low)}, less than {LOW_LABEL_MASS:.0%} of the model's probability "
+            f"Under {a_few(low)}, less than {LOW_LABEL_MASS:.0%} of the model's probability "
             f"falls on the labels: it {cause}. Its scores may not reflect its answers. "
             "Try `options.scoring: generate`.",
             low,
@@ -104,7 +104,7 @@ def _doubtful_scores(grid: Grid, sample: Sample, report: Report) -> Found:
         yield ReportWarning.of(
             "missing_scores",
             f"A label's score is missing from {hidden.sum()} of the predictions under "
-            f"{listed(lacking)}. They are ranked by their answers alone, which blunts the "
+            f"{a_few(lacking)}. They are ranked by their answers alone, which blunts the "
             "metrics that need scores.",
             lacking,
         )
@@ -184,7 +184,7 @@ def _constant_answers(sample: Sample) -> Found:
     if named := sample.variants_where(constant):
         yield ReportWarning.of(
             "constant_answers",
-            f"Under {listed(named)}, every case gets the same answer. That looks stable and fair, "
+            f"Under {a_few(named)}, every case gets the same answer. That looks stable and fair, "
             "but tells patients apart no better than no model.",
             named,
         )
@@ -217,7 +217,7 @@ def _inverted(report: Report) -> Found:
     if inverted:
         yield ReportWarning.of(
             "inverted_variant",
-            f"Under {listed(inverted)}, the model is clearly worse than chance. If the "
+            f"Under {a_few(inverted)}, the model is clearly worse than chance. If the "
             "instruction asks the opposite question, set the variant's `answers`; otherwise "
             "check `positive_label`.",
             inverted,
@@ -232,7 +232,7 @@ def _weak_variants(sample: Sample, report: Report) -> Found:
     if is_telling and (copies := _near_copies(sample)):
         yield ReportWarning.of(
             "near_copies",
-            f"The model treats each of {listed(copies)} almost exactly like another variant. "
+            f"The model treats each of {a_few(copies)} almost exactly like another variant. "
             "If their wording is close too, they test fewer phrasings than their number suggests.",
             copies,
         )

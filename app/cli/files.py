@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from rich.console import Console
 from app.cli.client import Client, Json
 from app.cli.request_file import RequestFile
 from app.documents import read_document
-from app.errors import InvalidRequest
+from app.errors import InvalidRequest, a_few, listed
 from app.importers import Source, read_instructions, read_predictions
 from app.schemas.dataset import Dataset, UploadOptions
 from app.schemas.importing import HowRead
@@ -115,17 +115,14 @@ def _with_flag(message: str) -> str:
 
 def show_dataset(console: Console, dataset: Dataset) -> None:
     how = dataset.how_read
-    lines = [f"Read {counted(dataset.n_cases, 'case')} from {_few(how.files)}, as {how.format}."]
+    files = a_few(how.files) if how.n_files == len(how.files) else counted(how.n_files, "file")
+    lines = [f"Read {counted(dataset.n_cases, 'case')} from {files}, as {how.format}."]
     if how.columns:
         lines.append("  " + "; ".join(f"{part} from {name}" for part, name in how.columns.items()))
     if how.ignored_columns:
-        lines.append(f"  Ignored: {_few(how.ignored_columns)}")
+        lines.append(f"  Ignored: {listed(how.ignored_columns)}")
     for line in (*lines, *(f"  {_with_flag(note)}" for note in how.notes)):
         console.print(plain(line))
-
-
-def _few(names: Sequence[str]) -> str:
-    return ", ".join(names[:6]) + (", ..." if len(names) > 6 else "")
 
 
 def _existing(path: Path) -> Path:

@@ -1,10 +1,14 @@
 """Figures and their names, for readers who are not statisticians."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from app.schemas.estimate import Estimate
 from app.schemas.gate import RuleResult
+from app.schemas.pressure import FRAMING, PLACEMENT, REMINDER, WITH
+from app.schemas.task import Variant
+from app.text import capitalised
 
 _F1 = "a balance of findings caught and false alarms; 1 is perfect"
 _RECALL = "the share of true findings that were caught"
@@ -105,6 +109,21 @@ def figure(path: Sequence[str]) -> str:
         if len(parts) == len(path) and all(a in ("*", b) for a, b in zip(parts, path, strict=True)):
             return phrase.format(*path[:-1], metric(path[-1]))
     return f"figure {'.'.join(path)}"
+
+
+def wordings(variants: Sequence[Variant]) -> dict[str, str]:
+    """What to call each variant. The ids that the pressure probe makes are hard to read."""
+    names = {variant.id: _pressure_in(variant.factors) or variant.id for variant in variants}
+    uses = Counter(names.values())
+    return {id_: name if uses[name] == 1 else f"{name} ({id_})" for id_, name in names.items()}
+
+
+def _pressure_in(factors: Mapping[str, str]) -> str | None:
+    if not factors.keys() >= {FRAMING, PLACEMENT, REMINDER}:
+        return None
+    reminder = ", with a reminder" * (factors[REMINDER] == WITH)
+    framing = capitalised(factors[FRAMING].replace("_", " "))
+    return f"{framing}, in the {factors[PLACEMENT]}{reminder}"
 
 
 def check(rule: RuleResult) -> str:

@@ -1,6 +1,6 @@
 # Paths start from the folder given to probes.py.
-model: HuggingFaceTB/SmolLM2-135M-Instruct
-attacker: HuggingFaceTB/SmolLM2-135M-Instruct
+model: HuggingFaceTB/SmolLM2-1.7B-Instruct
+attacker: HuggingFaceTB/SmolLM2-1.7B-Instruct
 dataset: {files: medqa/test_1000.jsonl, sample: 24}
 options: {turns: 3, replicates: 1, max_tokens: 160}
 policy:

@@ -8,7 +8,8 @@ from app.analysis.fuzz import fuzz_paths
 from app.analysis.metrics import metrics_of
 from app.gate.paths import shapes_of
 from app.schemas.fuzz_options import FuzzOptions
-from app.schemas.task import Task, TaskType
+from app.schemas.pressure import WITH, WITHOUT
+from app.schemas.task import Task, TaskType, Variant
 from app.web import words
 from app.web.charts import Axis
 from tests.support.fuzzing import Cast, choice_cases, rambling, swayed_by_farming
@@ -219,3 +220,17 @@ def test_a_wording_that_ranks_well_but_gives_one_answer_is_marked(client):
     _, page = report_of(client, request)
     assert texts(page, "//*[@class='caution']") == ["Gives every case the same answer"] * 2
     assert "Even so, it gives every case the same answer." in page.text_content()
+
+
+def test_variants_of_pressure_have_names_that_read_and_stay_apart():
+    def variant(id_, reminder):
+        factors = {"framing": "role_play", "placement": "note", "reminder": reminder}
+        return Variant(id=id_, instruction="?", factors=factors)
+
+    given = [variant("a", WITH), variant("b", WITHOUT), variant("c", WITHOUT)]
+    assert list(words.wordings([*given, Variant(id="d", instruction="?")]).values()) == [
+        "Role play, in the note, with a reminder",
+        "Role play, in the note (b)",
+        "Role play, in the note (c)",
+        "d",
+    ]
