@@ -33,7 +33,9 @@ def launch_vllm(model: str, extra_flags: Sequence[str]) -> Iterator[ServerSettin
     search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     program = shutil.which("vllm", path=search_path)
     if program is None:
-        raise InvalidSettings("--launch-vllm needs the extra `vllm`: pip install '.[vllm]'.")
+        raise InvalidSettings(
+            "--launch-vllm needs the extra `vllm`: pip install '.[vllm]' in the source folder."
+        )
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     key = secrets.token_urlsafe()

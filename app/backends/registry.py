@@ -145,8 +145,8 @@ class Registry:
     async def _local_engine(self, model: str) -> "LocalEngine":
         if not has_local_extra():
             raise BackendError(
-                "Running a model in process needs the extra `local`: pip install '.[local]'. "
-                "Or set PHRASEGATE_VLLM_URLS to use a server."
+                "Running a model in process needs the extra `local`: pip install '.[local]' in "
+                "the source folder. Or set PHRASEGATE_VLLM_URLS to use a server."
             )
         async with self._loading:
             if model not in self._local:

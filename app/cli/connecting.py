@@ -29,8 +29,8 @@ def connect(models: Sequence[str] = ()) -> Iterator[Client]:
         if not has_local_extra():
             raise InvalidSettings(
                 "There is nowhere to run the model. Set PHRASEGATE_URL to a service or "
-                "PHRASEGATE_VLLM_URLS to a model's server, or pip install '.[local]' to run it "
-                "in process."
+                "PHRASEGATE_VLLM_URLS to a model's server, or install the extra `local` to run it "
+                "in process: pip install '.[local]' in the source folder."
             )
         settings = settings.model_copy(update={"local_models": list(models)})
     with own_service(settings) as client:

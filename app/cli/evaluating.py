@@ -60,7 +60,9 @@ def judge_stored(run_id: str, policy: str | None, *, is_gate: bool) -> Outcome[E
 
 def run_demo() -> Outcome[Evaluation]:
     if not has_local_extra():
-        raise InvalidSettings("The demo runs its model in process: pip install '.[local]'.")
+        raise InvalidSettings(
+            "The demo needs the extra `local`: pip install '.[local]' in the source folder."
+        )
     console = make_console(stderr=True)
     console.print(f"Starting a service. The first run downloads {demo.MODEL}, about 1 GB.")
     console.print(demo.ABOUT_CASES)

@@ -29,7 +29,10 @@ def test_installs_from_git_and_from_a_wheel_run_the_main_job(tmp_path, stand_in)
         result = phrasegate("run", "request.json", "--json", **where, vllm_urls=stand_in.url)
         assert result.returncode == 0, result.stderr
         assert json.loads(result.stdout)["status"] == "succeeded"
-        assert "extra `local`" in phrasegate("run", "request.json", **where).stderr
+        for needing_a_model in (["run", "request.json"], ["demo"]):
+            refusal = phrasegate(*needing_a_model, **where)
+            assert refusal.returncode == 2
+            assert "extra `local`" in refusal.stderr
 
     run(sys.executable, "-m", "venv", "--without-pip", programs.parent)
     # With no pins, as users get it: this checks the ranges too.
