@@ -12,7 +12,14 @@ from app.errors import InvalidRequest
 from app.gate.storing import check_storable
 from app.runs.views import paged
 from app.schemas.access import Action
-from app.schemas.policy import POLICY_REFERENCE, STORED_NAME, NamedPolicy, PolicyPage, StoredPolicy
+from app.schemas.policy import (
+    POLICY_REFERENCE,
+    STORED_NAME,
+    NamedPolicy,
+    PolicyPage,
+    StoredPolicy,
+    split_reference,
+)
 from app.store import audit, policies
 
 router = APIRouter(prefix="/v1/policies", tags=["policies"], route_class=JsonRoute)
@@ -63,10 +70,10 @@ async def get_policy(
     name: _Reference, team: Team, database: TheDatabase, version: _Version = None
 ) -> StoredPolicy:
     """The latest version, or the one named: as `name@version`, or by the query."""
-    name, _, number = name.partition("@")
-    if number and version:
+    name, in_path = split_reference(name)
+    if in_path is not None and version:
         raise InvalidRequest("The path already names a version.", field="version")
-    return await database.run(policies.get, team, name, int(number) if number else version)
+    return await database.run(policies.get, team, name, version or in_path)
 
 
 @router.get("/{name}/versions", responses=_NOT_FOUND)

@@ -61,8 +61,8 @@ def show_gate(
     checks.columns[0].no_wrap = True
     console.print(checks)
     show_warnings(console, (one for one in gate.warnings if one not in already_shown))
-    if gate.policy_version:
-        console.print(f"Policy: {gate.policy.name}@{gate.policy_version}")
+    if gate.stored_policy:
+        console.print(f"Policy: {gate.stored_policy}")
     marks = " (the policy was chosen after the run)" if gate.post_hoc else ""
     line = f"Gate for {run.model} on {run.task}: {gate.verdict.upper()}{marks}"
     console.print(plain(line), style=f"bold {_COLOURS[gate.verdict]}")

@@ -35,7 +35,7 @@ def run_request(
     console = make_console(stderr=True)
     writers = [generating.model] if generating and generating.model else []
     with connect(file.models + writers) as client:
-        resolve_files(client, file, folder, console)
+        resolve_files(client, file.requests, folder, console)
         if generating:
             add_generated(client, file, generating, resume, console)
         ended = run_all(client, EVALUATIONS, file.requests, resume)

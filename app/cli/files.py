@@ -11,7 +11,7 @@ from pathlib import Path
 from rich.console import Console
 
 from app.cli.client import Client, Json
-from app.cli.request_file import RequestFile
+from app.cli.request_file import few_shots
 from app.documents import read_document
 from app.errors import InvalidRequest, a_few, listed
 from app.importers import Source, read_instructions, read_predictions
@@ -20,10 +20,10 @@ from app.schemas.importing import HowRead
 from app.text import counted, plain
 
 
-def resolve_files(client: Client, file: RequestFile, folder: Path, console: Console) -> None:
+def resolve_files(client: Client, requests: list[Json], folder: Path, console: Console) -> None:
     """Uploads each `dataset` that has `files`, and reads the other parts that have a `file`."""
     uploaded: dict[str, Dataset] = {}
-    for holder in (*file.requests, *file.few_shots):
+    for holder in (*requests, *few_shots(requests)):
         if isinstance(given := holder.get("dataset"), dict):
             if (key := json.dumps(given, sort_keys=True)) not in uploaded:
                 uploaded[key] = upload_files(client, given, folder)

@@ -24,7 +24,7 @@ from app.cli.options import (
     text_option,
 )
 from app.cli.outcome import Outcome, clear_files, junit_if_broken
-from app.cli.request_file import RequestFile, read_policy
+from app.cli.request_file import read_policy
 from app.cli.running import FUZZ_RUNS, run_all, stored_run
 from app.documents import read_document
 from app.errors import InvalidRequest
@@ -93,7 +93,7 @@ def fuzz(
         if fuzz_run:
             ended = stored_run(client, FUZZ_RUNS, fuzz_run, chosen)
         else:
-            resolve_files(client, RequestFile([request], None, [True]), folder, console)
+            resolve_files(client, [request], folder, console)
             (ended,) = run_all(client, FUZZ_RUNS, [request], resume)
         outcome = Outcome([ended])
         outcome.write_files(junit, html)

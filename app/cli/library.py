@@ -12,7 +12,6 @@ from app.cli.display import make_console
 from app.cli.files import resolve_files, show_dataset, upload_files
 from app.cli.flags import dataset_of
 from app.cli.options import AsJson, Read, text_option
-from app.cli.request_file import RequestFile
 from app.documents import read_document
 from app.errors import InvalidRequest
 from app.text import plain
@@ -61,8 +60,7 @@ def store(
             policy = client.call("POST", "/policies", document)
             print(f"{policy['name']}@{policy['version']}")
         else:
-            holder = RequestFile([document], None, [False])
-            resolve_files(client, holder, file.parent, make_console(stderr=True))
+            resolve_files(client, [document], file.parent, make_console(stderr=True))
             print(client.call("POST", "/tasks", document)["name"])
 
 

@@ -24,12 +24,13 @@ class RequestFile:
         """Those that have to be run."""
         models = [str(one.get("model")) for one in self.requests if "predictions" not in one]
         default = FewShot.model_fields["embedding_model"].default
-        return models + [str(one.get("embedding_model", default)) for one in self.few_shots]
+        embedders = [str(one.get("embedding_model", default)) for one in few_shots(self.requests)]
+        return models + embedders
 
-    @property
-    def few_shots(self) -> list[Json]:
-        options = (one["options"] for one in self.requests if isinstance(one.get("options"), dict))
-        return [one["few_shot"] for one in options if isinstance(one.get("few_shot"), dict)]
+
+def few_shots(requests: list[Json]) -> list[Json]:
+    options = (one["options"] for one in requests if isinstance(one.get("options"), dict))
+    return [one["few_shot"] for one in options if isinstance(one.get("few_shot"), dict)]
 
 
 def read_policy(given: str) -> Json | str:

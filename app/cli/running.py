@@ -51,7 +51,9 @@ def run_all(
 
     try:
         if resume:
-            ids += _of_these_requests(client, runs, resume.split(","), requests)
+            named = resume.split(",")
+            _check_same_requests(client, runs, named, requests)
+            ids += named  # Only now may a stop cancel them.
             _retry(client, runs, ids)
         else:
             _submit_all(client, runs, requests, ids, console)
@@ -90,10 +92,10 @@ def _submit_all(
             warn(console, warning["message"])
 
 
-def _of_these_requests(
+def _check_same_requests(
     client: Client, runs: Resource[R], ids: Sequence[str], requests: Sequence[Json]
-) -> Sequence[str]:
-    """Refuses other runs: another run's pass must not stand for this file's."""
+) -> None:
+    """Another run's pass must not stand for this file's."""
     if len(ids) != len(requests):
         raise InvalidRequest(
             f"The request has {counted(len(requests), 'run')}, and --resume names {len(ids)}."
@@ -107,7 +109,6 @@ def _of_these_requests(
             raise InvalidRequest(
                 f"{runs.noun} {one['id']} was made from another request or policy."
             )
-    return ids
 
 
 def stored_run(client: Client, runs: Resource[R], run_id: str, policy: Json | str | None) -> R:

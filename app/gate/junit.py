@@ -34,8 +34,8 @@ def _suite(run: RunSummary, gate: Gate | None) -> Element:
     facts: dict[str, object] = {"run": run.id}
     if gate:
         facts |= gate.model_dump(include={"verdict", "policy_hash", "post_hoc", "on_value"})
-        if gate.policy_version:
-            facts["stored_policy"] = f"{gate.policy.name}@{gate.policy_version}"
+        if gate.stored_policy:
+            facts["stored_policy"] = gate.stored_policy
     properties = SubElement(suite, "properties")
     for key, value in facts.items():
         text = str(value).lower() if isinstance(value, bool) else str(value)

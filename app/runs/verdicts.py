@@ -10,7 +10,7 @@ from app.errors import InvalidRequest, NotFound, listed
 from app.hashing import digest
 from app.schemas.access import Action, Caller
 from app.schemas.gate import Gate, Judgement, PolicyUsed
-from app.schemas.policy import Policy
+from app.schemas.policy import Policy, split_reference
 from app.store import audit, gates, policies, runs
 from app.store.runs import Attempt, RunKey
 
@@ -21,9 +21,8 @@ def find_policy(
     """With its version, if it is a stored one."""
     if isinstance(chosen, Policy):
         return chosen, None
-    name, _, number = chosen.partition("@")
     try:
-        stored = policies.get(connection, team, name, int(number) if number else None)
+        stored = policies.get(connection, team, *split_reference(chosen))
     except NotFound as error:
         known = listed(f"{p.name}@{p.version}" for p in policies.latest(connection, team, "", 21))
         raise InvalidRequest(f"{error} The latest are: {known}.", field="policy") from None

@@ -68,6 +68,10 @@ class PolicyUsed(Output):
     policy_hash: str
     """SHA-256 of the policy, the task's threshold and metric, the analysis options and probes."""
 
+    @property
+    def stored_policy(self) -> str | None:
+        return f"{self.policy.name}@{self.policy_version}" if self.policy_version else None
+
 
 class Judgement(Output):
     verdict: Verdict

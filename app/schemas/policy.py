@@ -14,6 +14,12 @@ StoredName = Annotated[str, StringConstraints(pattern=f"^{STORED_NAME}$")]
 _Limit = Annotated[float, Field(ge=-1, le=1)]
 
 
+def split_reference(reference: str) -> tuple[str, int | None]:
+    """The name and any version of a `POLICY_REFERENCE`."""
+    name, _, number = reference.partition("@")
+    return name, int(number) if number else None
+
+
 class Rule(Input):
     """A limit on an estimate: `min`, `max` or both, or else `baseline` with `margin`."""
 

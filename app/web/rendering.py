@@ -8,7 +8,7 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from app.text import capitalised
+from app.text import capitalised, counted
 from app.web import words
 from app.web.charts import Axis, policy_lines
 
@@ -43,6 +43,7 @@ _TEMPLATES.filters |= {
     "capitalised": capitalised,
     "moment": _moment,
     "count": "{:,}".format,
+    "counted": counted,
     "number": words.number,
 }
 
