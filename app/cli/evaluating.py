@@ -8,7 +8,7 @@ from app.cli.display import make_console, warn
 from app.cli.files import resolve_files
 from app.cli.flags import Flags
 from app.cli.outcome import Outcome
-from app.cli.request_file import expand, read_policy
+from app.cli.request_file import Overrides, expand, read_policy
 from app.cli.running import EVALUATIONS, fetch_comparison, run_all, stored_run
 from app.cli.variants import Generating, add_generated
 from app.errors import InvalidRequest, InvalidSettings
@@ -28,7 +28,8 @@ def run_request(
     is_gate: bool,
 ) -> Outcome[Evaluation]:
     document, folder = flags.document()
-    file = expand(document, model, read_policy(policy) if policy else None)
+    overrides = Overrides(read_policy(policy) if policy else None, flags.monitor, flags.probes)
+    file = expand(document, model, overrides)
     pairs = list(zip(file.requests, file.gated, strict=True))
     if is_gate and any(gated and request.get("policy") is None for request, gated in pairs):
         raise InvalidRequest(_NEEDS_POLICY)

@@ -35,10 +35,6 @@ class Flags:
         is_alone = self == Flags(self.files, monitor=self.monitor, probes=self.probes)
         is_file = is_alone and len(self.files) == 1 and _is_request(self.files[0])
         request = read_document(self.files[0]) if is_file else self._from_flags()
-        if self.probes and isinstance(own := request.get("probes") or {}, dict):
-            request["probes"] = own | self.probes
-        if self.monitor:
-            request["monitor"] = self.monitor
         return request, self.files[0].parent if is_file else Path()
 
     def _from_flags(self) -> Json:

@@ -1,6 +1,6 @@
 """A request file: one request, or several models and tasks that are to be compared."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from app.cli.client import Json
@@ -10,6 +10,25 @@ from app.schemas.few_shot import FewShot
 
 _MERGED = ("options", "metadata")
 _DOCUMENT_SUFFIXES = {".yaml", ".yml", ".json"}
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What flags set for every run but a supplied baseline."""
+
+    policy: Json | str | None = None
+    monitor: str | None = None
+    probes: Json = field(default_factory=dict)
+
+    def over(self, request: Json) -> Json:
+        changed = dict(request)
+        if self.policy is not None:
+            changed["policy"] = self.policy
+        if self.monitor:
+            changed["monitor"] = self.monitor
+        if self.probes and isinstance(own := request.get("probes") or {}, dict):
+            changed["probes"] = own | self.probes
+        return changed
 
 
 @dataclass(frozen=True)
@@ -40,8 +59,8 @@ def read_policy(given: str) -> Json | str:
     return read_document(path) if is_file else given
 
 
-def expand(document: Json, model: str | None, policy: Json | str | None) -> RequestFile:
-    """Each task's fields replace the file's, and each model's replace the task's."""
+def expand(document: Json, model: str | None, overrides: Overrides) -> RequestFile:
+    """A task's fields replace the file's, a model's the task's, and `overrides` all three."""
     shared = dict(document)
     group_by = shared.pop("group_by", None)
     requests, gated = [], []
@@ -61,7 +80,7 @@ def expand(document: Json, model: str | None, policy: Json | str | None) -> Requ
             if "predictions" in base and model != base.get("model"):
                 raise InvalidRequest("--model cannot rename predictions that another model made.")
         for entry in entries:
-            requests.append(_overlaid(base, entry) | ({} if policy is None else {"policy": policy}))
+            requests.append(overrides.over(_overlaid(base, entry)))
             gated.append(True)
     monitors = [str(one["monitor"]) for one in requests if one.get("monitor")]
     if len(set(monitors)) < len(monitors):
@@ -92,5 +111,5 @@ def _supplied_baseline(base: Json, baseline: object) -> Json:
     if not (isinstance(baseline, dict) and {"model", "predictions"} <= baseline.keys()):
         raise InvalidRequest("`baseline` must be a mapping with `model` and `predictions`.")
     inherited = {name: value for name, value in base.items() if name not in ("policy", "monitor")}
-    once = {"variants": ["As supplied"], "options": {"repeats": 1, "few_shot": None}}
+    once = {"variants": ["As supplied"], "probes": {}, "options": {"repeats": 1, "few_shot": None}}
     return _overlaid(_overlaid(inherited, once), baseline)

@@ -3,7 +3,7 @@
 import pytest
 import trustme
 
-from app.cli.request_file import expand
+from app.cli.request_file import Overrides, expand
 from app.documents import read_document
 from app.schemas.estimate import Estimate
 from app.settings import Settings, load
@@ -34,7 +34,7 @@ def requests_with(fragment):
         case {"model": _}:
             return [fragment]
         case {"models": _}:
-            return expand(fragment, None, None).requests
+            return expand(fragment, None, Overrides()).requests
         case {"probes": _}:
             return [make_request(cases=[{"text": NOTE}], **fragment)]
         case {"sex": _}:
