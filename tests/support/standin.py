@@ -250,8 +250,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         stand_in = self.server.stand_in
-        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if stand_in._server is not self.server:
+        length = int(self.headers.get("Content-Length", 0))
+        content = self.rfile.read(length)
+        has_hung_up = len(content) < length
+        if has_hung_up or stand_in._server is not self.server:
             self.close_connection = True
             return
         raw = stand_in.answer(
