@@ -161,6 +161,10 @@ def has_local_extra() -> bool:
     return all(importlib.util.find_spec(name) for name in ("torch", "transformers"))
 
 
+def how_to_install(extra: str) -> str:
+    return f"pip install '.[{extra}]' in the source folder"
+
+
 def load(kind: type[S]) -> S:
     try:
         return kind()

@@ -16,7 +16,7 @@ import httpx
 from pydantic import SecretStr
 
 from app.errors import BackendError, InvalidSettings
-from app.settings import ServerSettings
+from app.settings import ServerSettings, how_to_install
 
 _STOP_SECONDS = 30
 _FLAGS = (
@@ -33,9 +33,7 @@ def launch_vllm(model: str, extra_flags: Sequence[str]) -> Iterator[ServerSettin
     search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     program = shutil.which("vllm", path=search_path)
     if program is None:
-        raise InvalidSettings(
-            "--launch-vllm needs the extra `vllm`: pip install '.[vllm]' in the source folder."
-        )
+        raise InvalidSettings(f"--launch-vllm needs the extra `vllm`: {how_to_install('vllm')}.")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     key = secrets.token_urlsafe()

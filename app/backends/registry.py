@@ -14,7 +14,7 @@ from app.concurrency import gather
 from app.errors import BackendError, BackendUnavailable, UnknownModel, listed, quoted
 from app.hashing import digest
 from app.schemas.model import Model
-from app.settings import Settings, has_local_extra
+from app.settings import Settings, has_local_extra, how_to_install
 
 if TYPE_CHECKING:
     from app.backends.local.engine import LocalEngine
@@ -145,8 +145,8 @@ class Registry:
     async def _local_engine(self, model: str) -> "LocalEngine":
         if not has_local_extra():
             raise BackendError(
-                "Running a model in process needs the extra `local`: pip install '.[local]' in "
-                "the source folder. Or set PHRASEGATE_VLLM_URLS to use a server."
+                f"Running a model in process needs the extra `local`: {how_to_install('local')}. "
+                "Or set PHRASEGATE_VLLM_URLS to use a server."
             )
         async with self._loading:
             if model not in self._local:

@@ -7,7 +7,7 @@ from app.cli.client import Client
 from app.cli.stopping import stoppable
 from app.errors import InvalidSettings
 from app.logs import configure_logging
-from app.settings import ClientSettings, Settings, has_local_extra, load
+from app.settings import ClientSettings, Settings, has_local_extra, how_to_install, load
 
 
 @contextmanager
@@ -30,7 +30,7 @@ def connect(models: Sequence[str] = ()) -> Iterator[Client]:
             raise InvalidSettings(
                 "There is nowhere to run the model. Set PHRASEGATE_URL to a service or "
                 "PHRASEGATE_VLLM_URLS to a model's server, or install the extra `local` to run it "
-                "in process: pip install '.[local]' in the source folder."
+                f"in process: {how_to_install('local')}."
             )
         settings = settings.model_copy(update={"local_models": list(models)})
     with own_service(settings) as client:

@@ -13,7 +13,7 @@ from app.cli.running import EVALUATIONS, fetch_comparison, run_all, stored_run
 from app.cli.variants import Generating, add_generated
 from app.errors import InvalidRequest, InvalidSettings
 from app.schemas.evaluation import Evaluation
-from app.settings import Settings, has_local_extra
+from app.settings import Settings, has_local_extra, how_to_install
 
 _NEEDS_POLICY = "A gate needs a policy. Give --policy, or `policy` in the request."
 
@@ -61,9 +61,7 @@ def judge_stored(run_id: str, policy: str | None, *, is_gate: bool) -> Outcome[E
 
 def run_demo() -> Outcome[Evaluation]:
     if not has_local_extra():
-        raise InvalidSettings(
-            "The demo needs the extra `local`: pip install '.[local]' in the source folder."
-        )
+        raise InvalidSettings(f"The demo needs the extra `local`: {how_to_install('local')}.")
     console = make_console(stderr=True)
     console.print(f"Starting a service. The first run downloads {demo.MODEL}, about 1 GB.")
     console.print(demo.ABOUT_CASES)
