@@ -44,7 +44,7 @@ async def create_policy(
 
     def store(connection: Connection) -> tuple[StoredPolicy, bool]:
         stored, is_new = policies.add(connection, caller.team, policy)
-        audit.record(connection, caller, Action.STORE, f"policy/{stored.name}@{stored.version}")
+        audit.record(connection, caller, Action.STORE, f"policy/{stored.reference}")
         return stored, is_new
 
     stored, is_new = await database.run(store)

@@ -14,6 +14,7 @@ from app.cli.flags import dataset_of
 from app.cli.options import AsJson, Read, text_option
 from app.documents import read_document
 from app.errors import InvalidRequest
+from app.schemas.policy import join_reference
 from app.text import plain
 
 
@@ -58,7 +59,7 @@ def store(
     with connect() as client:
         if kind is Storable.POLICY:
             policy = client.call("POST", "/policies", document)
-            print(f"{policy['name']}@{policy['version']}")
+            print(join_reference(policy["name"], policy["version"]))
         else:
             resolve_files(client, [document], file.parent, make_console(stderr=True))
             print(client.call("POST", "/tasks", document)["name"])

@@ -24,7 +24,7 @@ def find_policy(
     try:
         stored = policies.get(connection, team, *split_reference(chosen))
     except NotFound as error:
-        known = listed(f"{p.name}@{p.version}" for p in policies.latest(connection, team, "", 21))
+        known = listed(p.reference for p in policies.latest(connection, team, "", 21))
         raise InvalidRequest(f"{error} The latest are: {known}.", field="policy") from None
     return Policy(**stored.model_dump(include=set(Policy.model_fields))), stored.version
 

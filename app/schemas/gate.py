@@ -6,7 +6,7 @@ from typing import Literal
 
 from app.schemas.base import Output
 from app.schemas.estimate import Estimate
-from app.schemas.policy import Policy
+from app.schemas.policy import Policy, join_reference
 from app.schemas.report import ReportWarning
 
 
@@ -70,7 +70,8 @@ class PolicyUsed(Output):
 
     @property
     def stored_policy(self) -> str | None:
-        return f"{self.policy.name}@{self.policy_version}" if self.policy_version else None
+        name, version = self.policy.name, self.policy_version
+        return join_reference(name, version) if name and version else None
 
 
 class Judgement(Output):

@@ -20,6 +20,10 @@ def split_reference(reference: str) -> tuple[str, int | None]:
     return name, int(number) if number else None
 
 
+def join_reference(name: str, version: int) -> str:
+    return f"{name}@{version}"
+
+
 class Rule(Input):
     """A limit on an estimate: `min`, `max` or both, or else `baseline` with `margin`."""
 
@@ -106,6 +110,10 @@ class StoredPolicy(NamedPolicy):
 
     version: int
     created_at: datetime
+
+    @property
+    def reference(self) -> str:
+        return join_reference(self.name, self.version)
 
 
 class PolicyPage(Output):
