@@ -1,0 +1,43 @@
+"""Keys are stored, so one that changes makes every user pay for their cached replies again."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from app.evaluations.asking import Asker, Question
+from app.schemas.exchange import Prompt, Wording
+from app.schemas.model import BackendInfo
+from app.schemas.stored import Plan
+from tests.support.requests import checked, make_request
+
+BACKEND = BackendInfo(kind="vllm", version="1", weights="w", revision=None, context_tokens=4096)
+WORDINGS = (Wording(("No",), (" no",)), Wording(("Yes",)))
+SAMPLED = {"scoring": "generate", "temperature": 0.5, "chat_template_kwargs": {"think": False}}
+
+
+def key_of(prompt, seed=None, options=None):
+    spec = checked(make_request(options=options, model="m")).spec
+    plan = Plan(backend=BACKEND, scoring_method="logprob_token_ids", chunk_tokens=100)
+    return Asker(SimpleNamespace(spec=spec), plan, None).key(Question(prompt, seed))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "seed", "options", "key"),
+    [
+        (Prompt("On insulin?"), None, None, "78a70e1f9c38e6cc685bc0bf48f047fd"),
+        (
+            Prompt("50 µg\n'On' insulin?", "Be brief.", WORDINGS),
+            None,
+            None,
+            "6ebc8f6251b8b88e0132a25a0167c664",
+        ),
+        (
+            Prompt("On insulin?", None, WORDINGS, {"think": False}),
+            7,
+            SAMPLED,
+            "4cc66635696b546d3946c5314051042a",
+        ),
+    ],
+)
+def test_the_keys_of_release_0_1_0_are_unchanged(prompt, seed, options, key):
+    assert key_of(prompt, seed, options) == key
