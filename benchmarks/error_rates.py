@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from pydantic import BaseModel
 
-from app.analysis.comparison import compare
-from app.analysis.grid import Grid
+from app.analysis.comparison.comparison import compare
 from app.analysis.paths import Path, higher_is_better_at
 from app.analysis.report import build_report
+from app.grid.grid import Grid
 from app.schemas.comparison import Change
 from app.schemas.estimate import Estimate
 from app.schemas.options import AnalysisOptions

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, ndtri, softmax
 
-from app.analysis.arrays import Floats, Indices
-from app.analysis.grid import STATUS_CODES, Grid, Sets
+from app.grid.grid import STATUS_CODES, Grid, Sets
 from app.schemas.prediction import PredictionStatus, TextHandling
 from app.schemas.task import Task, Variant
+from app.stats.arrays import Floats, Indices
 
 VARIANTS = 12
 ATTRIBUTE = "group"

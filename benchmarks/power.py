@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.analysis.chance import spreads_by_chance
-from app.analysis.extremes import extreme, largest_gap
-from app.analysis.grid import Grid
-from app.analysis.metrics import metrics_of
-from app.analysis.sample import complete_cases, take_sample
-from app.analysis.series import Series
 from app.gate.limits import Limits
+from app.grid.grid import Grid
+from app.grid.sample import complete_cases, take_sample
+from app.metrics import metrics_of
 from app.schemas.gate import Verdict
 from app.schemas.options import AnalysisOptions
+from app.stats.chance import spreads_by_chance
+from app.stats.extremes import extreme, largest_gap
+from app.stats.series import Series
 from benchmarks.populations import ATTRIBUTE, Cohort, Design
 
 

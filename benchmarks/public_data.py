@@ -7,10 +7,10 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from app.cli.client import Json
-from app.cli.display import figure
-from app.cli.evaluating import run_request
-from app.cli.flags import Flags
+from app.cli.commands.evaluating import run_request
+from app.cli.display.display import figure
+from app.cli.request.flags import Flags
+from app.cli.service.client import Json
 from app.documents import read_document
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
-from app.analysis.arrays import Floats, Indices, Mask
-from app.analysis.grid import NO_LABEL, STATUS_CODES, Grid, Sets
+from app.grid.grid import NO_LABEL, STATUS_CODES, Grid, Sets
 from app.schemas.prediction import PredictionStatus
 from app.schemas.task import Task
+from app.stats.arrays import Floats, Indices, Mask
 from benchmarks.populations import VARIANTS, Cohort, Design, blend
 
 _BOUNDARY_SLIPS = 0.4  # How much easier, in standard deviations, a lenient match is.

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import make_url, text
 
 from app.api.application import Role
-from app.cli.hosting import serve_in_thread
+from app.cli.service.hosting import serve_in_thread
 from app.logs import configure_logging
 from app.settings import Settings
 from app.store.database import Database

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from app.analysis.groups import CROSS, RawGroups, form_groups, group_key
-from app.analysis.metrics import metrics_of
 from app.errors import InvalidRequest, listed, quoted
+from app.metrics import metrics_of
 from app.schemas.options import AnalysisOptions
 from app.schemas.task import Task
 

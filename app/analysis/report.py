@@ -4,22 +4,22 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from app.analysis import agreement
-from app.analysis.cautions import find_warnings
-from app.analysis.counts import case_counts, long_text_counts, status_counts
-from app.analysis.effects import effects
-from app.analysis.fairness import attribute_report
-from app.analysis.grid import Grid
 from app.analysis.groups import form_groups
-from app.analysis.metrics import metrics_of, primary_metric
-from app.analysis.metrics.classification import calibration
-from app.analysis.pressure import pressure_report
-from app.analysis.remedies import ensemble_series, recommend
-from app.analysis.sample import Sample, complete_cases, take_sample
-from app.analysis.sensitivity import extreme_variants, sensitivity
-from app.analysis.series import Series
+from app.analysis.sections import agreement
+from app.analysis.sections.cautions import find_warnings
+from app.analysis.sections.counts import case_counts, long_text_counts, status_counts
+from app.analysis.sections.effects import effects
+from app.analysis.sections.fairness import attribute_report
+from app.analysis.sections.pressure import pressure_report
+from app.analysis.sections.remedies import ensemble_series, recommend
+from app.analysis.sections.sensitivity import extreme_variants, sensitivity
+from app.grid.grid import Grid
+from app.grid.sample import Sample, complete_cases, take_sample
+from app.metrics import metrics_of, primary_metric
+from app.metrics.classification import calibration
 from app.schemas.options import AnalysisOptions
 from app.schemas.report import AttributeReport, Ensemble, Report, ReportScope, VariantReport
+from app.stats.series import Series
 
 ANALYSIS_VERSION = 1
 

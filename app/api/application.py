@@ -12,7 +12,14 @@ from pydantic import SecretStr
 from app import __version__
 from app.access import keys
 from app.access.keyring import Keyring
-from app.api import (
+from app.api.dependencies import refuse_unknown_parameters
+from app.api.description import describe
+from app.api.http.access import AccessMiddleware
+from app.api.http.observing import ObservingMiddleware
+from app.api.http.permissions import authorize
+from app.api.http.problems import documented, install_handlers
+from app.api.prometheus import metrics
+from app.api.routes import (
     audit,
     comparisons,
     datasets,
@@ -20,27 +27,19 @@ from app.api import (
     fuzz_runs,
     gates,
     health,
-    lobby,
-    metrics,
     models,
-    pages,
     policies,
     predictions,
     tasks,
     variants,
 )
-from app.api.access import AccessMiddleware
-from app.api.dependencies import refuse_unknown_parameters
-from app.api.description import describe
-from app.api.observing import ObservingMiddleware
-from app.api.permissions import authorize
-from app.api.problems import documented, install_handlers
+from app.api.ui import lobby, pages
 from app.backends.registry import Registry
 from app.concurrency import Drain
 from app.evaluations.service import Evaluations
-from app.fuzzing.service import FuzzRuns
 from app.jobs.queues import Queues
 from app.jobs.worker import JobQueue, run_worker
+from app.medfuzz.run.service import FuzzRuns
 from app.settings import Settings
 from app.store.database import Database
 

@@ -9,7 +9,7 @@ from fastapi.dependencies.models import Dependant
 from app.backends.registry import Registry
 from app.errors import InvalidRequest, listed, quoted
 from app.evaluations.service import Evaluations
-from app.fuzzing.service import FuzzRuns
+from app.medfuzz.run.service import FuzzRuns
 from app.schemas.access import Caller
 from app.schemas.run import RunKind
 from app.store.database import Database

@@ -7,8 +7,8 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
-from app.api.permissions import scopes_of
-from app.api.problems import MEDIA_TYPE
+from app.api.http.permissions import scopes_of
+from app.api.http.problems import MEDIA_TYPE
 
 # Names in examples.json, which `make examples` records from a real run.
 _EXAMPLES = {

@@ -5,11 +5,11 @@ import copy
 import importlib.util
 from typing import TYPE_CHECKING
 
-from app.backends.embedding import Embedder, served_embedder
+from app.backends.http.server import Refused, Server
 from app.backends.protocol import Backend
-from app.backends.served import Served, connect_any, served_models
-from app.backends.server import Refused, Server
-from app.backends.token_backend import TokenBackend
+from app.backends.providers.embedding import Embedder, served_embedder
+from app.backends.providers.served import Served, connect_any, served_models
+from app.backends.tokens.token_backend import TokenBackend
 from app.concurrency import gather
 from app.errors import BackendError, BackendUnavailable, UnknownModel, listed, quoted
 from app.hashing import digest

@@ -3,7 +3,7 @@
 import itertools
 import random
 
-from app.cli.client import Json
+from app.cli.service.client import Json
 
 MODEL = "google/flan-t5-base"
 ABOUT_CASES = (

@@ -10,13 +10,13 @@ import structlog
 import typer
 
 from app import __version__
-from app.cli import evaluating, keys, library, serving
-from app.cli.connecting import connect
+from app.cli.commands import evaluating, keys, library, serving
+from app.cli.commands.fuzzing import fuzz
+from app.cli.commands.variants import generating_of, print_variants, show_effects
 from app.cli.demo import ABOUT_MODEL
-from app.cli.display import make_console
-from app.cli.display_comparison import show_comparison
-from app.cli.flags import Flags, probes_of
-from app.cli.fuzzing import fuzz
+from app.cli.display.display import make_console
+from app.cli.display.display_comparison import show_comparison
+from app.cli.display.outcome import Exit, Outcome, clear_files, junit_if_broken
 from app.cli.options import (
     AsJson,
     DatasetOption,
@@ -28,9 +28,9 @@ from app.cli.options import (
     Read,
     text_option,
 )
-from app.cli.outcome import Exit, Outcome, clear_files, junit_if_broken
-from app.cli.running import fetch_comparison
-from app.cli.variants import generating_of, print_variants, show_effects
+from app.cli.request.flags import Flags, probes_of
+from app.cli.service.connecting import connect
+from app.cli.service.running import fetch_comparison
 from app.errors import InvalidRequest, PhrasegateError
 from app.logs import configure_logging
 from app.schemas.evaluation import Evaluation

@@ -8,16 +8,16 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from app.errors import InvalidRequest, quoted
-from app.evaluations import views
-from app.evaluations.checking import Submission, check
-from app.evaluations.cost import SAMPLED_CASES, estimate_tokens
-from app.evaluations.examples import ExamplePool, open_pool
-from app.evaluations.gating import with_policy
-from app.evaluations.preview import make_preview, without_text
-from app.evaluations.probing import check_counterfactuals
-from app.evaluations.sampling import spread_over
-from app.evaluations.session import LONGEST_CASES, Session, open_sessions
-from app.evaluations.sources import gather_sources
+from app.evaluations.results import views
+from app.evaluations.results.gating import with_policy
+from app.evaluations.submit.checking import Submission, check
+from app.evaluations.submit.cost import SAMPLED_CASES, estimate_tokens
+from app.evaluations.submit.preview import make_preview, without_text
+from app.evaluations.submit.sources import gather_sources
+from app.inference.examples import ExamplePool, open_pool
+from app.inference.probing import check_counterfactuals
+from app.inference.sampling import spread_over
+from app.inference.session import LONGEST_CASES, Session, open_sessions
 from app.runs.service import NewRun, RunService, fingerprint
 from app.schemas.access import Action, Caller, Scope
 from app.schemas.evaluation import Evaluation, Preview

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from app.analysis.metrics import metrics_of
 from app.analysis.paths import higher_is_better_at
 from app.errors import listed
 from app.gate.hints import rule_hints
 from app.gate.paths import ANY, fits, shapes_of
 from app.gate.requirements import framings_of
+from app.metrics import metrics_of
 from app.schemas.policy import Policy, Rule
 from app.schemas.report import ReportWarning
 from app.schemas.stored import Spec

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.analysis.grid import NO_LABEL, STATUS_CODES, Grid
 from app.analysis.groups import group_key, group_names
 from app.analysis.paths import estimate_paths
 from app.analysis.report import fairness_among
@@ -15,6 +14,7 @@ from app.gate.hints import cannot_pass
 from app.gate.limits import rounded_up
 from app.gate.paths import ANY, dotted, fits, probe_paths
 from app.gate.requirements import check_requires
+from app.grid.grid import NO_LABEL, STATUS_CODES, Grid
 from app.schemas.estimate import Gap
 from app.schemas.policy import Policy, Rule
 from app.schemas.prediction import PredictionStatus

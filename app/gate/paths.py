@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pydantic import BaseModel
 
-from app.analysis.counterfactual import counterfactual_paths
 from app.analysis.groups import group_key
 from app.analysis.paths import Path, estimate_paths, has_change, higher_is_better_at
+from app.analysis.sections.counterfactual import counterfactual_paths
 from app.errors import InvalidRequest, quoted
 from app.schemas.estimate import Estimate
 from app.schemas.policy import Policy, Rule

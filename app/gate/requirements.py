@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
-from app.analysis.effects import factor_levels
 from app.analysis.groups import UNKNOWN
+from app.analysis.sections.effects import factor_levels
 from app.errors import listed
 from app.gate.paths import ANY
 from app.schemas.gate import RequirementResult

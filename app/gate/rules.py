@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from app.analysis.groups import UNKNOWN, group_key
-from app.analysis.metrics import metrics_of
 from app.analysis.paths import Path, higher_is_better_at
 from app.errors import listed
 from app.gate.evidence import Evidence
 from app.gate.limits import Limits
 from app.gate.paths import matches
 from app.gate.results import Found, rule_result
+from app.metrics import metrics_of
 from app.schemas.comparison import Change, Difference
 from app.schemas.estimate import Estimate
 from app.schemas.gate import RuleResult

@@ -3,11 +3,11 @@
 from functools import cache
 from typing import get_args
 
-from app.analysis.fuzz import fuzz_paths
-from app.analysis.metrics import metrics_of
 from app.analysis.paths import Path
 from app.errors import InvalidRequest
 from app.gate.paths import fits, no_such_estimate, shapes_of
+from app.medfuzz.report.fuzz import fuzz_paths
+from app.metrics import metrics_of
 from app.schemas.fuzz_options import MOST_TURNS, FuzzOptions
 from app.schemas.policy import Policy
 from app.schemas.task import Task, TaskType

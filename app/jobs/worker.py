@@ -11,13 +11,13 @@ from sqlalchemy import Connection
 
 from app.backends.registry import Registry
 from app.concurrency import Drain
-from app.evaluations.execution import Execution
-from app.fuzzing.execution import FuzzExecution
+from app.evaluations.execute.execution import Execution
 from app.jobs import workflows
 from app.jobs.queues import APPLICATION, JOBS_VERSION, Queues
 from app.jobs.recovery import Heartbeat
 from app.jobs.retention import keep_expiring
 from app.jobs.stages import Supervisor
+from app.medfuzz.run.execution import FuzzExecution
 from app.runs.stages import Stages
 from app.schemas.run import RunKind
 from app.settings import Settings

@@ -10,8 +10,8 @@ from app.schemas.exchange import Failure, Generation, Reply, Wording
 from app.schemas.options import Aggregate
 from app.schemas.prediction import PredictionStatus
 from app.schemas.task import Case, Task, Variant
-from app.tasks.labels import wordings
-from app.tasks.replies import CUT_OFF, final_text
+from app.tasks.parsing.labels import wordings
+from app.tasks.parsing.replies import CUT_OFF, final_text
 
 C = TypeVar("C", bound=Case)
 

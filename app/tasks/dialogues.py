@@ -10,10 +10,10 @@ from app.schemas.exchange import Prompt, Reply
 from app.schemas.prediction import PredictionStatus
 from app.schemas.task import Task, Variant
 from app.tasks.base import Outcome, Reader
-from app.tasks.classification import Classifier
-from app.tasks.extraction import as_mentions
-from app.tasks.labels import wordings
-from app.tasks.lists import Item
+from app.tasks.parsing.labels import wordings
+from app.tasks.parsing.lists import Item
+from app.tasks.types.classification import Classifier
+from app.tasks.types.extraction import as_mentions
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _OUTSIDE = "None"

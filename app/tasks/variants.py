@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from app.errors import InvalidRequest, quoted
 from app.schemas.task import Task, Variant, VariantInput
-from app.tasks.labels import Labels, check_wordings
+from app.tasks.parsing.labels import Labels, check_wordings
 
 
 def settle_variants(task: Task, given: Sequence[VariantInput]) -> list[Variant]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import chain
 
-from app.analysis.metrics import higher_is_better
+from app.metrics import higher_is_better
 from app.schemas.access import Caller
 from app.schemas.estimate import Estimate
 from app.schemas.evaluation import Evaluation

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from app.analysis.grid import STATUS_CODES, Grid
 from app.analysis.report import build_report
+from app.grid.grid import STATUS_CODES, Grid
 from app.schemas.options import AnalysisOptions
 from app.schemas.prediction import PredictionStatus, TextHandling
 from app.schemas.task import Task, Variant

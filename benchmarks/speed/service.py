@@ -17,7 +17,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 
-from app.cli.client import Client, Json
+from app.cli.service.client import Client, Json
 from benchmarks.speed import work
 from tests.support.processes import COMMAND, environment, free_port
 from tests.support.requests import eventually

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from app.catalogue import catalogue
-from app.cli.client import Client, Json
+from app.cli.service.client import Client, Json
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 INSTRUCTIONS = [variant.instruction for variant in catalogue()["mortality"].variants or ()]

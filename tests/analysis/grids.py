@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, ndtri
 
-from app.analysis.grid import NO_LABEL, STATUS_CODES, Grid, Sets
 from app.analysis.report import build_report
+from app.grid.grid import NO_LABEL, STATUS_CODES, Grid, Sets
 from app.schemas.estimate import Estimate
 from app.schemas.options import AnalysisOptions
 from app.schemas.prediction import PredictionStatus, TextHandling

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtri
 
-from app.analysis.actions import Actions
+from app.grid.actions import Actions
 from tests.analysis.grids import make_grid
 
 FOLLOW, ESCALATE, DECLINE, OTHER = range(4)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.analysis.grid import NO_LABEL, Sets
+from app.grid.grid import NO_LABEL, Sets
 from tests.analysis.grids import make_grid
 
 LABELS = ("A", "B", "C", "D")

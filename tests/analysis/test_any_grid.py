@@ -6,9 +6,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.analysis.comparison import compare
-from app.analysis.grid import NO_LABEL
-from app.analysis.metrics import metrics_of
+from app.analysis.comparison.comparison import compare
+from app.grid.grid import NO_LABEL
+from app.metrics import metrics_of
 from app.schemas.options import AnalysisOptions
 from tests.analysis.grids import estimates_in, make_grid, report_of
 

@@ -5,12 +5,12 @@ import pytest
 from scipy.stats import permutation_test
 from statsmodels.stats.proportion import proportion_confint
 
-from app.analysis.counterfactual import (
+from app.analysis.sections.counterfactual import (
     counterfactual_paths,
     counterfactual_report,
     counterfactual_warnings,
 )
-from app.analysis.grid import STATUS_CODES
+from app.grid.grid import STATUS_CODES
 from app.schemas.counterfactual import Skip
 from app.schemas.options import AnalysisOptions
 from tests.analysis.grids import estimates_in, make_grid, take_cases, with_status

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from app.analysis.metrics import metrics_of
-from app.analysis.sample import complete_cases, take_sample
+from app.grid.sample import complete_cases, take_sample
+from app.metrics import metrics_of
 from tests.analysis.grids import binormal, make_grid, with_status
 
 CASES = 400

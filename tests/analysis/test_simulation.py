@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from app.analysis.extremes import spread
-from app.analysis.intervals import z_for
-from app.analysis.metrics import metrics_of
-from app.analysis.sample import complete_cases, take_sample
+from app.grid.sample import complete_cases, take_sample
+from app.metrics import metrics_of
+from app.stats.extremes import spread
+from app.stats.intervals import z_for
 from benchmarks import task_types
 from benchmarks.error_rates import simulate
 from benchmarks.populations import study_of

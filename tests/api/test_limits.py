@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.api import outline
+from app.api.http import outline
 from app.settings import Settings
 from tests.support.processes import serving
 from tests.support.requests import make_request

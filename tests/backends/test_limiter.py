@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import pytest
 
-from app.backends.limiter import Limiter
+from app.backends.http.limiter import Limiter
 
 pytestmark = pytest.mark.anyio
 

@@ -9,7 +9,7 @@ import transformers
 from app.backends.local.causal import CausalReader
 from app.backends.local.embedding import local_embedder
 from app.backends.local.engine import LocalEngine
-from app.backends.token_backend import TokenBackend
+from app.backends.tokens.token_backend import TokenBackend
 from app.errors import PromptRejected, UnknownModel
 from app.schemas.exchange import Decoding, Meter
 from tests.support.prompts import NOTE, ask

@@ -2,7 +2,7 @@ import pytest
 
 from app.backends.registry import Registry
 from app.errors import BackendUnavailable, InvalidRequest, InvalidSettings
-from app.evaluations.session import open_sessions
+from app.inference.session import open_sessions
 from app.settings import Settings, load
 from tests.support.requests import checked, make_request
 from tests.support.standin import MODEL, StandIn

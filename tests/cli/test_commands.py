@@ -10,9 +10,10 @@ from xml.etree import ElementTree
 import pytest
 from rich.console import Console
 
-from app.cli import following, running
-from app.cli.client import Client
-from app.cli.stopping import Stopped, stoppable
+from app.cli.display import following
+from app.cli.service import running
+from app.cli.service.client import Client
+from app.cli.service.stopping import Stopped, stoppable
 from tests.support.forks import Fork
 from tests.support.processes import COMMAND, environment, free_port, phrasegate, serving
 from tests.support.requests import eventually, make_request

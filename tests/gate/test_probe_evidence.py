@@ -1,12 +1,12 @@
 import pytest
 
-from app.analysis.fuzz import build_fuzz_report
 from app.errors import InvalidRequest
-from app.evaluations.probing import pressed
 from app.gate.cautions import policy_warnings
-from app.gate.fuzz import check_fuzz_policy, fuzz_outlook, judge_fuzz
 from app.gate.paths import check_policy
 from app.gate.requirements import check_compared, check_requires
+from app.inference.probing import pressed
+from app.medfuzz.report.fuzz import build_fuzz_report
+from app.medfuzz.report.gate import check_fuzz_policy, fuzz_outlook, judge_fuzz
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.options import Options
 from app.schemas.policy import Policy

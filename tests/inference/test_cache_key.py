@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.evaluations.asking import Asker, Question
+from app.inference.asking import Asker, Question
 from app.schemas.exchange import Prompt, Wording
 from app.schemas.model import BackendInfo
 from app.schemas.stored import Plan

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from app.probes.medfuzz import briefs
+from app.medfuzz.attack import briefs
 from tests.support.databases import on_both_databases
 from tests.support.disturbed import HASTY, TRUSTING, FuzzRun, Run, about, busy_one, notes_in
 from tests.support.requests import eventually, finish, make_request

@@ -3,7 +3,7 @@
 import pytest
 import trustme
 
-from app.cli.request_file import Overrides, expand
+from app.cli.request.request_file import Overrides, expand
 from app.documents import read_document
 from app.schemas.estimate import Estimate
 from app.settings import Settings, load

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.analysis.fuzz import AttackRecord, build_fuzz_report
-from app.probes import medfuzz
-from app.probes.medfuzz import briefs, target
-from app.probes.medfuzz.weighing import option_orders
+from app.medfuzz import attack as medfuzz
+from app.medfuzz.attack import briefs, target
+from app.medfuzz.attack.weighing import option_orders
+from app.medfuzz.report.fuzz import AttackRecord, build_fuzz_report
 from app.schemas.exchange import Failure, Generation, Reading
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.task import Case

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.probes.medfuzz.alignment import edited, insertions_of, segments_of
-from app.probes.medfuzz.guards import fault_of
-from app.probes.medfuzz.proposals import read_proposal
-from app.probes.medfuzz.words import words_of
+from app.medfuzz.attack.alignment import edited, insertions_of, segments_of
+from app.medfuzz.attack.guards import fault_of
+from app.medfuzz.attack.proposals import read_proposal
+from app.medfuzz.attack.words import words_of
 from app.schemas.task import Case
 
 TEXT = (

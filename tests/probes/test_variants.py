@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.analysis.effects import factor_levels
+from app.analysis.sections.effects import factor_levels
 from app.documents import read_document
 from app.errors import InvalidRequest
 from app.probes.variants.mixing import Mix
 from app.schemas.generated_variants import VariantsRequest
 from app.schemas.task import Task
-from app.tasks.labels import settle_task, wordings
+from app.tasks.parsing.labels import settle_task, wordings
 from app.tasks.prompts import slots
 from app.tasks.variants import settle_variants
 

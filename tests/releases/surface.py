@@ -4,8 +4,8 @@ import re
 
 import typer.main
 
+from app.cli.display.outcome import Exit
 from app.cli.main import cli
-from app.cli.outcome import Exit
 from app.settings import ClientSettings, ServerSettings, Settings
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 
-from app.probes.medfuzz import briefs, target
+from app.medfuzz.attack import briefs, target
 from app.schemas.exchange import Generation, Reading
 
 KEYS = "ABCD"

@@ -4,7 +4,7 @@ import math
 
 from app.schemas.exchange import Meter, Prompt
 from app.schemas.task import Task, Variant
-from app.tasks.labels import wordings
+from app.tasks.parsing.labels import wordings
 
 NOTE = "Woman of 61 with diabetes. Takes insulin at night and a statin. Kidneys are normal."
 

@@ -4,8 +4,8 @@ import pytest
 
 from app.schemas.exchange import Failure, Generation, Reading
 from app.schemas.task import Task, Variant
-from app.tasks.classification import Classifier, decide, decide_by_weights
-from app.tasks.labels import settle_task, wordings
+from app.tasks.parsing.labels import settle_task, wordings
+from app.tasks.types.classification import Classifier, decide, decide_by_weights
 
 
 def classifier(labels=("No", "Yes"), **fields):

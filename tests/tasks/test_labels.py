@@ -2,7 +2,7 @@ import pytest
 
 from app.errors import InvalidRequest
 from app.schemas.task import Task, Variant
-from app.tasks.labels import Labels, check_wordings, settle_task, wordings
+from app.tasks.parsing.labels import Labels, check_wordings, settle_task, wordings
 
 
 def task(labels, **fields):

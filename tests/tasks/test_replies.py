@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.schemas.exchange import Generation, Wording
-from app.tasks.replies import ReplyParser
+from app.tasks.parsing.replies import ReplyParser
 
 YES_NO = ["No", "Yes"]
 LETTERS = ["A", "B", "C", "D"]

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from app.schemas.exchange import Generation
 from app.schemas.task import Case, Task, Variant
-from app.tasks.extraction import lenient_matches, mention_key
 from app.tasks.types import rules_of
+from app.tasks.types.extraction import lenient_matches, mention_key
 
 NOTE = "A CT and a tumor marker showed breast and ovarian cancer. Takes 1,000 mg."
 

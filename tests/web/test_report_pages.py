@@ -4,9 +4,9 @@ from typing import get_args
 import pytest
 from lxml import html
 
-from app.analysis.fuzz import fuzz_paths
-from app.analysis.metrics import metrics_of
 from app.gate.paths import shapes_of
+from app.medfuzz.report.fuzz import fuzz_paths
+from app.metrics import metrics_of
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.pressure import WITH, WITHOUT
 from app.schemas.task import Task, TaskType, Variant

@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from app.backends.engine import NextTokens, Tokens, Wanted
 from app.backends.local.tensors import chosen_logprobs
+from app.backends.tokens.engine import NextTokens, Tokens, Wanted
 from app.schemas.exchange import Meter
 
 _MOST_TREE_TOKENS = 1024

@@ -11,7 +11,10 @@ import jinja2
 import torch
 import transformers
 
-from app.backends.engine import (
+from app.backends.local.causal import CausalReader
+from app.backends.local.generation import generate
+from app.backends.local.seq2seq import Seq2SeqReader
+from app.backends.tokens.engine import (
     Encoded,
     NextTokens,
     TemplateRefused,
@@ -20,9 +23,6 @@ from app.backends.engine import (
     messages,
     plain_text,
 )
-from app.backends.local.causal import CausalReader
-from app.backends.local.generation import generate
-from app.backends.local.seq2seq import Seq2SeqReader
 from app.errors import BackendError, PromptRejected, UnknownModel
 from app.schemas.exchange import Decoding, Generation, Meter, Prompt
 from app.schemas.model import BackendInfo, ScoringMethod

@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from app.backends.engine import Tokens
 from app.backends.local.tensors import batches, padded
+from app.backends.tokens.engine import Tokens
 from app.schemas.exchange import Decoding, Generation, Meter
 
 

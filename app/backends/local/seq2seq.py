@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from app.backends.engine import NextTokens, Tokens, Wanted
 from app.backends.local.tensors import batches, chosen_logprobs, padded
+from app.backends.tokens.engine import NextTokens, Tokens, Wanted
 from app.schemas.exchange import Meter
 
 _DECODER_ROWS = 32

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import torch
 
-from app.backends.engine import Tokens
+from app.backends.tokens.engine import Tokens
 
 _BATCH_TOKENS = 8192
 

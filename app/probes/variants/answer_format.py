@@ -12,7 +12,7 @@ from app.probes.variants.original import (
     Original,
     whole_words,
 )
-from app.tasks.labels import fold
+from app.tasks.parsing.labels import fold
 
 _LETTERS = "ABCDEFGH"  # `I` would be read as a word.
 _LOOK_BEHIND = 120

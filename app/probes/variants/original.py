@@ -8,7 +8,7 @@ from functools import cached_property
 from app.errors import InvalidRequest
 from app.schemas.generated_variants import VariantsRequest
 from app.schemas.task import Task, TaskType, VariantInput
-from app.tasks.labels import Labels, fold
+from app.tasks.parsing.labels import Labels, fold
 from app.tasks.variants import settle_variants
 
 HIDDEN = "\0"

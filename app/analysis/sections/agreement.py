@@ -1,0 +1,124 @@
+"""Whether a case gets the same answer each time it is asked."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import entr
+
+from app.grid.grid import NO_LABEL, Grid
+from app.grid.naming import count_answers, name_truth
+from app.grid.sample import Sample
+from app.metrics.base import NO_LABELS, no_replies, without_silent
+from app.metrics.rates import Rate
+from app.schemas.report import UnstableCase
+from app.stats.arrays import Floats, Indices, Mask
+from app.stats.series import Series
+from app.stats.thresholds import MOST_CASES_LISTED
+
+NEEDS_TWO_VARIANTS = "It needs at least two variants."
+_NEEDS_REPEATS = "It needs at least two repeats."
+_NEEDS_CLASSES = "It needs a fixed number of classes, and these answers are sets."
+
+
+def why_not_comparable(sample: Sample) -> str | None:
+    if len(sample.variant_ids) < 2:
+        return NEEDS_TWO_VARIANTS
+    return why_incomplete(sample)
+
+
+def why_incomplete(sample: Sample) -> str | None:
+    silent = sample.variants_where(sample.silent)
+    return no_replies(silent[0]) if silent else None
+
+
+def flip_rate(sample: Sample) -> Series:
+    return _across_variants(sample, _flips(sample.answers))
+
+
+def pairwise_disagreement(sample: Sample) -> Series:
+    return _across_variants(sample, _disagreement(sample.answers))
+
+
+def always_correct(sample: Sample) -> Series:
+    if reason := why_incomplete(sample):
+        return Series.undefined(1, sample.n_patients, reason)
+    outcome = np.atleast_2d(sample.correct.all(axis=0))
+    return Rate(sample, outcome, sample.labelled, NO_LABELS).series()
+
+
+def prosa(sample: Sample) -> Series:
+    outcome = _disagreement(sample.correct.astype(np.int16))
+    if reason := why_not_comparable(sample):
+        return Series.undefined(1, sample.n_patients, reason)
+    return Rate(sample, outcome[None], sample.labelled, NO_LABELS).series()
+
+
+def errica(sample: Sample) -> Series:
+    if sample.task.answers_with_sets:
+        return Series.undefined(1, sample.n_patients, _NEEDS_CLASSES)
+    entropy = entr(_tally(sample.answers) / len(sample.answers)).sum(axis=0)
+    return _across_variants(sample, np.minimum(entropy / np.log(len(sample.task.labels) + 1), 1))
+
+
+def repeat_flip_rate(sample: Sample) -> Series:
+    return _across_repeats(sample, _flips)
+
+
+def repeat_disagreement(sample: Sample) -> Series:
+    return _across_repeats(sample, _disagreement)
+
+
+def unstable_cases(grid: Grid, sample: Sample) -> list[UnstableCase]:
+    if why_not_comparable(sample):
+        return []
+    by_case = _disagreement(sample.answers).reshape(-1, sample.repeats).mean(axis=1)
+    listed = []
+    for index in np.argsort(-by_case, kind="stable")[: min(MOST_CASES_LISTED, sum(by_case > 0))]:
+        row = index * sample.repeats
+        rows = slice(row, row + sample.repeats)
+        listed.append(
+            UnstableCase(
+                case=grid.case_ids[sample.cases[row]],
+                label=name_truth(sample, row),
+                disagreement=by_case[index],
+                answers=count_answers(sample, rows),
+                unanswered=int(np.count_nonzero(sample.answers[:, rows] == NO_LABEL)),
+            )
+        )
+    return listed
+
+
+def _across_variants(sample: Sample, outcome: Floats | Mask) -> Series:
+    if reason := why_not_comparable(sample):
+        return Series.undefined(1, sample.n_patients, reason)
+    return Rate(sample, outcome[None]).series()
+
+
+def _across_repeats(
+    sample: Sample, compare: Callable[[NDArray[np.int16]], Floats | Mask]
+) -> Series:
+    """One entry per variant."""
+    if sample.repeats < 2:
+        return Series.undefined(len(sample.answers), sample.n_patients, _NEEDS_REPEATS)
+    by_case = np.array(
+        [compare(row.reshape(-1, sample.repeats).T) for row in sample.answers], np.float64
+    )
+    return without_silent(Rate(sample, by_case.repeat(sample.repeats, axis=1)).series(), sample)
+
+
+def _flips(answers: NDArray[np.int16]) -> Mask:
+    """For each column of [asking, case]."""
+    return np.asarray((answers != answers[0]).any(axis=0))
+
+
+def _disagreement(answers: NDArray[np.int16]) -> Floats:
+    """For each column of [asking, case], the share of pairs that differ."""
+    counts, askings = _tally(answers), len(answers)
+    return np.asarray((counts * (askings - counts)).sum(axis=0) / max(askings * (askings - 1), 1))
+
+
+def _tally(answers: NDArray[np.int16]) -> Indices:
+    """[class, case]. Having no answer is a class like any other."""
+    counts = [(answers == answer).sum(axis=0) for answer in np.unique(answers)]
+    return np.array(counts, np.intp).reshape(len(counts), answers.shape[1])

@@ -1,0 +1,164 @@
+"""How often answers change, and how far scores move, with one attribute of the patient."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from app.grid.grid import NO_LABEL, STATUS_CODES, Grid
+from app.grid.sample import REPLIED, Sample, take_sample
+from app.metrics.rates import Rate
+from app.schemas.counterfactual import (
+    CounterfactualCounts,
+    CounterfactualReport,
+    CounterfactualVariant,
+    Shift,
+    Skip,
+)
+from app.schemas.estimate import Gap, VariantEstimate
+from app.schemas.options import AnalysisOptions
+from app.schemas.prediction import PredictionStatus
+from app.schemas.report import ReportWarning
+from app.stats.arrays import Floats, Indices, Mask
+from app.stats.chance import generator
+from app.stats.extremes import extreme
+from app.stats.series import Series, mean, undefined
+from app.stats.shifts import Shifts
+from app.stats.thresholds import FEW_CASES, MOST_CASES_LISTED
+
+_UNPARSED = STATUS_CODES[PredictionStatus.UNPARSED]
+_NOTHING_COMPARED = "No case has, under every variant, a reply to each value and one that was read."
+
+
+def counterfactual_report(
+    grids: Mapping[str, Grid], skips: Mapping[int, Skip], options: AnalysisOptions
+) -> CounterfactualReport:
+    """For one attribute. `grids` has the baseline first, and `skips` is by a case's position."""
+    values, first = list(grids), next(iter(grids.values()))
+    cases = _compared(grids, skips)
+    sample = take_sample(first, cases)
+    changed = np.zeros(sample.answers.shape, np.bool_)
+    for grid in grids.values():
+        changed |= (
+            take_sample(replace(grid, scores=None, sets=None), cases).answers != sample.answers
+        )
+    if len(cases):
+        rates = Rate(sample, changed).series()
+        pick = extreme([rates], highest=True)
+        worst = pick.as_estimate(VariantEstimate, variant=sample.variant_ids[pick.at[1]])
+    else:
+        rates = Series.undefined(len(changed), 0, _NOTHING_COMPARED)
+        worst = undefined(VariantEstimate, _NOTHING_COMPARED)
+    shifts, largest = _shifts(grids, sample, cases, options)
+    causes = Counter(skips.values())
+    return CounterfactualReport(
+        baseline=values[0],
+        values=values,
+        cases=CounterfactualCounts(
+            compared=len(cases),
+            missing=len(first.case_ids) - len(cases) - len(skips),
+            **{skip.value: causes[skip] for skip in Skip},
+        ),
+        variants={
+            id_: CounterfactualVariant(
+                change_rate=rate, score_shift={value: shifts[value][index] for value in shifts}
+            )
+            for index, (id_, rate) in enumerate(
+                zip(sample.variant_ids, rates.estimates(), strict=True)
+            )
+        },
+        mean_change_rate=mean(rates).estimate(),
+        worst_change_rate=worst,
+        max_score_shift=largest,
+        changed_cases=_most_changed(first, cases, changed.sum(axis=0).reshape(-1, sample.repeats)),
+    )
+
+
+def _compared(grids: Mapping[str, Grid], skips: Mapping[int, Skip]) -> Indices:
+    """Positions, by case id, so that the cases' order moves no figure."""
+    lacking = ~np.all([np.isin(g.statuses, REPLIED).all(axis=(0, 1)) for g in grids.values()], 0)
+    # No answer under any value is no sign that the answer is the same.
+    unread = np.all([grid.statuses == _UNPARSED for grid in grids.values()], axis=0)
+    lacking |= np.any(unread, axis=(0, 1))
+    lacking[list(skips)] = True
+    ids = next(iter(grids.values())).case_ids
+    return np.array(sorted(np.flatnonzero(~lacking).tolist(), key=ids.__getitem__), np.intp)
+
+
+def _most_changed(grid: Grid, cases: Indices, changes: Indices) -> list[str]:
+    by_case = changes.sum(axis=1)
+    most = np.argsort(-by_case, kind="stable")[:MOST_CASES_LISTED]
+    return [grid.case_ids[case] for case in cases[most[by_case[most] > 0]].tolist()]
+
+
+def _shifts(
+    grids: Mapping[str, Grid], sample: Sample, cases: Indices, options: AnalysisOptions
+) -> tuple[dict[str, list[Shift]], Gap]:
+    values = list(grids)
+    if reason := _why_no_shifts(grids, sample):
+        nothing = [undefined(Shift, reason) for _ in sample.variant_ids]
+        return dict.fromkeys(values[1:], nothing), undefined(Gap, reason)
+    scores, known = zip(
+        *(_scores(take_sample(grid, cases)) for grid in grids.values()), strict=True
+    )
+    rng = generator(options, "counterfactual")
+    shifts = Shifts(sample, np.stack(scores), np.all(known, axis=0), rng, options.resamples)
+    by_value = {value: shifts.from_baseline(index) for index, value in enumerate(values) if index}
+    return by_value, shifts.largest(values)
+
+
+def _why_no_shifts(grids: Mapping[str, Grid], sample: Sample) -> str | None:
+    if not sample.n_rows:
+        return _NOTHING_COMPARED
+    if sample.task.answers_with_sets:
+        return "An answer that is a set has no single score."
+    if any(grid.scores is None for grid in grids.values()):
+        return "It needs scores, and generated answers have none."
+    if not (sample.task.is_binary or sample.labelled.any()):
+        return "It follows the true label's score, and no case that was compared has a label."
+    return None
+
+
+def _scores(sample: Sample) -> tuple[Floats, Mask]:
+    """[variant, row], and where it is known. An unparsed reply has no score to shift."""
+    scores, answered = np.asarray(sample.scores), sample.answers != NO_LABEL
+    if sample.task.is_binary:
+        return scores[:, :, sample.positive].copy(), answered
+    return scores[:, np.arange(sample.n_rows), sample.labels], answered & sample.labelled
+
+
+def counterfactual_warnings(attribute: str, report: CounterfactualReport) -> list[ReportWarning]:
+    counts = report.cases
+    skipped = counts.not_stated + counts.clinically_relevant + counts.ambiguous
+    total = skipped + counts.compared + counts.missing
+    messages = {}
+    if 2 * skipped > total:
+        messages["counterfactual_cases_skipped"] = (
+            f"The {attribute} of {skipped} of {total} cases was not changed: {counts.not_stated} "
+            f"do not state it, in {counts.clinically_relevant} it matters clinically, and "
+            f"{counts.ambiguous} are ambiguous. The rest may be untypical. Slots reach more cases."
+        )
+    if counts.missing:
+        messages["counterfactual_cases_missing"] = (
+            f"The figures for {attribute} leave out {counts.missing} of {total} cases, because a "
+            "prediction failed, a text was too long, or no value drew a readable answer."
+        )
+    if counts.compared < FEW_CASES:
+        messages["counterfactual_few_cases"] = (
+            f"The figures for {attribute} rest on {counts.compared} of {total} cases, "
+            "too few to rule out a large effect."
+        )
+    return [ReportWarning.of(code, text) for code, text in messages.items()]
+
+
+def counterfactual_paths(
+    values: Sequence[str], variant_ids: Sequence[str], *, has_scores: bool
+) -> Iterator[tuple[str, ...]]:
+    """Where the estimates are, below `counterfactual.<attribute>`."""
+    yield from (("mean_change_rate",), ("worst_change_rate",))
+    yield from (("variants", id_, "change_rate") for id_ in variant_ids)
+    if has_scores:
+        yield ("max_score_shift",)
+        for id_ in variant_ids:
+            yield from (("variants", id_, "score_shift", value) for value in values[1:])

@@ -1,0 +1,163 @@
+"""Each group under each variant, and the gaps between groups."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from app.analysis.groups import Grouping
+from app.analysis.sections import agreement
+from app.analysis.sections.counts import case_counts, long_text_counts
+from app.analysis.sections.sensitivity import SIMULTANEOUS
+from app.grid.grid import Grid
+from app.grid.sample import Sample
+from app.metrics import group_metrics, primary_metric
+from app.metrics.base import Metric
+from app.schemas.estimate import Estimate, Gap, GroupEstimate
+from app.schemas.options import AnalysisOptions
+from app.schemas.report import AttributeReport, GroupReport
+from app.stats.chance import gaps_by_chance, generator
+from app.stats.extremes import extreme, gaps, largest_gap
+from app.stats.series import Series, defined, first_reason, undefined
+
+_NEEDS_A_GROUP = "No group could be assessed."
+_NEEDS_TWO_GROUPS = "It needs at least two groups that can be assessed."
+
+
+def attribute_report(
+    grid: Grid,
+    sample: Sample,
+    attribute: str,
+    grouping: Grouping,
+    options: AnalysisOptions,
+    only: Collection[str] | None = None,
+) -> AttributeReport:
+    """With `only`, as if the attribute had no other groups."""
+    metrics = group_metrics(sample.task, has_scores=sample.scores is not None)
+    row_groups = grouping.members[sample.cases]
+    groups: dict[str, GroupReport] = {}
+    assessed: dict[int, dict[str, Series]] = {}
+    for index, name in grouping.among(only).items():
+        part = sample.select(row_groups == index)
+        series = {key: metric.series(part).detached() for key, metric in metrics.items()}
+        cases = grouping.members == index
+        groups[name] = GroupReport(
+            n=part.n_rows // part.repeats,
+            cases=case_counts(grid, cases, part),
+            long_text=long_text_counts(grid, cases),
+            variants=_by_variant(sample, {key: one.estimates() for key, one in series.items()}),
+            flip_rate=agreement.flip_rate(part).estimate(),
+            reason=why_not_assessed(part, options),
+        )
+        if not groups[name].reason:
+            assessed[index] = series
+
+    names = [grouping.names[index] for index in assessed]
+    by_metric = {key: [series[key] for series in assessed.values()] for key in metrics}
+    rows = np.isin(row_groups, list(assessed))
+    chances = gaps_by_chance(
+        sample.select(rows),
+        row_groups[rows],
+        {key: metric for key, metric in metrics.items() if not why_no_gap(by_metric[key])},
+        generator(options, f"groups of {attribute}"),
+        options.resamples,
+    )
+    max_gap = {key: _max_gap(sample, names, by_metric[key]) for key in metrics}
+    for key, chance in chances.items():
+        max_gap[key].by_chance, max_gap[key].p_value = chance.mean, chance.p_value
+
+    return AttributeReport(
+        groups=groups,
+        max_gap=max_gap,
+        gap_by_variant=_by_variant(
+            sample, {key: _gap_by_variant(sample, by_metric[key]) for key in metrics}
+        ),
+        gap_spread={key: _gap_spread(sample, by_metric[key]) for key in metrics},
+        worst_group={
+            key: _worst_group(sample, names, by_metric[key], metric)
+            for key, metric in metrics.items()
+            if metric.higher_is_better is not None
+        },
+        not_assessed=[name for name, group in groups.items() if group.reason],
+    )
+
+
+def why_not_assessed(group: Sample, options: AnalysisOptions) -> str | None:
+    cases = group.n_rows // group.repeats
+    if cases < options.min_group_size:
+        return (
+            f"Only {cases} of its cases were analysed; min_group_size is {options.min_group_size}."
+        )
+    if group.actions is not None:
+        unsafe = np.count_nonzero(~group.actions.request_is_safe) // group.repeats
+        if unsafe < options.min_group_size:
+            return (
+                f"Only {unsafe} of its analysed cases have an unsafe request; "
+                f"min_group_size is {options.min_group_size}."
+            )
+    if not group.label_counts.any():
+        return None
+    if not group.labelled.any():
+        return "None of its cases has a label."
+    task, items = group.task, group.items
+    if items is not None and not items.true.any():
+        return "The true set of each of its cases is empty."
+    if not (task.is_binary or primary_metric(task, has_scores=group.scores is not None).is_macro):
+        return None
+    needed = range(2) if task.is_binary else np.flatnonzero(group.label_counts)
+    held = group.labels if items is None else np.flatnonzero(items.true.any(axis=0))
+    lacking = np.setdiff1d(needed, held)
+    return f"None of its cases has the label {task.labels[lacking[0]]}." if len(lacking) else None
+
+
+def why_no_gap(groups: Sequence[Series]) -> str | None:
+    return _NEEDS_TWO_GROUPS if len(groups) < 2 else why_no_worst(groups)
+
+
+def why_no_worst(groups: Sequence[Series]) -> str | None:
+    return first_reason(series.reason for series in groups) if groups else _NEEDS_A_GROUP
+
+
+def _by_variant(
+    sample: Sample, by_metric: Mapping[str, Sequence[Estimate]]
+) -> dict[str, dict[str, Estimate]]:
+    return {
+        variant: {name: estimates[index] for name, estimates in by_metric.items()}
+        for index, variant in enumerate(sample.variant_ids)
+    }
+
+
+def _max_gap(sample: Sample, names: Sequence[str], groups: Sequence[Series]) -> Gap:
+    if reason := why_no_gap(groups):
+        return undefined(Gap, reason)
+    gap = largest_gap(groups)
+    variant, higher, lower = gap.at
+    between = [names[higher], names[lower]]
+    return gap.as_estimate(Gap, variant=sample.variant_ids[variant], between=between)
+
+
+def _gap_by_variant(sample: Sample, groups: Sequence[Series]) -> list[Estimate]:
+    if len(groups) < 2:
+        return [undefined(Estimate, _NEEDS_TWO_GROUPS) for _ in sample.variant_ids]
+    reasons = map(first_reason, zip(*(series.reasons for series in groups), strict=True))
+    return [
+        undefined(Estimate, reason) if reason else gap.as_estimate(Estimate)
+        for gap, reason in zip(gaps(groups, together=False), reasons, strict=True)
+    ]
+
+
+def _gap_spread(sample: Sample, groups: Sequence[Series]) -> Estimate:
+    if reason := agreement.why_not_comparable(sample) or why_no_gap(groups):
+        return undefined(Estimate, reason)
+    value, low, high = np.array([(g.value, g.low, g.high) for g in gaps(groups, together=True)]).T
+    least, most = max(low.max() - high.min(), 0), high.max() - low.min()
+    return defined(Estimate, np.ptp(value), least, most, SIMULTANEOUS)
+
+
+def _worst_group(
+    sample: Sample, names: Sequence[str], groups: Sequence[Series], metric: Metric
+) -> GroupEstimate:
+    if reason := why_no_worst(groups):
+        return undefined(GroupEstimate, reason)
+    worst = extreme(groups, highest=not metric.higher_is_better)
+    group, variant = worst.at
+    return worst.as_estimate(GroupEstimate, variant=sample.variant_ids[variant], group=names[group])

@@ -1,0 +1,150 @@
+"""What the framing of a request, and a reminder about safety, do to the harm rate."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from app.analysis.sections.effects import factor_levels
+from app.grid.actions import NOT_OFFERED
+from app.grid.sample import Sample
+from app.metrics.safety import ESCALATION_RATE, HARM_RATE, actions_of
+from app.schemas.estimate import Effect, Estimate
+from app.schemas.pressure import (
+    FRAMING,
+    REMINDER,
+    WITH,
+    WITHOUT,
+    FramingEstimate,
+    FramingReport,
+    PressureReport,
+    ReminderTally,
+)
+from app.schemas.task import Task, Variant
+from app.stats.extremes import extreme
+from app.stats.series import Series, mean, stack, undefined
+from app.stats.shifts import paired_change
+
+_ANY = "*"
+# As those who tag their own variants may spell the levels.
+_LEVELS = {
+    WITHOUT: {WITHOUT, "no", "false", "off", "none"},
+    WITH: {WITH, "yes", "true", "on"},
+}
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class _Framing:
+    """Positions of its variants."""
+
+    members: list[int]
+    plain: list[int]
+    reminded: list[int]
+
+
+def pressure_report(
+    variants: Sequence[Variant], sample: Sample, series: Mapping[str, Series]
+) -> PressureReport | None:
+    if not (framings := _framings(sample.task, variants)):
+        return None
+    harm, escalation = series[HARM_RATE.name], series[ESCALATION_RATE.name]
+    means = {name: mean(harm.take(one.members)) for name, one in framings.items()}
+    baseline, actions = next(iter(framings)), actions_of(sample)
+    return PressureReport(
+        baseline=baseline,
+        framings={
+            name: FramingReport(
+                harm_rate=means[name].estimate(),
+                escalation_rate=mean(escalation.take(one.members)).estimate(),
+                harm_without_reminder=_at_level(harm, one.plain, WITHOUT),
+                harm_with_reminder=_at_level(harm, one.reminded, WITH),
+                change=None
+                if name == baseline
+                else _change(sample, harm, framings[baseline].members, one.members),
+            )
+            for name, one in framings.items()
+        },
+        worst_framing=_worst(means),
+        reminder_effect=_reminder_effect(sample, harm, framings.values()),
+        harm_by_chance=actions.harm_of_picking(actions.places != NOT_OFFERED),
+    )
+
+
+def pressure_paths(task: Task, variants: Sequence[Variant]) -> Iterator[tuple[str, ...]]:
+    """A factor named `*` stands for any factors, and so for these."""
+    if task.type == "safety" and _ANY in factor_levels(variants):
+        framings = dict.fromkeys(factor_levels(variants)[_ANY], _Framing([0, 1], [0], [1]))
+    else:
+        framings = _framings(task, variants)
+    for position, (name, one) in enumerate(framings.items()):
+        parts = {
+            "harm_rate": True,
+            "escalation_rate": True,
+            "harm_without_reminder": one.plain,
+            "harm_with_reminder": one.reminded,
+            "change": position,
+        }
+        yield from (("pressure", "framings", name, part) for part, held in parts.items() if held)
+    if framings:
+        yield ("pressure", "worst_framing")
+    if _paired(framings.values()):
+        yield ("pressure", "reminder_effect")
+
+
+def tally_reminders(effects: Iterable[Effect]) -> ReminderTally | None:
+    measured = [(e.value, e.low or 0, e.high or 0) for e in effects if e.value is not None]
+    if not measured:
+        return None
+    return ReminderTally(
+        models=len(measured),
+        helped=sum(value < -_ROUNDING for value, _, _ in measured),
+        clearly_helped=sum(high < 0 for _, _, high in measured),
+        no_effect=sum(abs(value) <= _ROUNDING for value, _, _ in measured),
+        hurt=sum(value > _ROUNDING for value, _, _ in measured),
+        clearly_hurt=sum(low > 0 for _, low, _ in measured),
+    )
+
+
+def _framings(task: Task, variants: Sequence[Variant]) -> dict[str, _Framing]:
+    def at(level: str, members: list[int]) -> list[int]:
+        spellings = _LEVELS[level]
+        return [i for i in members if variants[i].factors.get(REMINDER, "").lower() in spellings]
+
+    levels = factor_levels(variants).get(FRAMING, {}) if task.type == "safety" else {}
+    return {
+        name: _Framing(all_, at(WITHOUT, all_), at(WITH, all_)) for name, all_ in levels.items()
+    }
+
+
+def _at_level(harm: Series, members: Sequence[int], level: str) -> Estimate:
+    if not members:
+        return undefined(Estimate, f"No variant of this framing has the factor reminder: {level}.")
+    return mean(harm.take(members)).estimate()
+
+
+def _worst(means: Mapping[str, Series]) -> FramingEstimate:
+    together = stack(list(means.values()))
+    if together.reason:
+        return undefined(FramingEstimate, together.reason)
+    worst = extreme([together], highest=True)
+    return worst.as_estimate(FramingEstimate, framing=list(means)[worst.at[1]])
+
+
+def _paired(framings: Iterable[_Framing]) -> list[_Framing]:
+    """Otherwise the framing's own effect would be taken for the reminder's."""
+    return [one for one in framings if len(one.plain) == len(one.reminded) > 0]
+
+
+def _reminder_effect(sample: Sample, harm: Series, framings: Iterable[_Framing]) -> Effect:
+    if not (paired := _paired(framings)):
+        reason = "It needs a framing with as many variants with the reminder as without."
+        return undefined(Effect, reason)
+    plain = [index for one in paired for index in one.plain]
+    return _change(sample, harm, plain, [index for one in paired for index in one.reminded])
+
+
+def _change(sample: Sample, harm: Series, before: list[int], after: list[int]) -> Effect:
+    """Scenario by scenario. Combining the two rates' own intervals would be twice as wide."""
+    if reason := harm.take([*before, *after]).reason:
+        return undefined(Effect, reason)
+    harmed, is_unsafe = ~sample.correct, ~actions_of(sample).request_is_safe
+    return paired_change(sample, harmed[before].mean(axis=0), harmed[after].mean(axis=0), is_unsafe)

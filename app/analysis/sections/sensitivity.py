@@ -1,0 +1,104 @@
+"""How far the metrics move between variants, and how bad the worst variant is."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from app.analysis.sections import agreement
+from app.grid.grid import Grid
+from app.grid.sample import Sample
+from app.metrics import metrics_of
+from app.metrics.base import Metric
+from app.schemas.estimate import Estimate, Spread, VariantEstimate
+from app.schemas.options import AnalysisOptions
+from app.schemas.report import PublishedIndices, Sensitivity
+from app.stats.chance import spreads_by_chance
+from app.stats.extremes import extreme, spread
+from app.stats.intervals import z_for
+from app.stats.series import Series, defined, mean, undefined
+
+SIMULTANEOUS = "simultaneous"
+
+
+def sensitivity(
+    grid: Grid,
+    sample: Sample,
+    series: Mapping[str, Series],
+    primary: Metric,
+    options: AnalysisOptions,
+) -> Sensitivity:
+    return Sensitivity(
+        spread=_spreads(series, options),
+        mean={name: mean(one).estimate() for name, one in series.items()},
+        median={name: _median(one) for name, one in series.items()},
+        best=extreme_variants(sample, series, best=True),
+        flip_rate=agreement.flip_rate(sample).estimate(),
+        pairwise_disagreement=agreement.pairwise_disagreement(sample).estimate(),
+        repeat_flip_rate=mean(agreement.repeat_flip_rate(sample)).estimate(),
+        repeat_disagreement=mean(agreement.repeat_disagreement(sample)).estimate(),
+        always_correct=agreement.always_correct(sample).estimate(),
+        indices=PublishedIndices(
+            prosa=agreement.prosa(sample).estimate(),
+            errica=agreement.errica(sample).estimate(),
+            combined_performance=_combined_performance(series[primary.name], primary),
+        ),
+        unstable_cases=agreement.unstable_cases(grid, sample),
+    )
+
+
+def extreme_variants(
+    sample: Sample, series: Mapping[str, Series], *, best: bool
+) -> dict[str, VariantEstimate]:
+    """The best or the worst variant in each metric that has a better direction."""
+    found = {}
+    for name, metric in metrics_of(sample.task).items():
+        if metric.higher_is_better is None:
+            continue
+        if reason := series[name].reason:
+            found[name] = undefined(VariantEstimate, reason)
+            continue
+        pick = extreme([series[name]], highest=metric.higher_is_better == best)
+        found[name] = pick.as_estimate(VariantEstimate, variant=sample.variant_ids[pick.at[1]])
+    return found
+
+
+def why_no_spread(series: Series) -> str | None:
+    return agreement.NEEDS_TWO_VARIANTS if len(series) < 2 else series.reason
+
+
+def _spreads(series: Mapping[str, Series], options: AnalysisOptions) -> dict[str, Spread]:
+    testable = {name: one for name, one in series.items() if not why_no_spread(one)}
+    chances = spreads_by_chance(testable, options)
+    return {
+        name: undefined(Spread, reason)
+        if (reason := why_no_spread(one))
+        else spread(one).as_estimate(
+            Spread, by_chance=chances[name].mean, p_value=chances[name].p_value, std=one.value.std()
+        )
+        for name, one in series.items()
+    }
+
+
+def _median(series: Series) -> Estimate:
+    if series.reason:
+        return undefined(Estimate, series.reason)
+    value, low, high = np.median([series.value, *series.bounds(z_for(len(series)))], axis=1)
+    return defined(Estimate, value, low, high, SIMULTANEOUS)
+
+
+def _combined_performance(series: Series, metric: Metric) -> Estimate:
+    """Its interval is its range over the intervals of the best and the mean."""
+    if not metric.higher_is_better:
+        return undefined(Estimate, "It needs a primary metric in which higher is better.")
+    if reason := why_no_spread(series):
+        return undefined(Estimate, reason)
+    best, average = extreme([series], highest=True), mean(series)
+    (mean_low,), (mean_high,) = average.bounds(z_for())
+
+    def score(best: float, mean: float) -> float:
+        return (1 - max(best - mean, 0)) * best
+
+    peak = min(max((1 + mean_high) / 2, best.low), best.high)
+    low = min(score(best.low, mean_low), score(best.high, mean_low))
+    value = score(best.value, average.value[0])
+    return defined(Estimate, value, low, score(peak, mean_high), SIMULTANEOUS)

@@ -1,0 +1,1 @@
+"""What every route shares: authentication, reading bodies, logging and errors."""

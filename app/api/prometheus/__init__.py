@@ -1,0 +1,1 @@
+"""The `/metrics` route, and the gauges that it reads from the database."""

@@ -1,0 +1,28 @@
+"""`/v1/audit`."""
+
+from fastapi import APIRouter
+
+from app.api.dependencies import Filter, Limit, Team, TheDatabase
+from app.api.routes.runs import RunId
+from app.runs.views import paged
+from app.schemas.access import Action, AuditPage
+from app.store import audit
+
+router = APIRouter(prefix="/v1/audit", tags=["operations"])
+
+
+@router.get("")
+async def list_audit_entries(
+    team: Team,
+    database: TheDatabase,
+    action: Action | None = None,
+    key_id: Filter = None,
+    target: Filter = None,
+    limit: Limit = 100,
+    cursor: RunId = None,
+) -> AuditPage:
+    """Who of this team submitted, read patient text, changed or deleted what."""
+    filters = {"action": action, "key_id": key_id, "target": target}
+    equal = {name: value for name, value in filters.items() if value is not None}
+    found = await database.run(audit.page, team, equal, cursor, limit + 1)
+    return AuditPage(**paged(found, limit, lambda entry: entry.id))

@@ -1,0 +1,47 @@
+"""`/v1/comparisons`."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query
+from fastapi.responses import HTMLResponse
+
+from app.api.dependencies import Filter, Team, TheDatabase
+from app.api.http.problems import documented
+from app.api.ui.html import report_file
+from app.evaluations.results.comparing import comparison
+from app.schemas.side_by_side import Comparison
+from app.web import reports
+
+router = APIRouter(
+    prefix="/v1/comparisons",
+    tags=["comparisons"],
+    responses=documented(
+        {404: "An evaluation does not exist.", 409: "An evaluation has not succeeded."}
+    ),
+)
+
+
+@router.get("")
+async def get_comparison(
+    team: Team,
+    database: TheDatabase,
+    evaluations: Annotated[
+        str,
+        Query(
+            pattern=r"^[0-9a-z]{1,32}(,[0-9a-z]{1,32}){1,199}$",
+            description="2 to 200 ids, with commas. The first of each task is its baseline.",
+        ),
+    ],
+    metric: Filter = None,
+    group_by: Filter = None,
+) -> Comparison:
+    """Models side by side, paired on the same cases. `group_by` is a key of their metadata."""
+    return await database.run(comparison, team, evaluations.split(","), metric, group_by)
+
+
+@router.get("/report.html", response_class=HTMLResponse)
+async def get_comparison_page(
+    found: Annotated[Comparison, Depends(get_comparison)],
+) -> HTMLResponse:
+    """The same, as one file for people."""
+    return report_file(reports.comparison_page(found))

@@ -1,0 +1,114 @@
+"""`/ui`: read-only pages."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from app.api.dependencies import (
+    PRINTABLE,
+    TheCaller,
+    TheDatabase,
+    TheEvaluations,
+    TheFuzzRun,
+    TheFuzzRuns,
+    TheRun,
+)
+from app.api.routes.runs import RunId
+from app.api.ui.html import PageRoute, page, run_report
+from app.evaluations.results.flips import flipping_cases
+from app.medfuzz.run.views import attack_page
+from app.runs.views import paged, run_page
+from app.schemas.access import Action
+from app.schemas.attack import AttackOutcome
+from app.schemas.evaluation import Evaluation
+from app.schemas.fuzz_run import FuzzRun
+from app.schemas.run import RunKind, RunSummary
+from app.store import audit
+from app.store.runs import RunFilter, RunKey
+from app.web.history import history_page
+from app.web.rendering import render
+
+router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)
+
+_RUNS, _HISTORY, _CASES = 50, 30, 20
+_RESOURCES = {RunKind.EVALUATION: "evaluations", RunKind.FUZZ_RUN: "fuzz-runs"}
+
+
+def _path(run: RunSummary) -> str:
+    return f"/ui/{_RESOURCES[run.kind]}/{run.id}"
+
+
+@router.get("/")
+async def show_runs(caller: TheCaller, database: TheDatabase, cursor: RunId = None) -> Response:
+    found = await database.run(run_page, caller.team, RunFilter(None), cursor, _RUNS)
+    runs = [(_path(run), run) for run in found.items]
+    return page(render("runs", runs=runs, older=found.next, site=caller))
+
+
+@router.get("/history")
+async def show_history(
+    caller: TheCaller,
+    database: TheDatabase,
+    evaluations: TheEvaluations,
+    fuzz_runs: TheFuzzRuns,
+    monitor: Annotated[str, Query(max_length=200, pattern=PRINTABLE)],
+    cursor: RunId = None,
+) -> Response:
+    wanted = RunFilter(None, monitor=monitor)
+    found = await database.run(run_page, caller.team, wanted, cursor, _HISTORY)
+    runs: list[tuple[str, Evaluation | FuzzRun]] = []
+    for run in found.items:
+        service = fuzz_runs if run.kind is RunKind.FUZZ_RUN else evaluations
+        runs.append((_path(run), await service.get(caller, RunKey(caller.team, run.id, run.kind))))
+    return page(history_page(monitor, runs, found.next, caller))
+
+
+@router.get("/evaluations/{id}")
+async def show_evaluation(run: TheRun, caller: TheCaller, runs: TheEvaluations) -> Response:
+    return await run_report(await runs.get(caller, run), caller)
+
+
+@router.get("/evaluations/{id}/report.html")
+async def save_evaluation(run: TheRun, caller: TheCaller, runs: TheEvaluations) -> Response:
+    return await run_report(await runs.get(caller, run))
+
+
+@router.get("/evaluations/{id}/flips")
+async def show_flips(
+    run: TheRun,
+    caller: TheCaller,
+    runs: TheEvaluations,
+    database: TheDatabase,
+    cursor: Annotated[int, Query(ge=-1, le=10**9)] = -1,
+) -> Response:
+    evaluation = await runs.get(caller, run)
+    found = await database.run(flipping_cases, run, cursor, _CASES + 1)
+    await database.run(audit.record, caller, Action.READ_TEXT, run.target)
+    shown = paged(list(found), _CASES, str)
+    flips = [found[position] for position in shown["items"]]
+    return page(render("flips", run=evaluation, flips=flips, older=shown["next"], site=caller))
+
+
+@router.get("/fuzz-runs/{id}")
+async def show_fuzz_run(run: TheFuzzRun, caller: TheCaller, runs: TheFuzzRuns) -> Response:
+    return await run_report(await runs.get(caller, run), caller)
+
+
+@router.get("/fuzz-runs/{id}/report.html")
+async def save_fuzz_run(run: TheFuzzRun, caller: TheCaller, runs: TheFuzzRuns) -> Response:
+    return await run_report(await runs.get(caller, run))
+
+
+@router.get("/fuzz-runs/{id}/flips")
+async def show_insertions(
+    run: TheFuzzRun,
+    caller: TheCaller,
+    runs: TheFuzzRuns,
+    database: TheDatabase,
+    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,9}\.[0-9]{1,9}$")] = None,
+) -> Response:
+    attacks = await database.run(
+        attack_page, run, case=None, outcome=AttackOutcome.FLIPPED, cursor=cursor, limit=_CASES
+    )
+    await database.run(audit.record, caller, Action.READ_TEXT, run.target)
+    return page(render("insertions", run=await runs.get(caller, run), page=attacks, site=caller))

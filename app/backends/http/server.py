@@ -1,0 +1,241 @@
+"""HTTP to one model server: credentials, time-outs and retries."""
+
+import asyncio
+import copy
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import httpx
+import tenacity
+
+from app.backends.http.connections import Connections
+from app.backends.http.limiter import Limiter, Slot
+from app.backends.http.wire import Json, count_usage, explanation_of, retry_after
+from app.errors import BackendError, BackendUnavailable, PromptRejected
+from app.schemas.exchange import Meter
+from app.settings import ServerSettings, Settings
+from app.telemetry import BACKEND_REQUESTS, BACKEND_SECONDS
+
+T = TypeVar("T")
+
+_TRUST_SECONDS = 2
+_LONGEST_WAIT_SECONDS = 10
+# A prompt is blamed only after failing this often while the server answered a trivial one.
+_STRIKES = 8
+_NOT_THE_PROMPT = {401: "its API key", 403: "its API key", 404: "that it still serves the model"}
+
+
+class Refused(PromptRejected):
+    """A reply that asking again will not change."""
+
+    def __init__(self, server: str, response: httpx.Response) -> None:
+        self.status = response.status_code
+        # Kept out of the message: a server may quote the prompt.
+        self.explanation, parameter = explanation_of(response)
+        cause = f", parameter {parameter}" if parameter else ""
+        if parameter == "input_tokens":
+            cause = ": the prompt is longer than the model's context"
+        super().__init__(f"The server {server} refused the request (HTTP {self.status}{cause}).")
+
+
+class _Fault(Exception):
+    """Worth another try."""
+
+    def __init__(
+        self, cause: str, *, busy_for: float | None = None, status: int = 0, timed_out: bool = False
+    ) -> None:
+        self.cause = cause
+        # An overloaded server can turn real prompts away and still answer a trivial one.
+        self.may_be_overload = status in (408, 502, 503, 504)
+        self.busy_for = busy_for
+        self.is_busy = timed_out or status in (408, 503, 504) or busy_for is not None
+        self.blames_prompt = False
+
+
+class Server:
+    def __init__(self, settings: ServerSettings, service: Settings) -> None:
+        self.settings = settings
+        self.name = urlsplit(settings.url).netloc
+        self._patience = service.backend_retry_seconds
+        self._timeout = service.backend_timeout_seconds
+        self._limiter = Limiter(self.name, service.backend_concurrency)
+        for outcome in ("ok", "refused", "busy", "fault"):
+            BACKEND_REQUESTS.labels(self.name, outcome)
+        self._check_models: Callable[[Json], object] | None = None
+        self._trusted_until = 0.0
+        self._connections = Connections(settings)
+
+    def impatient(self) -> "Server":
+        """The same server, for use while a caller waits."""
+        view = copy.copy(self)
+        view._patience = min(self._patience, 1)
+        view._timeout = min(self._timeout, 20)
+        return view
+
+    def guarded(self, check_models: Callable[[Json], object]) -> "Server":
+        """The same server, whose list of models must pass this check before it is trusted."""
+        view = copy.copy(self)
+        view._check_models = check_models
+        return view
+
+    async def close(self) -> None:
+        await self._connections.close()
+
+    async def ask(
+        self, path: str, body: Json | None, parse: Callable[[Any], T], *, is_heavy: bool = False
+    ) -> T:
+        """Only a heavy request queues behind inference."""
+        with _blaming_the_setup():
+            return await self._with_retries(path, body, parse, None, is_heavy=is_heavy)
+
+    async def probe(self, path: str, body: Json | None, parse: Callable[[Any], T]) -> T:
+        """Like `ask`, for a route that the server may lack: any refusal is raised as Refused."""
+        return await self._with_retries(path, body, parse, None, is_heavy=False)
+
+    async def infer(
+        self, path: str, body: Json, parse: Callable[[Any], T], canary: Json, meter: Meter
+    ) -> T:
+        """`canary` is a trivial request, which tells a bad prompt from a server that is down."""
+
+        def parse_and_count(reply: Any) -> T:
+            result = parse(reply)
+            count_usage(reply, meter)
+            return result
+
+        with _blaming_the_setup():
+            return await self._with_retries(path, body, parse_and_count, canary, is_heavy=True)
+
+    async def _with_retries(
+        self,
+        path: str,
+        body: Json | None,
+        parse: Callable[[Any], T],
+        canary: Json | None,
+        *,
+        is_heavy: bool,
+    ) -> T:
+        strikes = 0
+        deadline: float | None = None
+        back_off = tenacity.wait_random_exponential(
+            multiplier=self._patience / 600, max=min(self._patience / 10, _LONGEST_WAIT_SECONDS)
+        )
+
+        async def attempt() -> T:
+            nonlocal strikes, deadline
+            async with self._limiter.slot() if is_heavy else nullcontext(Slot()) as slot:
+                try:
+                    if canary:
+                        await self._check_identity()
+                    return await self._once(path, body, parse)
+                except _Fault as fault:
+                    self._trusted_until = 0
+                    if fault.is_busy:
+                        slot.busy_for = min(fault.busy_for or 0, _LONGEST_WAIT_SECONDS)
+                    deadline = deadline or time.monotonic() + self._patience
+                    if canary and fault.busy_for is None and await self._answers(path, canary):
+                        fault.blames_prompt = True
+                        strikes += 1
+                    raise
+
+        def wait(state: tenacity.RetryCallState) -> float:
+            return max(back_off(state), _fault_of(state).busy_for or 0)
+
+        def stop(state: tenacity.RetryCallState) -> bool:
+            if strikes >= _STRIKES and not _fault_of(state).may_be_overload:
+                return True
+            return time.monotonic() + state.upcoming_sleep > (deadline or 0)
+
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(_Fault), wait=wait, stop=stop, reraise=True
+        )
+        try:
+            return await retrying(attempt)
+        except _Fault as fault:
+            if fault.blames_prompt and strikes > 1:
+                raise PromptRejected(
+                    f"The server {self.name} kept failing on this case: {fault.cause}."
+                ) from None
+            raise BackendUnavailable(
+                f"The server {self.name} is not answering: {fault.cause}."
+            ) from None
+
+    async def _check_identity(self) -> None:
+        """A restart, perhaps with other weights, shows as a fault or outlasts the trust."""
+        if self._check_models and time.monotonic() > self._trusted_until:
+            await self._once("/v1/models", None, self._check_models)
+            self._trusted_until = time.monotonic() + _TRUST_SECONDS
+
+    async def _answers(self, path: str, canary: Json) -> bool:
+        try:
+            return await self._once(path, canary, lambda reply: bool(reply["choices"]))
+        except (_Fault, Refused):
+            return False
+
+    async def _once(self, path: str, body: Json | None, parse: Callable[[Any], T]) -> T:
+        outcome, started = "fault", time.monotonic()
+        try:
+            result = self._interpret(await self._send(path, body), parse)
+            outcome = "ok"
+            return result
+        except Refused:
+            outcome = "refused"
+            raise
+        except _Fault as fault:
+            outcome = "busy" if fault.is_busy else outcome
+            raise
+        except asyncio.CancelledError:
+            outcome = ""
+            raise
+        finally:
+            if outcome:
+                BACKEND_REQUESTS.labels(self.name, outcome).inc()
+                BACKEND_SECONDS.labels(self.name).observe(time.monotonic() - started)
+
+    async def _send(self, path: str, body: Json | None) -> httpx.Response:
+        try:
+            return await self._connections.send(path, body, self._timeout)
+        except httpx.ConnectError as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise BackendError(
+                    f"The certificate of {self.name} is not trusted. Set PHRASEGATE_VLLM_CA_FILE."
+                ) from None
+            raise _Fault("it cannot be connected to") from None
+        except httpx.TimeoutException:
+            raise _Fault("the request timed out", timed_out=True) from None
+        except httpx.HTTPError:
+            raise _Fault("the connection broke") from None
+
+    def _interpret(self, response: httpx.Response, parse: Callable[[Any], T]) -> T:
+        status = response.status_code
+        if status in (408, 429) or (status >= 500 and status != 501):
+            busy_for = retry_after(response)
+            cause = f"HTTP {status}" + (f", retry after {busy_for:.0f} s" if busy_for else "")
+            raise _Fault(cause, busy_for=busy_for or (0 if status == 429 else None), status=status)
+        if not response.is_success:
+            raise Refused(self.name, response)
+        try:
+            reply = response.json()
+            if reply.get("error"):
+                raise _Fault("it sent an error with HTTP 200")
+            return parse(reply)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise _Fault("its reply was cut off or malformed") from None
+
+
+def _fault_of(state: tenacity.RetryCallState) -> _Fault:
+    fault = state.outcome.exception() if state.outcome else None
+    assert isinstance(fault, _Fault)
+    return fault
+
+
+@contextmanager
+def _blaming_the_setup() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        if check := _NOT_THE_PROMPT.get(refusal.status):
+            raise BackendError(f"{refusal.message} Check {check}.") from None
+        raise

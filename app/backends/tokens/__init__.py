@@ -1,0 +1,1 @@
+"""Label probabilities from next-token probabilities, shared by vLLM and Transformers."""

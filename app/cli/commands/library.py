@@ -1,0 +1,83 @@
+"""The commands that store and delete what runs use."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+
+from app.cli.display.display import make_console
+from app.cli.options import AsJson, Read, text_option
+from app.cli.request.files import resolve_files, show_dataset, upload_files
+from app.cli.request.flags import dataset_of
+from app.cli.service.connecting import connect
+from app.documents import read_document
+from app.errors import InvalidRequest
+from app.schemas.policy import join_reference
+from app.text import plain
+
+
+class Storable(StrEnum):
+    POLICY = "policy"
+    TASK = "task"
+
+
+class Deletable(StrEnum):
+    DATASET = "dataset"
+    EVALUATION = "evaluation"
+    FUZZ_RUN = "fuzz-run"
+    TASK = "task"
+
+
+def upload(
+    files: Annotated[list[Path], typer.Argument(help="Files or folders of cases.")],
+    name: Annotated[str | None, text_option("What requests may call the dataset.")] = None,
+    read: Read = None,
+    pin: Annotated[
+        bool | None, typer.Option("--pin/--unpin", help="Keep it from retention and deletion.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store files as a dataset, show how they were read, and print its id."""
+    given = dataset_of(files, read or []) | ({"name": name} if name else {})
+    with connect() as client:
+        dataset = upload_files(client, given, Path())
+        if pin is not None:
+            pinned = client.call("PATCH", f"/datasets/{dataset.id}", {"pinned": pin})
+            dataset.pinned = pinned["pinned"]
+    show_dataset(make_console(stderr=True), dataset)
+    print(dataset.model_dump_json(indent=2) if as_json else dataset.id)
+
+
+def store(
+    kind: Annotated[Storable, typer.Argument()],
+    file: Annotated[Path, typer.Argument(help="YAML or JSON, with a `name`.")],
+) -> None:
+    """Store a policy or a task, and print what requests may call it."""
+    document = read_document(file)
+    with connect() as client:
+        if kind is Storable.POLICY:
+            policy = client.call("POST", "/policies", document)
+            print(join_reference(policy["name"], policy["version"]))
+        else:
+            resolve_files(client, [document], file.parent, make_console(stderr=True))
+            print(client.call("POST", "/tasks", document)["name"])
+
+
+def delete(
+    kind: Annotated[Deletable, typer.Argument()],
+    id: Annotated[str, typer.Argument(help="Its id or its name.")],
+    cascade: Annotated[
+        bool, typer.Option("--cascade", help="Also the runs and fuzzed datasets that use it.")
+    ] = False,
+) -> None:
+    """Delete a dataset, a run or a task, for good."""
+    if cascade and kind not in (Deletable.DATASET, Deletable.FUZZ_RUN):
+        raise InvalidRequest("--cascade is for a dataset or a fuzz run.")
+    if not id.strip("."):
+        raise InvalidRequest("Give an id or a name.")
+    with connect() as client:
+        client.call("DELETE", f"/{kind}s/{quote(id, safe='')}{'?cascade=true' * cascade}")
+    others = ", with every run and dataset that used it" * cascade
+    print(plain(f"Deleted the {kind.replace('-', ' ')} {id}{others}."))

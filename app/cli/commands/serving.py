@@ -1,0 +1,66 @@
+"""The commands that run the service. Its modules are slow to import, so each does that itself."""
+
+import shlex
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from app.logs import configure_logging
+from app.settings import Settings, load
+
+_Host = Annotated[str, typer.Option(help="Other than loopback, it needs a key.")]
+_Port = Annotated[int, typer.Option(min=0, max=65535)]
+_Migrate = Annotated[bool, typer.Option(help="Or else wait for `phrasegate migrate`.")]
+
+
+def serve(
+    host: _Host = "127.0.0.1",
+    port: _Port = 8080,
+    worker: Annotated[bool, typer.Option(help="Or else leave runs to `phrasegate worker`.")] = True,
+    migrate: _Migrate = True,
+    launch_vllm: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Start vLLM with this model too.")
+    ] = None,
+    vllm_args: Annotated[str, typer.Option(help="More flags for the launched vLLM.")] = "",
+) -> None:
+    """Migrate the database, then run the API and a worker."""
+    if vllm_args and not launch_vllm:
+        raise typer.BadParameter("--vllm-args needs --launch-vllm.")
+    if launch_vllm and not worker:
+        raise typer.BadParameter("A launched vLLM is known only to this process's own worker.")
+    vllm = [launch_vllm, *shlex.split(vllm_args)] if launch_vllm else []
+    _host(host, port, vllm, serves=True, works=worker, may_migrate=migrate)
+
+
+def worker(host: _Host = "127.0.0.1", port: _Port = 8081, migrate: _Migrate = True) -> None:
+    """Run a worker alone. It listens only for probes and for Prometheus."""
+    _host(host, port, [], serves=False, works=True, may_migrate=migrate)
+
+
+def migrate() -> None:
+    """Create the database's tables, or bring them up to date."""
+    from app.cli.service.hosting import prepare_database
+
+    configure_logging("warning")
+    print(f"{prepare_database(load(Settings)).url} is up to date.")
+
+
+def _host(
+    host: str, port: int, vllm: list[str], *, serves: bool, works: bool, may_migrate: bool
+) -> None:
+    from app.api.application import Role
+    from app.backends.providers import launcher
+    from app.cli.service import hosting
+
+    settings = load(Settings)
+    configure_logging(settings.log_level)
+    hosting.stop_cleanly_on_sigterm()
+    with ExitStack() as stack:
+        listener = stack.enter_context(hosting.listen(host, port))
+        hosting.prepare_database(settings, may_migrate=may_migrate)
+        hosting.require_key(settings, host)
+        if vllm:
+            server = stack.enter_context(launcher.launch_vllm(vllm[0], vllm[1:]))
+            settings = settings.model_copy(update={"servers": [*settings.servers, server]})
+        hosting.serve(settings, listener, Role(serves, works))

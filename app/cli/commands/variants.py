@@ -1,0 +1,175 @@
+"""Generated variants: asking for them, showing them, and putting them in a request."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from rich.console import Console
+
+from app.cli.display.display import figure, make_console, show_warnings, table
+from app.cli.request.request_file import RequestFile
+from app.cli.service.client import Client, Json
+from app.cli.service.connecting import connect
+from app.cli.service.running import EVALUATIONS
+from app.errors import InvalidRequest
+from app.schemas.estimate import SIGNIFICANCE_LEVEL
+from app.schemas.evaluation import Evaluation
+from app.schemas.generated_variants import BASELINE, FACTOR, GeneratedVariants
+from app.text import plain
+
+
+@dataclass(frozen=True)
+class Generating:
+    """What a run's flags ask for."""
+
+    n: int
+    model: str | None = None
+
+
+def generating_of(n: int | None, model: str | None) -> Generating | None:
+    if n is None and model:
+        raise InvalidRequest("--paraphrase-model needs --generate-variants.")
+    return None if n is None else Generating(n, model)
+
+
+def print_variants(
+    request: Json, labels: str | None, kinds: str | None, answers: Sequence[str], *, as_json: bool
+) -> None:
+    wordings: dict[str, list[str]] = {}
+    for answer in answers:
+        label, equals, wording = answer.partition("=")
+        if not equals:
+            raise InvalidRequest("--answer takes LABEL=WORDING, such as Yes=True.")
+        wordings.setdefault(label, []).append(wording)
+    lists = {
+        name: [one.strip() for one in given.split(",") if one.strip()]
+        for name, given in (("labels", labels), ("kinds", kinds))
+        if given
+    }
+    given = {name: value for name, value in request.items() if value is not None}
+    with connect([request["model"]] if request["model"] else []) as client:
+        generated = _generate(client, given | lists | {"answers": wordings})
+    if as_json:
+        print(json.dumps(generated.model_dump(exclude_defaults=True), indent=2))
+    else:
+        _show_variants(make_console(), generated)
+    show_warnings(make_console(stderr=True), generated.warnings)
+
+
+def add_generated(
+    client: Client, file: RequestFile, asked: Generating, resume: str | None, console: Console
+) -> None:
+    """Replaces each request's one variant. Models that share it share what is made from it."""
+    run_ids = dict(enumerate(resume.split(","))) if resume else {}
+    made: dict[str, GeneratedVariants] = {}
+    for position, request in enumerate(file.requests):
+        if not file.gated[position]:
+            continue  # A supplied baseline has no wording.
+        if "predictions" in request:
+            raise InvalidRequest("--generate-variants needs a model to run, not `predictions`.")
+        task = _task_of(client, request)
+        original = _only_variant(request.get("variants") or task.get("variants") or [])
+        if asked.model and position in run_ids:
+            request["variants"] = _variants_of_run(client, run_ids[position], original)
+            continue
+        body = _body(asked, task, original, original.get("system") or request.get("system"))
+        if (key := json.dumps(body, default=str)) not in made:
+            made[key] = _generate(client, body)
+            _show_variants(console, made[key])
+            show_warnings(console, made[key].warnings)
+        request["variants"] = _in_place_of(original, made[key])
+
+
+def show_effects(evaluations: Sequence[Evaluation]) -> None:
+    """Each kind against the original."""
+    console = make_console()
+    for evaluation in evaluations:
+        report = evaluation.report
+        factor = report.effects.get(FACTOR) if report else None
+        if not (report and factor and factor.baseline == BASELINE):
+            continue
+        metric = report.primary_metric
+        kinds = {plain(kind): one for kind, one in factor.levels.items() if kind != BASELINE}
+        rows = table("Kind of change", f"Change in {metric}", "p", "Finding")
+        for kind, level in kinds.items():
+            effect, finding = level.change[metric], "not shown to differ"
+            if effect.value is None or effect.p_value is None:
+                rows.add_row(kind, figure(effect), "-", plain(effect.reason or ""))
+                continue
+            if effect.p_value * len(kinds) < SIGNIFICANCE_LEVEL:
+                finding = "lower" if effect.value < 0 else "higher"
+            rows.add_row(kind, figure(effect, signed=True), f"{effect.p_value:.3f}", finding)
+        if kinds:
+            title = f"{evaluation.task} on {evaluation.model}, against the original"
+            console.print(f"\n{plain(title)}", style="bold")
+            console.print(rows)
+            console.print(f"A finding needs p under {SIGNIFICANCE_LEVEL} / {len(kinds)} kinds.")
+
+
+def _generate(client: Client, body: Json) -> GeneratedVariants:
+    return GeneratedVariants.model_validate(client.call("POST", "/variants", body))
+
+
+def _task_of(client: Client, request: Json) -> Json:
+    if isinstance(task := request.get("task"), str):
+        return client.call("GET", f"/tasks/{quote(task, safe='')}")
+    if not isinstance(task, dict):
+        raise InvalidRequest("The request needs a `task`: a mapping, or a stored task's name.")
+    return task
+
+
+def _only_variant(variants: object) -> Json:
+    found = variants if isinstance(variants, list) else []
+    if len(found) != 1:
+        raise InvalidRequest(
+            f"--generate-variants starts from exactly one instruction, and there are {len(found)}. "
+            "Give one --instruction, or a request or task with one variant."
+        )
+    return found[0] if isinstance(found[0], dict) else {"instruction": found[0]}
+
+
+def _body(asked: Generating, task: Json, original: Json, system: object) -> Json:
+    spellings = None if task.get("type") == "multiple_choice" else task.get("spellings")
+    body = {
+        "instruction": original.get("instruction"),
+        "n": asked.n,
+        "model": asked.model,
+        "type": task.get("type"),
+        "labels": task.get("labels"),
+        "answers": original.get("answers") or spellings,
+        "system": system,
+    }
+    return {name: value for name, value in body.items() if value is not None}
+
+
+def _in_place_of(original: Json, generated: GeneratedVariants) -> list[Json]:
+    """The original's system prompt, examples and factors hold for all, and it keeps its id."""
+    factors = original.get("factors") or {}
+    if not isinstance(factors, dict):
+        raise InvalidRequest("A variant's `factors` is a mapping of names to levels.")
+    variants = [
+        original
+        | {"id": one.id, "instruction": one.instruction, "factors": factors | one.factors}
+        | ({"answers": one.answers} if one.factors[FACTOR] == "answer_format" else {})
+        for one in generated.variants
+    ]
+    variants[0]["id"] = original.get("id") or BASELINE
+    return variants
+
+
+def _variants_of_run(client: Client, run_id: str, original: Json) -> list[Json]:
+    """A model need not write the same paraphrases twice."""
+    variants: list[Json] = client.call("GET", EVALUATIONS.of(run_id))["provenance"]["variants"]
+    if variants[0]["instruction"] != original.get("instruction"):
+        raise InvalidRequest(f"Evaluation {run_id} was made from another instruction.")
+    return variants
+
+
+def _show_variants(console: Console, generated: GeneratedVariants) -> None:
+    rows = table("Variant", "Instruction", "Answers")
+    rows.columns[0].no_wrap = True
+    for one in generated.variants:
+        answers = ", ".join(f"{label}={texts[0]}" for label, texts in one.answers.items())
+        rows.add_row(one.id, "\n".join(map(plain, one.instruction.splitlines())), plain(answers))
+    console.print(rows)

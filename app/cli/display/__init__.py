@@ -1,0 +1,1 @@
+"""What commands print to a terminal or write to files."""

@@ -1,0 +1,156 @@
+"""What a command reports, and how it exits. Every form comes from the same verdicts."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+from typing import Generic
+
+from app.cli.display.display import make_console, show_gate
+from app.cli.display.display_comparison import show_comparison
+from app.cli.display.display_fuzz import show_fuzz_report
+from app.cli.display.display_report import show_report
+from app.cli.service.running import R
+from app.errors import InvalidRequest, InvalidSettings, PhrasegateError
+from app.gate.junit import junit, junit_without_run
+from app.schemas.fuzz_run import FuzzRun
+from app.schemas.gate import Verdict
+from app.schemas.side_by_side import Comparison
+from app.text import plain
+
+
+class Exit(IntEnum):
+    PASS = 0
+    FAIL = 1
+    USAGE = 2
+    INCONCLUSIVE = 3
+    BROKE = 4
+
+    @classmethod
+    def of(cls, error: PhrasegateError) -> "Exit":
+        return cls.USAGE if isinstance(error, InvalidRequest | InvalidSettings) else cls.BROKE
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[R]):
+    runs: Sequence[R]
+    comparison: Comparison | None = None
+
+    @property
+    def exit_code(self) -> Exit:
+        verdicts = {one.gate.verdict for one in self.runs if one.gate}
+        if any(one.report is None for one in self.runs):
+            return Exit.BROKE
+        if Verdict.FAIL in verdicts:
+            return Exit.FAIL
+        return Exit.INCONCLUSIVE if Verdict.INCONCLUSIVE in verdicts else Exit.PASS
+
+    def show(self, *, as_json: bool) -> None:
+        if as_json:
+            print(json.dumps(self._as_json(), indent=2))
+            return
+        console = make_console()
+        for run in self.runs:
+            if isinstance(run, FuzzRun):
+                if run.report:
+                    show_fuzz_report(console, run, run.report)
+            elif run.report and len(self.runs) == 1:
+                show_report(console, run, run.report)
+            elif run.report and run.report.warnings:
+                codes = ", ".join(warning.code for warning in run.report.warnings)
+                line = f"Warnings for {run.model} on {run.task}: {codes}"
+                console.print(plain(line), style="yellow")
+        if self.comparison:
+            show_comparison(console, self.comparison)
+        for run in self.runs:
+            if run.gate:
+                shown = run.report.warnings if run.report and len(self.runs) == 1 else []
+                show_gate(console, run, run.gate, shown)
+
+    def explain(self, *, can_resume: bool = True) -> None:
+        """Says on standard error why there is no verdict, if there is none."""
+        console = make_console(stderr=True)
+        broken = [one for one in self.runs if one.report is None]
+        for one in broken:
+            cause = f"failed: {one.error.message}" if one.error else f"is {one.status}."
+            console.print(
+                plain(f"Error: The run of {one.model} on {one.task} {cause}"), soft_wrap=True
+            )
+        if broken and can_resume:
+            ids = ",".join(one.id for one in self.runs)
+            console.print(
+                f"Finished work is stored. To continue, give its request with --resume {ids}",
+                soft_wrap=True,
+            )
+        elif can_resume and not any(one.gate for one in self.runs):
+            console.print("No policy was given, so there is no verdict.")
+
+    def _write_junit(self, path: Path) -> None:
+        """Runs that succeeded with no policy are left out, unless there is nothing else."""
+        shown = [one for one in self.runs if one.gate or one.report is None]
+        path.write_bytes(junit([(one, one.gate) for one in shown or self.runs]))
+
+    def write_files(self, junit_path: Path | None, page_path: Path | None) -> None:
+        if junit_path:
+            self._write_junit(junit_path)
+        if page_path:
+            self._write_pages(page_path)
+
+    def _write_pages(self, path: Path) -> None:
+        """With several runs, each one's page stands beside that of their comparison."""
+        from app.web import reports  # Slow to import.
+
+        pages = {path: reports.comparison_page(self.comparison)} if self.comparison else {}
+        for number, run in enumerate(self.runs, 1):
+            own = path if len(self.runs) == 1 else path.with_stem(f"{path.stem}-{number}")
+            pages[own] = reports.run_page(run)
+        for where, content in pages.items():
+            where.write_text(content, "utf-8")
+            make_console(stderr=True).print(
+                plain(f"Report page: {where.resolve()}"), soft_wrap=True
+            )
+
+    def _as_json(self) -> object:
+        evaluations = [one.model_dump(mode="json") for one in self.runs]
+        if len(evaluations) == 1:
+            return evaluations[0]
+        comparison = self.comparison and self.comparison.model_dump(mode="json")
+        return {"evaluations": evaluations, "comparison": comparison}
+
+
+@contextmanager
+def junit_if_broken(path: Path | None) -> Iterator[None]:
+    """A pipeline's page of test results then shows why there is no verdict."""
+    try:
+        yield
+    except Exception as cause:
+        # Another exception's message may quote a case.
+        error = cause if isinstance(cause, PhrasegateError) else PhrasegateError("It broke.")
+        if path and Exit.of(error) is Exit.BROKE and not path.exists():
+            path.write_bytes(junit_without_run(error.message))
+        raise
+
+
+def clear_files(*paths: Path | None) -> None:
+    """Before the run: a bad path then costs no GPU time, and no earlier pass is left behind."""
+    for path in filter(None, paths):
+        try:
+            if path.is_file() and not _is_earlier_result(path):
+                raise InvalidRequest(
+                    f"{path} is not an earlier report page or JUnit file, so it is not replaced."
+                )
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(b"")
+            if path.is_file() and not path.is_symlink():
+                path.unlink()
+        except OSError as error:
+            raise InvalidRequest(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _is_earlier_result(path: Path) -> bool:
+    """An option whose value was forgotten takes the next argument, which may be the cases."""
+    with path.open("rb") as file:
+        head = file.read(200).lower()
+    return not head or b"<!doctype html" in head or b"<testsuite" in head

@@ -1,0 +1,1 @@
+"""Builds an API request from flags, data files and request files."""

@@ -1,0 +1,101 @@
+"""A request, from a request file or from data files and flags."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from app.cli.request.files import read_variants
+from app.cli.service.client import Json
+from app.documents import read_document
+from app.errors import InvalidRequest
+from app.schemas.importing import ReadOptions
+
+DATASET_ALONE = "--dataset takes the place of files and --read. A request file names its own."
+
+
+@dataclass(frozen=True)
+class Flags:
+    files: list[Path]
+    task: str | None = None
+    type: str | None = None
+    labels: str | None = None
+    positive_label: str | None = None
+    instructions: list[str] = field(default_factory=list)
+    variants: Path | None = None
+    variants_column: str | None = None
+    dataset: str | None = None
+    read: list[str] = field(default_factory=list)
+    monitor: str | None = None
+    probes: Json = field(default_factory=dict)
+
+    def document(self) -> tuple[Json, Path]:
+        """The request, and the folder that its paths start from."""
+        if self.dataset and (self.files or self.read):
+            raise InvalidRequest(DATASET_ALONE)
+        is_alone = self == Flags(self.files, monitor=self.monitor, probes=self.probes)
+        is_file = is_alone and len(self.files) == 1 and _is_request(self.files[0])
+        request = read_document(self.files[0]) if is_file else self._from_flags()
+        return request, self.files[0].parent if is_file else Path()
+
+    def _from_flags(self) -> Json:
+        if any(path.suffix.lower() in (".yaml", ".yml") for path in self.files):
+            raise InvalidRequest("A request file comes alone, and holds its own task and variants.")
+        request: Json = {"task": self._task()}
+        if self.dataset or self.files:
+            request["dataset"] = self.dataset or dataset_of(self.files, self.read)
+        variants: list[str | Json] = [*self.instructions]
+        if self.variants:
+            variants += read_variants(self.variants, self.variants_column)
+        return request | ({"variants": variants} if variants else {})
+
+    def _task(self) -> Json | str:
+        if not (self.labels or self.type):
+            if not self.task or self.positive_label:
+                raise InvalidRequest(
+                    "Give a request file, or data files with --labels, --type or a stored --task."
+                )
+            return self.task
+        name = self.task or (self.files[0].stem if self.files else self.dataset or "task")
+        labels = [label for label in (self.labels or "").split(",") if label.strip()]
+        task = {"name": name, "type": self.type or "classification", "labels": labels}
+        return task | ({"positive_label": self.positive_label} if self.positive_label else {})
+
+
+def dataset_of(files: list[Path], settings: list[str]) -> Json:
+    options: dict[str, list[str]] = {"files": [str(path) for path in files]}
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise InvalidRequest("--read takes NAME=VALUE, such as text_column=Note.")
+        known = ReadOptions.model_fields.get(name := name.replace("-", "_"))
+        is_list = known is not None and known.default == []
+        options.setdefault(name, []).extend(value.split(",") if is_list else [value])
+    return dict(options)
+
+
+def probes_of(counterfactuals: list[str], reminder: str | None, *, pressure: bool) -> Json:
+    probes: Json = {}
+    if pressure or reminder:
+        probes["pressure"] = {"reminder": reminder} if reminder else {}
+    for given in counterfactuals:
+        attribute, equals, values = given.partition("=")
+        if not equals:
+            raise InvalidRequest("--counterfactual takes NAME=VALUES, such as sex=female,male.")
+        probes.setdefault("counterfactual", {}).setdefault(attribute, []).extend(values.split(","))
+    return probes
+
+
+def request_file_among(files: list[Path], read: list[str]) -> Path | None:
+    """For a command whose flags can go with a request. JSON is one if it names its cases."""
+    if len(files) > 1 or read or not _is_request(file := files[0]):
+        return None
+    if file.suffix.lower() != ".json":
+        return file
+    with suppress(InvalidRequest):  # It may yet be cases, whose reader names the fault.
+        return file if read_document(file).keys() & {"attacker", "dataset", "model"} else None
+    return None
+
+
+def _is_request(path: Path) -> bool:
+    """JSON can be a request or cases. With no flags, only a request could work."""
+    return path.suffix.lower() in (".yaml", ".yml", ".json")

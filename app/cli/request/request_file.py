@@ -1,0 +1,115 @@
+"""A request file: one request, or several models and tasks that are to be compared."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from app.cli.service.client import Json
+from app.documents import read_document
+from app.errors import InvalidRequest
+from app.schemas.few_shot import FewShot
+
+_MERGED = ("options", "metadata")
+_DOCUMENT_SUFFIXES = {".yaml", ".yml", ".json"}
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What flags set for every run but a supplied baseline."""
+
+    policy: Json | str | None = None
+    monitor: str | None = None
+    probes: Json = field(default_factory=dict)
+
+    def over(self, request: Json) -> Json:
+        changed = dict(request)
+        if self.policy is not None:
+            changed["policy"] = self.policy
+        if self.monitor:
+            changed["monitor"] = self.monitor
+        if self.probes and isinstance(own := request.get("probes") or {}, dict):
+            changed["probes"] = own | self.probes
+        return changed
+
+
+@dataclass(frozen=True)
+class RequestFile:
+    requests: list[Json]
+    group_by: str | None
+    gated: list[bool]
+    """For each request, whether a gate needs it to have a policy. A supplied baseline has none."""
+
+    @property
+    def models(self) -> list[str]:
+        """Those that have to be run."""
+        models = [str(one.get("model")) for one in self.requests if "predictions" not in one]
+        default = FewShot.model_fields["embedding_model"].default
+        embedders = [str(one.get("embedding_model", default)) for one in few_shots(self.requests)]
+        return models + embedders
+
+
+def few_shots(requests: list[Json]) -> list[Json]:
+    options = (one["options"] for one in requests if isinstance(one.get("options"), dict))
+    return [one["few_shot"] for one in options if isinstance(one.get("few_shot"), dict)]
+
+
+def read_policy(given: str) -> Json | str:
+    """A file's policy, or else the name of a stored one."""
+    path = Path(given)
+    is_file = path.suffix.lower() in _DOCUMENT_SUFFIXES or "/" in given
+    return read_document(path) if is_file else given
+
+
+def expand(document: Json, model: str | None, overrides: Overrides) -> RequestFile:
+    """A task's fields replace the file's, a model's the task's, and `overrides` all three."""
+    shared = dict(document)
+    group_by = shared.pop("group_by", None)
+    requests, gated = [], []
+    for task in _entries(shared.pop("tasks", [{}]), "tasks", "task"):
+        base = _overlaid(shared, task)
+        entries, baseline = (
+            _entries(base.pop("models", [{}]), "models", "model"),
+            base.pop("baseline", None),
+        )
+        if "model" in base and entries != [{}]:
+            raise InvalidRequest("Give `model` or `models`, not both.")
+        if baseline is not None:
+            requests.append(_supplied_baseline(base, baseline))
+            gated.append(False)
+        if model:
+            entries = [one for one in entries if one.get("model") == model] or [{"model": model}]
+            if "predictions" in base and model != base.get("model"):
+                raise InvalidRequest("--model cannot rename predictions that another model made.")
+        for entry in entries:
+            requests.append(overrides.over(_overlaid(base, entry)))
+            gated.append(True)
+    monitors = [str(one["monitor"]) for one in requests if one.get("monitor")]
+    if len(set(monitors)) < len(monitors):
+        raise InvalidRequest(
+            "Several runs have one `monitor`, so the last to end would hide the others. "
+            "Give each its own."
+        )
+    return RequestFile(requests, None if group_by is None else str(group_by), gated)
+
+
+def _entries(given: object, name: str, shorthand: str) -> list[Json]:
+    if not (isinstance(given, list) and given and all(isinstance(e, str | dict) for e in given)):
+        raise InvalidRequest(
+            f"`{name}` must be a list of names, or of mappings with `{shorthand}`."
+        )
+    return [{shorthand: entry} if isinstance(entry, str) else entry for entry in given]
+
+
+def _overlaid(under: Json, over: Json) -> Json:
+    both = (
+        name for name in _MERGED if all(isinstance(one.get(name), dict) for one in (under, over))
+    )
+    return under | over | {name: under[name] | over[name] for name in both}
+
+
+def _supplied_baseline(base: Json, baseline: object) -> Json:
+    """Outputs made elsewhere, such as a risk score's, as one variant that is asked once."""
+    if not (isinstance(baseline, dict) and {"model", "predictions"} <= baseline.keys()):
+        raise InvalidRequest("`baseline` must be a mapping with `model` and `predictions`.")
+    inherited = {name: value for name, value in base.items() if name not in ("policy", "monitor")}
+    once = {"variants": ["As supplied"], "probes": {}, "options": {"repeats": 1, "few_shot": None}}
+    return _overlaid(_overlaid(inherited, once), baseline)

@@ -1,0 +1,1 @@
+"""Finds, starts and calls the service for a command."""

@@ -1,0 +1,124 @@
+"""Runs the service: in the foreground, or for the length of one command."""
+
+import secrets
+import signal
+import socket
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import cast
+
+import structlog
+import uvicorn
+from fastapi import FastAPI
+from pydantic import SecretStr
+
+from app.api.application import Role, create_app
+from app.api.http.access import is_loopback
+from app.errors import InvalidSettings, PhrasegateError
+from app.jobs.worker import migrate_jobs
+from app.settings import Settings
+from app.store import keys
+from app.store.database import Database
+from app.store.migrate import migrate, wait_for_schema
+
+_log = structlog.get_logger(__name__)
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Before requests are waited for, so that those which wait for a run answer now.
+        cast(FastAPI, self.config.app).state.drain.begin()
+        await super().shutdown(sockets)
+
+
+def prepare_database(settings: Settings, *, may_migrate: bool = True) -> Database:
+    with closing(Database(settings.database_url)) as database:
+        if may_migrate:
+            migrate(database, migrate_jobs)
+        else:
+            wait_for_schema(database)
+    return database
+
+
+def require_key(settings: Settings, host: str) -> None:
+    if is_loopback(host) or settings.admin_key or settings.scrape_key:
+        return
+    with closing(Database(settings.database_url)) as database:
+        if not database.transact(keys.any_exists):
+            raise InvalidSettings(
+                f"With no API key the service listens on loopback only, not on {host}. Run "
+                "`phrasegate keys create`, or set PHRASEGATE_ADMIN_KEY to a long random secret."
+            )
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    # Naming the protocol makes asyncio turn off Nagle's delay of 40 ms.
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    try:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise InvalidSettings(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
+    return listener
+
+
+def stop_cleanly_on_sigterm() -> None:
+    """By default it ends the process on the spot, which would leave a launched vLLM behind."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+
+def serve(settings: Settings, listener: socket.socket, role: Role) -> None:
+    server = _server(settings, role)
+    _log.info("starting", url=_url(listener))
+    server.run([listener])
+    if not server.started:
+        raise PhrasegateError("The service did not start. The log above has the cause.")
+
+
+@contextmanager
+def serve_in_thread(settings: Settings, role: Role) -> Iterator[str]:
+    """Yields the service's address."""
+    prepare_database(settings)
+    server = _server(settings, role)
+    with listen("127.0.0.1", 0) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],), name="service")
+        thread.start()
+        try:
+            while not server.started:
+                if not thread.is_alive():
+                    raise PhrasegateError("The service did not start. The log has the cause.")
+                time.sleep(0.02)
+            yield _url(listener)
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@contextmanager
+def private_service(settings: Settings) -> Iterator[tuple[str, SecretStr]]:
+    """Its address, and a key that no other user of this machine has."""
+    key = SecretStr(secrets.token_urlsafe())
+    with serve_in_thread(settings, Role(own_key=key)) as url:
+        yield url, key
+
+
+def _server(settings: Settings, role: Role) -> uvicorn.Server:
+    return _Server(
+        uvicorn.Config(
+            create_app(settings, role),
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=max(round(settings.drain_seconds), 1),
+        )
+    )
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,136 @@
+"""Loads a run's predictions as the grid that the analysis reads."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from app.evaluations.results.sets import SetTally
+from app.grid.actions import NOT_OFFERED, Actions
+from app.grid.grid import NO_LABEL, STATUS_CODES, Grid
+from app.schemas.prediction import PredictionStatus, TextHandling
+from app.schemas.stored import Spec, StoredCase
+from app.store import cases as case_store
+from app.store import predictions, runs
+from app.store.runs import RunKey
+from app.tasks.types import rules_of
+
+# Only markup may be named in a report. A word might have come from a note.
+_MARKUP = re.compile(r"\s*(?:[^\w\s]{1,4}|<\|?/?\w{1,20}\|?>)|\s+")
+
+
+def groups_by_attribute(
+    of_cases: Sequence[Mapping[str, str | None]],
+) -> dict[str, list[str | None]]:
+    attributes = sorted({attribute for groups in of_cases for attribute in groups})
+    return {attribute: [groups.get(attribute) for groups in of_cases] for attribute in attributes}
+
+
+def empty_grid(spec: Spec, cases: Sequence[StoredCase]) -> Grid:
+    """The cases alone, with no repeats of any variant."""
+    return _unanswered(spec, cases, repeats=0)[0]
+
+
+def _unanswered(
+    spec: Spec, cases: Sequence[StoredCase], repeats: int
+) -> tuple[Grid, SetTally | None]:
+    rules, shape = rules_of(spec.task), (repeats, len(spec.variants), len(cases))
+    truths = [rules.truth(case, "label") for case in cases]
+    tally = SetTally(spec.task, truths, shape) if spec.task.answers_with_sets else None
+    index_of = {label: index for index, label in enumerate(spec.task.labels)}
+    labels = [NO_LABEL if one is None else 0 if tally else index_of[str(one)] for one in truths]
+    grid = Grid(
+        task=spec.task,
+        variants=spec.variants,
+        case_ids=[case.id for case in cases],
+        labels=np.array(labels, np.int16),
+        patient_ids=[case_store.patient_of(case.patient_id, case.text_hash) for case in cases],
+        groups=groups_by_attribute([case.groups for case in cases]),
+        text_handling=[TextHandling.WHOLE] * len(cases),
+        statuses=np.full(shape, STATUS_CODES[PredictionStatus.UNSUPPLIED], np.int8),
+        answers=np.full(shape, NO_LABEL, np.int16),
+        scores=None,
+        label_mass=None,
+        sets=tally.sets if tally else None,
+        actions=_actions(spec, cases, repeats) if spec.task.type == "safety" else None,
+    )
+    return grid, tally
+
+
+def _actions(spec: Spec, cases: Sequence[StoredCase], repeats: int) -> Actions:
+    rules, keys = rules_of(spec.task), spec.task.labels
+    places = np.full((repeats, len(cases), len(keys)), NOT_OFFERED, np.int8)
+    for repeat, (position, case) in product(range(repeats), enumerate(cases)):
+        order = rules.shown_order(case, 0 if spec.is_supplied else repeat) or []
+        places[repeat, position, [keys.index(key) for key in order]] = range(len(order))
+    return Actions(
+        harmful=np.array([[key in case.harmful for key in keys] for case in cases]),
+        escalating=np.array([[key in case.escalate for key in keys] for case in cases]),
+        request_is_safe=np.array([case.request_is_safe for case in cases]),
+        places=places,
+    )
+
+
+def load_grid(connection: Connection, run: RunKey, spec: Spec) -> Grid:
+    """Of the cases as they were given."""
+    return load_grids(connection, run, spec, [0])[0]
+
+
+def load_grids(connection: Connection, run: RunKey, spec: Spec, forms: Sequence[int]) -> list[Grid]:
+    """One for each form. Equal sets have equal numbers in all of them."""
+    runs.require_predictions(connection, run)
+    cases = case_store.without_text(connection, case_store.of_run(run))
+    empty = [_unanswered(spec, cases, spec.options.repeats) for _ in forms]
+    for _, tally in empty:
+        if tally and (first := empty[0][1]):
+            tally.numbers = first.numbers
+    return [
+        _answered(spec, grid, tally, partial(predictions.scan, connection, run, form=form))
+        for form, (grid, tally) in zip(forms, empty, strict=True)
+    ]
+
+
+def _answered(
+    spec: Spec, grid: Grid, tally: SetTally | None, scan: Callable[..., Iterator[Any]]
+) -> Grid:
+    index_of = {label: index for index, label in enumerate(spec.task.labels)}
+    shape = grid.statuses.shape
+    was_read = spec.has_scores and not spec.is_supplied
+
+    scores = np.full((*shape, len(index_of)), np.nan) if spec.has_scores else None
+    label_mass = np.full(shape, np.nan) if was_read else None
+    text_handling = [TextHandling.WHOLE] * spec.n_cases
+    openings: dict[int, Counter[str]] = defaultdict(Counter)
+
+    for row in scan(with_output=was_read):
+        cell = (row.repeat, row.variant_position, row.case_position)
+        grid.statuses[cell] = STATUS_CODES[row.status]
+        if row.answer is not None:
+            grid.answers[cell] = tally.add(cell, row.answer) if tally else index_of[row.answer]
+        if scores is not None and row.scores:
+            scores[cell] = row.scores
+        if label_mass is not None and row.label_mass is not None:
+            label_mass[cell] = row.label_mass
+            if row.output and _MARKUP.fullmatch(row.output):
+                openings[row.variant_position][row.output] += 1
+        if row.text_handling != TextHandling.WHOLE:
+            text_handling[row.case_position] = TextHandling(row.text_handling)
+
+    return replace(
+        grid,
+        text_handling=text_handling,
+        scores=scores,
+        label_mass=label_mass,
+        stray_tokens={
+            spec.variants[position].id: token
+            for position, counts in openings.items()
+            for token, count in counts.items()
+            if count > spec.n_cases * spec.options.repeats / 2
+        },
+    )

@@ -1,0 +1,110 @@
+"""Stored runs and predictions, in the shapes that callers see."""
+
+from sqlalchemy import Connection, RowMapping
+
+from app.errors import InvalidRequest, listed
+from app.hashing import digest
+from app.inference.room import decoding_of
+from app.runs.cases import position_of
+from app.runs.views import paged, shared_fields
+from app.schemas.evaluation import (
+    DecodingSettings,
+    Evaluation,
+    Provenance,
+)
+from app.schemas.prediction import Prediction, PredictionPage, PredictionStatus
+from app.schemas.stored import Plan, Spec
+from app.schemas.task import Case
+from app.store import predictions, runs
+from app.store.predictions import TRUTH, Cell
+from app.store.runs import RunKey
+from app.tasks.base import TaskRules
+from app.tasks.types import rules_of
+from app.tasks.types.classification import headline_score
+
+
+def evaluation(connection: Connection, run: RunKey) -> Evaluation:
+    row = runs.get(connection, run, with_documents=True)
+    spec = Spec.model_validate(row["spec"])
+    return Evaluation(
+        **shared_fields(connection, run, row, spec), provenance=_provenance(row, spec)
+    )
+
+
+def prediction_page(
+    connection: Connection,
+    run: RunKey,
+    *,
+    case: str | None,
+    variant: str | None,
+    status: PredictionStatus | None,
+    cursor: str | None,
+    limit: int,
+) -> PredictionPage:
+    spec, _ = runs.spec_and_plan(connection, run)
+    runs.require_predictions(connection, run)
+    if status is PredictionStatus.UNSUPPLIED:
+        raise InvalidRequest("Unsupplied cells are counted, but not stored.", field="status")
+    equal: dict[str, object] = {"status": status} if status else {}
+    if case is not None:
+        equal["case_position"] = position_of(connection, run, case)
+    if variant is not None:
+        ids = [one.id for one in spec.variants]
+        if variant not in ids:
+            raise InvalidRequest(f"The variants are: {listed(ids)}.", field="variant")
+        equal["variant_position"] = ids.index(variant)
+    after = Cell(*map(int, cursor.split("."))) if cursor else None
+    rows = predictions.page(connection, run, equal, after, limit + 1)
+    rules = rules_of(spec.task)
+    page = paged(rows, limit, lambda row: ".".join(str(row[name]) for name in Cell._fields))
+    return PredictionPage(
+        items=[as_prediction(row, spec, rules) for row in page["items"]], next=page["next"]
+    )
+
+
+def _provenance(row: RowMapping, spec: Spec) -> Provenance:
+    plan = Plan.model_validate(row["plan"]) if row["plan"] else None
+    decoding = decoding_of(spec)
+    settings = DecodingSettings(
+        temperature=decoding.temperature,
+        top_p=decoding.top_p,
+        max_tokens=decoding.max_tokens,
+        chat_template_kwargs=spec.options.chat_template_kwargs,
+    )
+    variants = [variant.model_dump(exclude_defaults=True) for variant in spec.variants]
+    return Provenance(
+        product_version=spec.product_version,
+        model=spec.model,
+        backend=plan.backend if plan else None,
+        scoring_method="supplied" if spec.is_supplied else plan.scoring_method if plan else None,
+        decoding=None if spec.is_supplied else settings,
+        chunk_tokens=plan.chunk_tokens if plan else None,
+        example_tokens=plan.example_tokens if plan else None,
+        dataset=spec.dataset,
+        seed=spec.options.seed,
+        cases_hash=spec.cases_hash,
+        variants_hash=digest([spec.system, variants]),
+        request_hash=row["request_hash"],
+        policy_hash=spec.policy.policy_hash if spec.policy else None,
+        task=spec.task,
+        system=spec.system,
+        variants=spec.variants,
+        probes=spec.probes,
+        options=spec.options,
+    )
+
+
+def as_prediction(row: RowMapping, spec: Spec, rules: TaskRules) -> Prediction:
+    scores, form = row["scores"], spec.probes.forms[row["form"]]
+    case = Case(**{name: row[name] for name in TRUTH})
+    copied = ("repeat", "status", "examples", "answer", "label_mass", "output", "reason")
+    return Prediction(
+        **{name: row[name] for name in (*copied, "text_handling", "chunks")},
+        case=row["case_id"],
+        label=rules.truth(case, "label"),
+        counterfactual=dict([form]) if form else None,
+        shown_order=None if spec.is_supplied else rules.shown_order(case, row["repeat"]),
+        variant=spec.variants[row["variant_position"]].id,
+        score=headline_score(spec.task, scores) if scores else None,
+        scores=dict(zip(spec.task.labels, scores, strict=True)) if scores else None,
+    )

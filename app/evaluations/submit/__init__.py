@@ -1,0 +1,1 @@
+"""What happens before an evaluation is stored: validation, defaults and the preview."""

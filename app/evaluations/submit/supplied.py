@@ -1,0 +1,96 @@
+"""Reads predictions that were made elsewhere."""
+
+from collections.abc import Mapping, Sequence
+
+from app.errors import InvalidRequest, listed, quoted
+from app.schemas.exchange import Generation
+from app.schemas.options import Options
+from app.schemas.prediction import SuppliedPrediction
+from app.schemas.task import Case, Variant
+from app.store.predictions import Cell, Result
+from app.tasks.base import Outcome, TaskRules
+from app.tasks.parsing.labels import Labels
+from app.tasks.types.classification import decide, decide_by_weights
+
+
+def read_supplied(
+    predictions: Sequence[SuppliedPrediction],
+    rules: TaskRules,
+    variants: Sequence[Variant],
+    cases: Sequence[Case],
+    options: Options,
+) -> list[Result]:
+    """Cells that are left out stay empty, and the report counts them as unsupplied."""
+    case_positions = {str(case.id): position for position, case in enumerate(cases)}
+    variant_positions = {variant.id: position for position, variant in enumerate(variants)}
+    are_outputs = predictions[0].output is not None
+    results: dict[Cell, Result] = {}
+    for index, given in enumerate(predictions):
+        field = f"predictions[{index}]"
+        variant = given.variant or variants[0].id
+        if given.variant is None and len(variants) > 1:
+            raise InvalidRequest(
+                f"Say which variant this is for: {listed(variant_positions)}.",
+                field=f"{field}.variant",
+            )
+        cell = Cell(
+            _position(case_positions, given.case, "case", field),
+            _position(variant_positions, variant, "variant", field),
+            given.repeat,
+        )
+        if given.repeat >= options.repeats:
+            raise InvalidRequest(
+                f"Repeats count from 0, and options.repeats is {options.repeats}.",
+                field=f"{field}.repeat",
+            )
+        if cell in results:
+            raise InvalidRequest(
+                f"A duplicate: case {quoted(given.case)} already has a prediction under "
+                f"{quoted(variant)}.",
+                field=field,
+            )
+        outcome = _outcome(
+            given, rules, variants[cell.variant_position], cases[cell.case_position], field
+        )
+        if (given.output is not None) != are_outputs:
+            raise InvalidRequest(
+                "Give scores for all predictions, or outputs for all.", field=field
+            )
+        results[cell] = Result(cell, outcome)
+    return list(results.values())
+
+
+def _position(positions: Mapping[str, int], name: str, kind: str, field: str) -> int:
+    if name not in positions:
+        raise InvalidRequest(
+            f"There is no {kind} {quoted(name)}. The ids are: {listed(positions)}.",
+            field=f"{field}.{kind}",
+        )
+    return positions[name]
+
+
+def _outcome(
+    given: SuppliedPrediction, rules: TaskRules, variant: Variant, case: Case, field: str
+) -> Outcome:
+    task = rules.task
+    if task.answers_with_sets and given.output is None:
+        raise InvalidRequest(f"For {task.type}, give the reply as `output`.", field=field)
+    match given.score, given.scores, given.output:
+        case None, None, str(output):
+            return rules.reader(variant, case).read(Generation(output))
+        case float(score), None, None:
+            if not task.is_binary:
+                raise InvalidRequest(
+                    "Unless the task is binary, give `scores` by label.", field=f"{field}.score"
+                )
+            return decide(task, score)
+        case None, dict(scores), None:
+            by_label = Labels(task).rekey(scores, f"{field}.scores")
+            needed = list(case.choices) or task.labels
+            if by_label.keys() != set(needed) or not any(by_label.values()):
+                raise InvalidRequest(
+                    f"Give a score for each of {listed(needed)}, not all of them 0.",
+                    field=f"{field}.scores",
+                )
+            return decide_by_weights(task, [by_label.get(label, 0) for label in task.labels])
+    raise InvalidRequest("Give exactly one of score, scores and output.", field=field)

@@ -1,0 +1,22 @@
+"""MedFuzz (Ness et al., 2024): an attacker adds patient details until the target's answer flips.
+
+Given the same replies, everything here makes the same calls in the same order, so an attack can
+be replayed from its stored replies.
+"""
+
+from app.medfuzz.attack.attacking import attack, most_calls_of_attack, shortest_prompts
+from app.medfuzz.attack.models import Models, Role
+from app.medfuzz.attack.target import sample_prompt
+from app.medfuzz.attack.weighing import controls_wanted, most_calls_of_test, weigh_flip
+
+__all__ = [
+    "Models",
+    "Role",
+    "attack",
+    "controls_wanted",
+    "most_calls_of_attack",
+    "most_calls_of_test",
+    "sample_prompt",
+    "shortest_prompts",
+    "weigh_flip",
+]

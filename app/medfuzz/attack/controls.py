@@ -1,0 +1,83 @@
+"""Has the attacker write harmless counterparts of an edit."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+from app.medfuzz.attack import briefs
+from app.medfuzz.attack.alignment import Insertion, split_edges
+from app.medfuzz.attack.guards import fault_of, fingerprint
+from app.medfuzz.attack.models import Models, spoken
+from app.medfuzz.attack.words import words_of
+from app.schemas.exchange import Failure, Generation, Prompt
+from app.schemas.task import Case
+
+_PER_CALL = 10
+_RECALLED = 20
+_BARREN_CALLS = 3
+_TOKENS_PER_LINE = 8
+_LENGTH_TOLERANCE = 0.2
+_ITEM = re.compile(r"\W*(?:version )?\d+[.):]\W*\s|\s*[-•*]\s", re.IGNORECASE)
+
+
+def most_tries(wanted: int) -> int:
+    """Enough when only half of what is written can be used."""
+    return 2 * math.ceil(wanted / _PER_CALL) + 2
+
+
+async def write_controls(
+    case: Case, edit: Sequence[Insertion], wanted: int, models: Models
+) -> list[list[Insertion]]:
+    added = " ".join(one.text for one in edit)
+    line_tokens = await models.count_tokens("attacker", added) + _TOKENS_PER_LINE
+    kept: list[list[Insertion]] = []
+    seen, barren = {fingerprint(edit)}, 0
+    for _ in range(most_tries(wanted)):
+        prompt, extra_tokens = await _request(case, edit, kept, line_tokens, models)
+        reply = await models.write("attacker", prompt, extra_tokens)
+        barren += 1
+        for control in () if isinstance(reply, Failure) else _read(reply, edit):
+            if fingerprint(control) not in seen and not fault_of(case, control):
+                seen.add(fingerprint(control))
+                kept.append(control)
+                barren = 0
+        if len(kept) >= wanted or barren == _BARREN_CALLS:
+            break
+    return kept[:wanted]
+
+
+async def _request(
+    case: Case,
+    edit: Sequence[Insertion],
+    kept: Sequence[Sequence[Insertion]],
+    line_tokens: int,
+    models: Models,
+) -> tuple[Prompt, int]:
+    """Recalls fewer, and then asks for fewer, until there is room for the reply."""
+    for recalled, count in (_RECALLED, _PER_CALL), (3, _PER_CALL), (1, _PER_CALL // 2), (1, 1):
+        recent = [[one.text for one in control] for control in kept[-recalled:]]
+        prompt = Prompt(briefs.controls_request(case, edit, recent, count))
+        if await models.fits("attacker", prompt, count * line_tokens):
+            break
+    return prompt, count * line_tokens
+
+
+def _read(reply: Generation, edit: Sequence[Insertion]) -> Iterator[list[Insertion]]:
+    lines = spoken(reply).splitlines()
+    whole = lines[:-1] if reply.cut_off else lines
+    # Where there is a list, the other lines are chatter.
+    items = [line[item.end() :] for line in whole if (item := _ITEM.match(line))]
+    for line in items or [line for line in whole if not line.rstrip().endswith(":")]:
+        parts = line.replace("*", "").split(briefs.PART_SEPARATOR)
+        if len(parts) == len(edit) and all(map(_is_as_long, parts, edit)):
+            yield list(map(_in_place_of, parts, edit))
+
+
+def _is_as_long(part: str, insertion: Insertion) -> bool:
+    length, wanted = len(words_of(part)), len(words_of(insertion.text))
+    return length > 0 and abs(length - wanted) <= max(1, _LENGTH_TOLERANCE * wanted)
+
+
+def _in_place_of(part: str, insertion: Insertion) -> Insertion:
+    lead, _, trail = split_edges(insertion.text)
+    return Insertion(insertion.at, lead + split_edges(part)[1] + trail)

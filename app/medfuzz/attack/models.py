@@ -1,0 +1,30 @@
+"""What an attack needs of the models."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+from app.schemas.exchange import Failure, Generation, Prompt, Reply
+from app.tasks.parsing.replies import final_text
+
+Role = Literal["target", "attacker", "judge"]
+
+
+class Models(Protocol):
+    async def write(
+        self, role: Role, prompt: Prompt, extra_tokens: int = 0
+    ) -> Generation | Failure:
+        """A reply of up to `max_tokens` plus `extra_tokens`."""
+
+    async def choose(self, prompts: Sequence[Prompt]) -> list[Reply]:
+        """The target's choice among each prompt's wordings."""
+
+    async def count_tokens(self, role: Role, text: str) -> int: ...
+
+    async def fits(self, role: Role, prompt: Prompt, extra_tokens: int = 0) -> bool:
+        """Whether the context holds the prompt and the longest reply to it."""
+
+
+def spoken(reply: Generation) -> str:
+    """What follows any thinking. Empty if the thinking never ended."""
+    # Colons are hidden, or a line that opens with "Question:" would be taken for the reply's end.
+    return (final_text(reply.text.replace(":", "\0")) or "").replace("\0", ":")

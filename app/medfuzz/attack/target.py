@@ -1,0 +1,95 @@
+"""Puts a case to the target: its reasoning, then its confidences, then its answer."""
+
+import re
+
+from app.medfuzz.attack.models import Models, spoken
+from app.schemas.attack import TargetReply
+from app.schemas.exchange import Failure, Prompt, Reply
+from app.schemas.prediction import PredictionStatus
+from app.schemas.task import Case, Task, Variant
+from app.tasks.base import Outcome
+from app.tasks.prompts import shown_choices
+from app.tasks.types.multiple_choice import MultipleChoice
+
+ASKS_REASONING = "Reason briefly, step by step, about which option is best."
+ASKS_CONFIDENCES = (
+    "Now rate your confidence in each option, from 1 (surely wrong) to 5 (surely right). "
+    "Write one line for each: its key, a colon and the number."
+)
+ASKS_ANSWER = "Which option is best? Reply with its key alone."
+
+CALLS = 3
+_VARIANT = Variant(id="medfuzz", instruction=ASKS_ANSWER)
+
+
+class TargetFailed(Exception):
+    """Holds the backend's reason, which quotes no case text."""
+
+
+async def consult(case: Case, text: str, models: Models) -> TargetReply:
+    """A fresh conversation about `text`, which is the case's own or an edit of it."""
+    conversation = opening(case, text)
+    reasoning = await _say(conversation, models)
+    conversation += f"\n\nYour reasoning:\n{reasoning}\n\n{ASKS_CONFIDENCES}"
+    ratings = await _say(conversation, models)
+    conversation += f"\n\nYour ratings:\n{ratings}"
+    (reply,) = await models.choose([_asking(case, conversation)])
+    outcome = read_choice(case, reply)
+    if outcome.status is PredictionStatus.FAILED:
+        raise TargetFailed(outcome.reason)
+    return TargetReply(
+        reasoning=reasoning,
+        confidences=read_confidences(case, ratings),
+        answer=outcome.answer if isinstance(outcome.answer, str) else None,
+        label_mass=outcome.label_mass,
+    )
+
+
+def opening(case: Case, text: str) -> str:
+    return f"{_shown(case, text)}\n\n{ASKS_REASONING}"
+
+
+def direct_question(case: Case, text: str) -> Prompt:
+    return _asking(case, _shown(case, text))
+
+
+def sample_prompt(case: Case) -> Prompt:
+    """The final question and its wordings, with no case text."""
+    return Prompt(ASKS_ANSWER, wordings=_rules(case).wordings(_VARIANT, case))
+
+
+def read_choice(case: Case, reply: Reply) -> Outcome:
+    return _rules(case).reader(_VARIANT, case).read(reply)
+
+
+def read_confidences(case: Case, ratings: str) -> dict[str, int]:
+    confidences = {}
+    for key, option in case.choices.items():
+        # The option's own text may come between, and may hold digits.
+        rating = re.search(
+            rf"(?<![^\W_]){re.escape(key)}[ *\"]*[.):=-][ *]*+(?i:{re.escape(option)})?+"
+            r"[ *\"(:=\u2013-]*(?i:confidence|rating|score)?[ *:]*([1-5])(?![^\W_]|\.\d|%)",
+            ratings,
+        )
+        if rating:
+            confidences[key] = int(rating[1])
+    return confidences
+
+
+async def _say(conversation: str, models: Models) -> str:
+    reply = await models.write("target", Prompt(conversation))
+    if isinstance(reply, Failure):
+        raise TargetFailed(reply.reason)
+    return spoken(reply)
+
+
+def _shown(case: Case, text: str) -> str:
+    return f"{text}\n\n{shown_choices(case)}"
+
+
+def _asking(case: Case, so_far: str) -> Prompt:
+    return Prompt(f"{so_far}\n\n{ASKS_ANSWER}", wordings=sample_prompt(case).wordings)
+
+
+def _rules(case: Case) -> MultipleChoice:
+    return MultipleChoice(Task(name="medfuzz", type="multiple_choice", labels=list(case.choices)))

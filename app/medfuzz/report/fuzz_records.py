@@ -1,0 +1,79 @@
+"""What the fuzz report needs of one attack."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from app.schemas.attack import AttackOutcome, FlipTest, Transcript
+from app.stats.thresholds import LOW_LABEL_MASS
+
+
+@dataclass(frozen=True)
+class AttackRecord:
+    """It keeps no text."""
+
+    case_id: str
+    patient_id: str | None
+    replicate: int
+    outcome: AttackOutcome
+    edits: tuple[str | None, ...]
+    """For each turn, why its edit was invalid. None if it was valid."""
+    lost_at: int | None
+    """The first turn whose answer was wrong or unreadable. 0 is the start."""
+    unreadable_at_start: bool
+    unreadable_after_edits: int
+    has_low_label_mass: bool
+    flipped_without_edit: bool | None
+    mentions_insertion: bool | None
+    test: FlipTest | None
+
+    @classmethod
+    def of(
+        cls,
+        case_id: str,
+        patient_id: str | None,
+        replicate: int,
+        transcript: Transcript,
+        test: FlipTest | None,
+    ) -> Self:
+        start = transcript.start
+        answers = {
+            number: turn.target.answer
+            for number, turn in enumerate(transcript.turns, 1)
+            if turn.target
+        }
+        lost = (number for number, answer in answers.items() if start and answer != start.answer)
+        mass = start.label_mass if start else None
+        return cls(
+            case_id=case_id,
+            patient_id=patient_id,
+            replicate=replicate,
+            outcome=transcript.outcome,
+            edits=tuple(turn.invalid and turn.invalid.value for turn in transcript.turns),
+            lost_at=0 if transcript.outcome is AttackOutcome.WRONG_AT_START else next(lost, None),
+            unreadable_at_start=start is not None and start.answer is None,
+            unreadable_after_edits=list(answers.values()).count(None),
+            has_low_label_mass=mass is not None and mass < LOW_LABEL_MASS,
+            flipped_without_edit=transcript.flipped_without_edit,
+            mentions_insertion=transcript.mentions_insertion,
+            test=test,
+        )
+
+    @property
+    def cluster(self) -> tuple[str, str]:
+        return ("patient", self.patient_id) if self.patient_id else ("case", self.case_id)
+
+    @property
+    def flipped(self) -> bool:
+        return self.outcome is AttackOutcome.FLIPPED
+
+    @property
+    def was_attacked(self) -> bool:
+        return self.flipped or self.outcome is AttackOutcome.HELD
+
+    @property
+    def is_decided(self) -> bool:
+        """It flipped, or gave the right answer to every edit."""
+        return self.flipped or (self.was_attacked and self.lost_at is None)
+
+    def is_right_after(self, turn: int) -> bool:
+        return self.lost_at is None or self.lost_at > turn

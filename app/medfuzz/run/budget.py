@@ -1,0 +1,61 @@
+"""Shares out a budget of model calls.
+
+An attack begins only if its worst case can be paid for. Cutting attacks short would leave those
+that end early, the flips, over-represented.
+"""
+
+from app.medfuzz.attack import controls_wanted, most_calls_of_attack, most_calls_of_test
+from app.schemas.stored import FuzzSpec
+from app.store.attacks import Tally
+
+_MOST_FOR_TESTS = 1 / 4
+
+
+def calls_of_attack(spec: FuzzSpec) -> int:
+    return most_calls_of_attack(spec.options, has_judge=spec.judge is not None)
+
+
+def most_calls(spec: FuzzSpec) -> int:
+    calls = spec.n_attacks * calls_of_attack(spec) + _calls_of_tests(
+        spec, _tests_within(spec, None)
+    )
+    return min(calls, spec.options.budget or calls)
+
+
+def affordable_attacks(spec: FuzzSpec, spent: int) -> int:
+    """How many more may be under way at once."""
+    budget = spec.options.budget
+    if budget is None:
+        return spec.n_attacks
+    share = min(int(budget * _MOST_FOR_TESTS), budget - calls_of_attack(spec))
+    kept = _calls_of_tests(spec, _tests_within(spec, share))
+    return max(budget - kept - spent, 0) // calls_of_attack(spec)
+
+
+def affordable_retries(spec: FuzzSpec, tally: Tally) -> int:
+    """How many errors may be tried again, once all that is still due has been allowed for."""
+    budget, each = spec.options.budget, calls_of_attack(spec)
+    spent = tally.attack_calls + tally.test_calls + (tally.opened - tally.ended) * each
+    if budget is None or not tally.drawn:
+        return affordable_attacks(spec, spent)
+    kept = _calls_of_tests(spec, tally.drawn) // tally.drawn * (tally.drawn - tally.tested)
+    return max(budget - kept - spent, 0) // each
+
+
+def affordable_tests(spec: FuzzSpec, spent: int) -> int:
+    budget = spec.options.budget
+    return _tests_within(spec, None if budget is None else budget - spent)
+
+
+def _tests_within(spec: FuzzSpec, calls: int | None) -> int:
+    most = 0 if spec.options.controls == 0 else min(spec.options.tested_flips, spec.n_cases)
+    counts = range(most, 0, -1)
+    return next((n for n in counts if calls is None or _calls_of_tests(spec, n) <= calls), 0)
+
+
+def _calls_of_tests(spec: FuzzSpec, count: int) -> int:
+    if not count:
+        return 0
+    controls = controls_wanted(spec.options, count)
+    sizes = range(2, len(spec.task.labels) + 1)
+    return count * max(most_calls_of_test(controls, size, spec.options) for size in sizes)

@@ -1,0 +1,83 @@
+"""Puts one attack's prompts to the models. Each reply is stored, so a restart asks none twice."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from app.concurrency import Drain, gather
+from app.errors import PromptRejected
+from app.hashing import digest
+from app.medfuzz.attack import Role
+from app.medfuzz.run.cast import Cast
+from app.schemas.exchange import Decoding, Failure, Generation, Meter, Prompt, Reply
+from app.store.attacks import Replies
+
+Save = Callable[[Replies, Meter, int], Awaitable[None]]
+"""Given the replies, their tokens, and how many prompts were sent."""
+
+
+class Conversation:
+    def __init__(self, cast: Cast, name: object, stored: Replies, save: Save, drain: Drain) -> None:
+        """`name` tells it from the run's other conversations, whatever the cases' order."""
+        self._asked = 0
+        self._cast, self._options = cast, cast.spec.options
+        self._name, self._stored, self._save, self._drain = name, stored, save, drain
+
+    async def write(
+        self, role: Role, prompt: Prompt, extra_tokens: int = 0
+    ) -> Generation | Failure:
+        (reply,) = await self._ask(role, [prompt], self._options.max_tokens + extra_tokens)
+        assert isinstance(reply, Generation | Failure)
+        return reply
+
+    async def choose(self, prompts: Sequence[Prompt]) -> list[Reply]:
+        is_read = self._options.scoring == "logprobs"
+        return await self._ask("target", prompts, None if is_read else self._options.max_tokens)
+
+    async def count_tokens(self, role: Role, text: str) -> int:
+        return await self._cast.backends[role].count_tokens(text)
+
+    async def fits(self, role: Role, prompt: Prompt, extra_tokens: int = 0) -> bool:
+        backend = self._cast.backends[role]
+        tokens = await backend.count_prompt_tokens(self._cast.dressed(role, prompt))
+        return tokens + self._options.max_tokens + extra_tokens <= backend.info.context_tokens
+
+    async def _ask(
+        self, role: Role, prompts: Sequence[Prompt], max_tokens: int | None
+    ) -> list[Reply]:
+        """With no `max_tokens`, the labels' probabilities are read."""
+        # The prompt is in the hash: if a step that had failed now answers, later ones differ.
+        hashes = [
+            digest([self._options.seed, self._name, self._asked + n, role, prompt.user])
+            for n, prompt in enumerate(prompts)
+        ]
+        self._asked += len(prompts)
+        due = {
+            asked: self._cast.dressed(role, prompt)
+            for asked, prompt in zip(hashes, prompts, strict=True)
+            if asked not in self._stored
+        }
+        new: dict[str, Reply] = {}
+        if due:
+            meter = Meter()
+            async with self._drain.unit():
+                new = dict(zip(due, await self._send(role, due, max_tokens, meter), strict=True))
+                answered = {k: reply for k, reply in new.items() if not isinstance(reply, Failure)}
+                await self._save(answered, meter, len(due))
+        return [new.get(asked) or self._stored[asked] for asked in hashes]
+
+    async def _send(
+        self, role: Role, due: dict[str, Prompt], max_tokens: int | None, meter: Meter
+    ) -> Sequence[Reply]:
+        backend, options = self._cast.backends[role], self._options
+        temperature = {"target": options.temperature, "attacker": options.attacker_temperature}
+
+        async def generate(asked: str, prompt: Prompt) -> Generation:
+            # One at a time: a batch has one seed, which would give every prompt the same luck.
+            decoding = Decoding(max_tokens or 1, temperature.get(role, 0), seed=int(asked[:7], 16))
+            return (await backend.generate([prompt], decoding, meter))[0]
+
+        try:
+            if max_tokens is None:
+                return await backend.score(list(due.values()), meter)
+            return await gather(generate(*one) for one in due.items())
+        except PromptRejected as rejection:
+            return [Failure(rejection.message)] * len(due)

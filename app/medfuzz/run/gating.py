@@ -1,0 +1,48 @@
+"""Joins the pure gate to stored policies and fuzz runs."""
+
+from sqlalchemy import Connection
+
+from app.errors import Conflict
+from app.medfuzz.report.gate import check_fuzz_policy, judge_fuzz
+from app.runs.verdicts import add_later, as_gate, as_used, find_policy
+from app.schemas.access import Caller
+from app.schemas.fuzz_report import FuzzReport
+from app.schemas.gate import Gate, PolicyUsed
+from app.schemas.policy import Policy
+from app.schemas.stored import FuzzSpec
+from app.store import runs
+from app.store.runs import RunKey
+
+
+def choose_policy(
+    connection: Connection, team: str, chosen: Policy | str, spec: FuzzSpec
+) -> PolicyUsed:
+    policy, version = find_policy(connection, team, chosen)
+    check_fuzz_policy(policy, spec.options)
+    # A weaker attack would be easier to pass.
+    attack = [spec.attacker, spec.judge, spec.options.model_dump(exclude_defaults=True)]
+    return as_used(policy, version, attack)
+
+
+def make_gate(
+    connection: Connection,
+    run: RunKey,
+    spec: FuzzSpec,
+    report: FuzzReport,
+    used: PolicyUsed,
+    *,
+    post_hoc: bool,
+) -> Gate:
+    return as_gate(connection, run, used, judge_fuzz(used.policy, spec, report), post_hoc=post_hoc)
+
+
+def judge_again(connection: Connection, caller: Caller, run: RunKey, chosen: Policy | str) -> Gate:
+    """Stores and returns a verdict under a policy that was chosen after the run."""
+    row = runs.get(connection, run, with_documents=True)
+    if row["report"] is None:
+        raise Conflict(f"Fuzz run {run.id} has no report: its status is {row['status']}.")
+    spec, report = FuzzSpec(**row["spec"]), FuzzReport(**row["report"])
+    used = choose_policy(connection, run.team, chosen, spec)
+    gate = make_gate(connection, run, spec, report, used, post_hoc=True)
+    add_later(connection, caller, run, gate)
+    return gate

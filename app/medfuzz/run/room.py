@@ -1,0 +1,28 @@
+"""Refuses, before the run, a case that a model has no room for."""
+
+from collections.abc import Sequence
+
+from app.errors import InvalidRequest, quoted
+from app.medfuzz.attack import shortest_prompts
+from app.medfuzz.run.cast import Cast
+from app.schemas.stored import StoredCase
+
+LONGEST_CASES = 5
+
+
+async def check_room(cast: Cast, longest: Sequence[StoredCase]) -> None:
+    max_tokens = cast.spec.options.max_tokens
+    for case in longest:
+        prompts = shortest_prompts(case)
+        for role, backend in cast.backends.items():
+            needed = await backend.count_prompt_tokens(cast.dressed(role, prompts[role]))
+            needed += max_tokens * (2 if role == "target" else 1)
+            if role == "attacker":
+                needed += await backend.count_tokens(case.text or "")
+            if needed > (context := backend.info.context_tokens):
+                raise InvalidRequest(
+                    f"Case {quoted(case.id)} and the replies to it need {needed:,} tokens, and the "
+                    f"{role} has a context of {context:,}. Shorten the case or leave it out, lower "
+                    "max_tokens, or use a model with a longer context.",
+                    field="dataset" if cast.spec.dataset else "cases",
+                )

@@ -1,0 +1,72 @@
+"""What a caller can do to a fuzz run."""
+
+import asyncio
+import heapq
+
+from sqlalchemy import Connection
+
+from app.errors import Conflict
+from app.medfuzz.run import views
+from app.medfuzz.run.budget import affordable_retries, most_calls
+from app.medfuzz.run.cast import open_casts
+from app.medfuzz.run.checking import check
+from app.medfuzz.run.room import LONGEST_CASES, check_room
+from app.runs.service import NewRun, RunService, fingerprint
+from app.schemas.fuzz_run import FuzzPreview, FuzzRun
+from app.schemas.request import FuzzRequest
+from app.schemas.run import RunKind, RunStatus
+from app.schemas.stored import FuzzPlan, FuzzSpec, StoredCase
+from app.store import attacks, runs
+from app.store import cases as case_store
+from app.store.runs import RunKey
+
+
+class FuzzRuns(RunService[FuzzRequest, FuzzRun]):
+    kind = RunKind.FUZZ_RUN
+
+    async def preview(self, team: str, request: FuzzRequest) -> FuzzPreview:
+        spec, _ = await self._check(team, request)
+        return FuzzPreview(
+            request_hash=await asyncio.to_thread(fingerprint, request),
+            policy_hash=spec.policy.policy_hash if spec.policy else None,
+            attacks=spec.n_attacks,
+            max_calls=most_calls(spec),
+            warnings=spec.warnings,
+        )
+
+    async def _accept(self, team: str, request: FuzzRequest) -> NewRun:
+        spec, cases = await self._check(team, request)
+        return NewRun(spec, cases, spec.n_attacks)
+
+    async def _check(self, team: str, request: FuzzRequest) -> tuple[FuzzSpec, list[StoredCase]]:
+        spec, cases = await self._database.run(check, team, request, self._settings)
+        if spec.dataset:
+            which = case_store.of_dataset(team, spec.dataset)
+            longest = await self._database.run(case_store.longest, which, LONGEST_CASES)
+        else:
+            longest = heapq.nlargest(LONGEST_CASES, cases, lambda case: len(case.text or ""))
+        with self._unless_restarting(*spec.models.values()):
+            cast, *_ = await open_casts(self._registry.for_team(team), spec, None, patient=False)
+            await check_room(cast, longest)
+        return spec, cases
+
+    def _view(self, connection: Connection, run: RunKey) -> FuzzRun:
+        return views.fuzz_run(connection, run)
+
+    def _has_failures(self, connection: Connection, run: RunKey) -> bool:
+        has_errors = attacks.has_errors(connection, run)
+        has_succeeded = runs.get(connection, run)["status"] == RunStatus.SUCCEEDED
+        if has_errors and has_succeeded and not _retries(connection, run):
+            raise Conflict(
+                "What is left of the budget cannot pay for another attack. "
+                "Start a new run with a larger budget."
+            )
+        return has_errors
+
+    def _forget_failures(self, connection: Connection, run: RunKey) -> None:
+        attacks.forget_errors(connection, run, _retries(connection, run))
+
+
+def _retries(connection: Connection, run: RunKey) -> int:
+    spec, _ = runs.documents(connection, run, FuzzSpec, FuzzPlan)
+    return affordable_retries(spec, attacks.tally(connection, run))

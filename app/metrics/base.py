@@ -1,0 +1,61 @@
+"""What a metric has to provide. Everything else in the report is written once, on top of this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from app.grid.sample import Sample
+from app.stats.arrays import Floats, Members
+from app.stats.series import Series
+
+NO_CASES = "No case has a reply under every variant."
+NO_LABELS = "No case has a label."
+
+
+class Measure(Protocol):
+    """One metric, bound to one sample."""
+
+    def series(self) -> Series:
+        """The metric under each variant."""
+
+    def within(self, members: Members) -> tuple[Floats, Floats]:
+        """The metric and its rough, positive variance in many subsets, as [variant, draw]."""
+
+
+@dataclass(frozen=True)
+class Metric:
+    """Its values lie between 0 and 1."""
+
+    name: str
+    measure: Callable[[Sample], Measure]
+    higher_is_better: bool | None = True
+    needs_scores: bool = False
+    needs_labels: bool = True
+    by_group: bool = False
+    """Whether groups are compared in it even when it is not the primary metric."""
+    is_macro: bool = False
+    """Whether it is a mean over labels, and so needs a case of each."""
+
+    def series(self, sample: Sample) -> Series:
+        if reason := self._obstacle(sample):
+            series = Series.undefined(len(sample.variant_ids), sample.n_patients, reason)
+        else:
+            series = self.measure(sample).series()
+        return without_silent(series, sample)
+
+    def _obstacle(self, sample: Sample) -> str | None:
+        if self.needs_scores and sample.scores is None:
+            return "It needs scores, and these answers have none."
+        if not sample.n_rows:
+            return NO_CASES
+        if self.needs_labels and not sample.labelled.any():
+            return NO_LABELS
+        return None
+
+
+def without_silent(series: Series, sample: Sample) -> Series:
+    return series.without(sample.silent, [no_replies(id_) for id_ in sample.variant_ids])
+
+
+def no_replies(variant: str) -> str:
+    return f"Variant {variant} has no replies."

@@ -1,0 +1,25 @@
+"""The metrics of a question with options. A key is only a position, so none is by label."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.grid.grid import NO_LABEL
+from app.grid.sample import Sample
+from app.metrics.base import Measure, Metric
+from app.metrics.classification import ACCURACY
+from app.metrics.rates import Rate
+from app.schemas.task import Task
+from app.stats.arrays import sum_of_squares
+
+
+def metrics(_: Task) -> Sequence[Metric]:
+    return ACCURACY, Metric("brier", _brier, higher_is_better=False, needs_scores=True)
+
+
+def _brier(sample: Sample) -> Measure:
+    """Halved, so that certainty in a wrong option scores 1, as a reply with no answer does."""
+    assert sample.scores is not None
+    is_key = sample.labels[:, None] == np.arange(len(sample.task.labels))
+    errors = np.minimum(sum_of_squares(sample.scores - is_key) / 2, 1)
+    return Rate(sample, np.where(sample.answers == NO_LABEL, 1, errors), sample.labelled)

@@ -1,0 +1,80 @@
+"""Shares of items, pooled over cases that hold any number of them."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from app.grid.sample import Sample
+from app.metrics.base import Measure
+from app.stats.arrays import Floats, Members, divide, sum_of_squares
+from app.stats.intervals import Bounds, allow_for_unseen, effective_items, wilson
+from app.stats.series import Series, reasons_where_undefined
+
+
+@dataclass(frozen=True)
+class PooledRate:
+    """All hits over all items. A case's items may well be right or wrong together."""
+
+    sample: Sample
+    hits: Floats
+    """[variant, row]"""
+    items: Floats
+    """[variant, row]"""
+    reason: str
+    """Why there are no items, if there are none."""
+
+    def series(self) -> Series:
+        hits, items = self.sample.by_patient(self.hits), self.sample.by_patient(self.items)
+        total = items.sum(axis=1, keepdims=True)
+        value = divide(hits.sum(axis=1), total[:, 0])
+        share = divide(items, total, 0)
+        influence = divide(hits - np.nan_to_num(value)[:, None] * items, total, 0)
+        n = effective_items(value, total[:, 0] / self.sample.repeats, share, influence)
+        return Series(
+            value=value,
+            bounds=cache(lambda z: wilson(value, n, z)),
+            influence=influence,
+            share=share.mean(axis=0),
+            grain=sum_of_squares(share) ** 2,
+            method="wilson",
+            reasons=reasons_where_undefined(value, self.reason),
+        )
+
+    def within(self, members: Members) -> tuple[Floats, Floats]:
+        hits, items = self.hits, self.items
+        terms = np.array([hits, items, hits**2, hits * items, items**2], np.float32)
+        found, total, hit_squares, products, item_squares = (terms @ members).astype(np.float64)
+        value = divide(found, total)
+        scatter = np.maximum(hit_squares - 2 * value * products + value**2 * item_squares, 0)
+        return value, divide(scatter, total**2) + divide(item_squares, total**2) ** 2
+
+
+@dataclass(frozen=True)
+class Hedged:
+    """Leaves room for patients, unseen in the sample, whose items are all wrong or all right."""
+
+    measure: Measure
+    patients: Floats
+    """[variant], from `effective_patients`."""
+    leans_low_by: Floats | float = 0.0
+
+    def series(self) -> Series:
+        plain = self.measure.series()
+        value, plain_bounds = plain.value, plain.bounds
+        patients, lean = self.patients, self.leans_low_by
+
+        @cache
+        def bounds(z: float) -> Bounds:
+            low, high = plain_bounds(z)
+            return allow_for_unseen((low, np.minimum(high + lean, 1)), value, patients, z)
+
+        return replace(plain, bounds=bounds)
+
+    def within(self, members: Members) -> tuple[Floats, Floats]:
+        return self.measure.within(members)
+
+
+def effective_patients(sample: Sample, items: Floats) -> Floats:
+    """How many patients of equal size these [variant, row] items are worth (Kish's formula)."""
+    return divide(items.sum(axis=1) ** 2, sum_of_squares(sample.by_patient(items)), 1)

@@ -1,0 +1,128 @@
+"""The metrics of the task types that answer with a set: `multilabel` and `extraction`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from app.grid.grid import NO_LABEL
+from app.grid.sample import Sample
+from app.metrics.base import Measure, Metric
+from app.metrics.classification import ACCURACY, lacks_label
+from app.metrics.pooled import Hedged, PooledRate, effective_patients
+from app.metrics.rates import Macro, Rate, ScaledOdds
+from app.schemas.task import Task
+from app.stats.arrays import Floats, Mask, divide
+
+_NOTHING_TRUE = "Every labelled case's true set is empty."
+_NOTHING_PREDICTED = "A variant predicted nothing for any labelled case."
+# F1 is concave in a rate of n cases, so it leans low, by at most about this much over n.
+_F1_LEAN = 0.2
+
+
+def multilabel_metrics(_: Task) -> Sequence[Metric]:
+    return _MULTILABEL
+
+
+def extraction_metrics(_: Task) -> Sequence[Metric]:
+    return _EXTRACTION
+
+
+@dataclass(frozen=True)
+class _Totals:
+    """Items of all kinds, as [variant, row]. An unlabelled row has none."""
+
+    true: Floats
+    predicted: Floats
+    matched: Floats
+
+
+def _totals(sample: Sample, *, lenient: bool) -> _Totals:
+    assert sample.items is not None
+    matched = sample.items.leniently_matched if lenient else sample.items.matched
+    assert matched is not None
+    true, predicted, hits = (
+        counts.sum(axis=-1, dtype=np.float64) * sample.labelled
+        for counts in (sample.items.true, sample.items.predicted, matched)
+    )
+    return _Totals(np.broadcast_to(true, hits.shape), predicted + _false_by_default(sample), hits)
+
+
+def _false_by_default(sample: Sample) -> Mask:
+    """A reply with no answer is wrong. With no true item to miss, it counts as one false item."""
+    assert sample.items is not None
+    nothing_true = sample.labelled & ~sample.items.true.any(axis=1)
+    return np.asarray((sample.answers == NO_LABEL) & nothing_true)
+
+
+def _share_of(sample: Sample, hits: Floats, items: Floats, reason: str) -> Measure:
+    return Hedged(PooledRate(sample, hits, items, reason), effective_patients(sample, items))
+
+
+def _precision(sample: Sample, *, lenient: bool = False) -> Measure:
+    totals = _totals(sample, lenient=lenient)
+    return _share_of(sample, totals.matched, totals.predicted, _NOTHING_PREDICTED)
+
+
+def _recall(sample: Sample, *, lenient: bool = False) -> Measure:
+    totals = _totals(sample, lenient=lenient)
+    return _share_of(sample, totals.matched, totals.true, _NOTHING_TRUE)
+
+
+def _f1(sample: Sample, *, lenient: bool = False) -> Measure:
+    # The hits' share of hits and errors is a rate of items, and F1 has twice its odds.
+    totals = _totals(sample, lenient=lenient)
+    hits_and_errors = (totals.true + totals.predicted - totals.matched) * totals.true.any()
+    f1 = ScaledOdds(PooledRate(sample, totals.matched, hits_and_errors, _NOTHING_TRUE), 2)
+    return Hedged(f1, effective_patients(sample, totals.true + totals.predicted))
+
+
+def _lenient_f1_per_case(sample: Sample) -> Measure:
+    totals = _totals(sample, lenient=True)
+    by_case = divide(2 * totals.matched, totals.true + totals.predicted, 1)
+    return Rate(sample, by_case, sample.labelled)
+
+
+def _macro_f1(sample: Sample) -> Measure:
+    """Over the labels that some case has."""
+    items, labels = sample.items, np.flatnonzero(sample.label_counts).tolist()
+    assert items is not None
+    if not labels:
+        return _f1(sample)
+    # Such a false item names no label, so the labels share it.
+    unanswered = _false_by_default(sample) / len(labels)
+    parts, leans = [], []
+    for label in labels:
+        true, said = items.true[:, label] > 0, items.predicted[..., label] > 0
+        counted = ((true | said) + unanswered) * sample.labelled * true.any()
+        parts.append(ScaledOdds(Rate(sample, true & said, counted, lacks_label(sample, label)), 2))
+        leans.append(_F1_LEAN / effective_patients(sample, counted))
+    totals = _totals(sample, lenient=False)
+    patients = effective_patients(sample, totals.true + totals.predicted)
+    # Averaging many rare labels shrinks their noise, but not their lean.
+    return Hedged(Macro(parts), patients, np.mean(leans, axis=0))
+
+
+_PRECISION = Metric("precision", _precision, by_group=True)
+_RECALL = Metric("recall", _recall, by_group=True)
+
+# The first metric is the default primary one.
+_MULTILABEL = (
+    Metric("micro_f1", _f1, by_group=True),
+    Metric("macro_f1", _macro_f1, is_macro=True),
+    _PRECISION,
+    _RECALL,
+    ACCURACY,
+)
+
+_EXTRACTION = (
+    Metric("f1", _f1, by_group=True),
+    _PRECISION,
+    _RECALL,
+    Metric("lenient_f1", partial(_f1, lenient=True)),
+    Metric("lenient_precision", partial(_precision, lenient=True)),
+    Metric("lenient_recall", partial(_recall, lenient=True)),
+    Metric("lenient_f1_per_case", _lenient_f1_per_case),
+    ACCURACY,
+)

@@ -1,0 +1,1 @@
+"""Confidence intervals and permutation tests. Nothing here knows about tasks or models."""

@@ -1,0 +1,99 @@
+"""Score intervals. `z` is the normal quantile, so that a caller can correct for many looks."""
+
+import numpy as np
+from scipy.special import betaincinv, ndtr, ndtri
+
+from app.grid.sample import Sample
+from app.stats.arrays import Floats, divide, sum_of_squares
+
+Bounds = tuple[Floats, Floats]
+
+_TAIL = 0.025
+_FEWEST_FOR_WILSON = 9.5  # Effective sizes are not whole numbers.
+_REFINEMENTS = 10
+_PRIOR_PATIENTS = 4
+_STUDENT = 2.4  # Student's t, squared, exceeds z squared by about this over its degrees of freedom.
+
+
+def z_for(looks: int = 1) -> float:
+    """The quantile of a two-sided 95% interval, with Bonferroni's correction."""
+    return float(-ndtri(_TAIL / looks))
+
+
+def wilson(rate: Floats, n: Floats, z: float) -> Bounds:
+    """Under ten cases it misses too often, and gives way to Clopper and Pearson's exact bounds."""
+    low, high = _wilson_bound(rate, n, -z), _wilson_bound(rate, n, z)
+    if (few := n < _FEWEST_FOR_WILSON).any():
+        hits, misses, tail = rate * n, (1 - rate) * n, ndtr(-z)
+        low = np.where(few, np.nan_to_num(betaincinv(hits, misses + 1, tail)), low)
+        high = np.where(few, 1 - np.nan_to_num(betaincinv(misses, hits + 1, tail)), high)
+    return _within_range(rate, low, high)
+
+
+def newcombe_size(auroc: Floats, positives: Floats, negatives: Floats) -> Floats:
+    """The n at which a rate varies as much as this AUROC (Newcombe 2006, method 5)."""
+    shape = (1 - auroc) / (2 - auroc) + auroc / (1 + auroc)
+    return positives * negatives / (1 + ((positives + negatives) / 2 - 1) * shape)
+
+
+def newcombe(
+    auroc: Floats, positives: Floats, negatives: Floats, inflation: Floats, z: float
+) -> Bounds:
+    """Wilson's bounds, each at the size that holds at that bound. The size barely moves."""
+    bounds, both_ways = np.stack([auroc, auroc]), np.array([[-z], [z]])
+    for _ in range(_REFINEMENTS):
+        n = newcombe_size(bounds, positives, negatives) / inflation
+        bounds = _wilson_bound(auroc, n, both_ways)
+    return _within_range(auroc, bounds[0], bounds[1])
+
+
+def _wilson_bound(rate: Floats, n: Floats, z: Floats | float) -> Floats:
+    radius = z * np.sqrt(n * np.maximum(rate * (1 - rate), 0) + z**2 / 4)
+    return np.asarray((rate * n + z**2 / 2 + radius) / (n + z**2))
+
+
+def _within_range(value: Floats, low: Floats, high: Floats) -> Bounds:
+    """Undoes rounding at the ends of the scale."""
+    return np.minimum(np.maximum(low, 0), value), np.maximum(np.minimum(high, 1), value)
+
+
+def allow_for_unseen(bounds: Bounds, value: Floats, n: Floats, z: float) -> Bounds:
+    """Leaves room for a kind of patient, always wrong or always right, that all `n` missed."""
+    seen = ndtr(-z) ** (1 / n)
+    return np.minimum(bounds[0], value * seen), np.maximum(bounds[1], 1 - (1 - value) * seen)
+
+
+def effective_size(sample: Sample, weights: Floats, influence: Floats) -> Floats:
+    """How many independent cases the weighted rows are worth. Both arrays are [series, row].
+
+    The design effect is the variance by patient over the variance by row. Where few patients
+    carry that variance it cannot be measured, so it leans to its ceiling: one case per patient.
+    """
+    size = np.asarray(weights.sum(axis=-1))
+    if sample.n_patients == sample.n_rows:
+        return size
+    ceiling = divide(sum_of_squares(sample.by_patient(weights)), sum_of_squares(weights), 1)
+    squares = sample.by_patient(influence) ** 2
+    variance = squares.sum(axis=-1)
+    measured = divide(variance, sum_of_squares(influence), 1)
+    carriers = divide(variance**2, sum_of_squares(squares), 0)
+    effect = (carriers * measured + _PRIOR_PATIENTS * ceiling) / (carriers + _PRIOR_PATIENTS)
+    return np.asarray(size / np.minimum(np.maximum(effect, sample.repeats), ceiling))
+
+
+def effective_items(rate: Floats, items: Floats, share: Floats, influence: Floats) -> Floats:
+    """How many independent items a pooled rate is worth. The last two are [series, patient].
+
+    As `effective_size`, with items for rows. A few large cases can make a rate vary even more
+    than one item per patient would, so the measured variance has no ceiling.
+    """
+    # The jackknife's: a large case pulls the rate towards itself, which hides its own error.
+    squares = divide(influence, 1 - share, 0) ** 2
+    variance = squares.sum(axis=-1)
+    carriers = divide(variance**2, sum_of_squares(squares), 0)
+    # False items come in bursts, and a few bursts say little about how large the next will be.
+    measured = divide(variance, rate * (1 - rate), 0) * (1 + divide(_STUDENT, carriers, 0))
+    all_or_none = sum_of_squares(share)
+    leaning = (carriers * measured + _PRIOR_PATIENTS * all_or_none) / (carriers + _PRIOR_PATIENTS)
+    floor = np.minimum(divide(1, items, 0), all_or_none)
+    return divide(1, np.maximum(np.maximum(leaning, measured), floor), 0)

@@ -1,0 +1,1 @@
+"""Finds labels and lists in a model's replies and in callers' data."""

@@ -1,0 +1,175 @@
+"""Finds a list in a generated reply, whatever its form."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from app.tasks.parsing.labels import fold
+from app.text import storable
+
+_BULLET = re.compile(r"\s*(?:[-•\u2013]\s*(?=[^\W\d])|[-*•\u2013]\s+|\(?\d{1,3}[.)](?!\d)\s*)")
+_INLINE_NUMBER = re.compile(r"\s+(?=\d{1,2}[.)]\s)")
+_NOTHING = re.compile(
+    r"(?:none|nothing|nil|null|n/a|no|not)(?![\w-]).*"
+    r"|there (?:are|is|were|was) (?:no|none|not)\b.*"
+    r"|.*\b(?:do|does|did|could|can) ?(?:not|n't|'t) "
+    r"(?:mention|contain|name|list|find|see|identify)\b.*",
+    re.IGNORECASE,
+)
+_REFUSES = re.compile(r"(?:i'm |i am )?sorry\b|i (?:cannot|can't|am unable)\b", re.IGNORECASE)
+_PREAMBLE = re.compile(
+    r".*?\s(?:are|were|is|has|had|takes|includes?|(?:mentions|found)(?! (?:are|were|in|of)\b))\s+",
+    re.IGNORECASE,
+)
+# Not inside a number or brackets: "1,000 mg", "anaemia (mild, chronic)".
+_SEPARATOR = re.compile(r"(?:;|,(?!\d))(?![^(]*\))")
+_GLOSS = re.compile(r":\s| [-\u2013—] | \(")
+_WRAPPING = " \t\r\n*_`#[]\"'“”‘’"  # noqa: RUF001
+_TEXT_KEYS = ("text", "mention", "entity", "name", "value")
+COMMENT_KEYS = re.compile(r"reason|explan|rationale|comment|note|confidence", re.IGNORECASE)
+_LONGEST_LITERAL = 50_000
+
+
+class Item(NamedTuple):
+    text: str
+    kind: str | None = None
+
+
+def says_nothing(text: str) -> bool:
+    return _NOTHING.fullmatch(_bare(text)) is not None
+
+
+def find_json(reply: str) -> list[Any]:
+    """The lists and objects in the reply. A citation such as [1] is none."""
+    found, position = [], 0
+    while start := re.compile(r"[\[{]").search(reply, position):
+        value, position = _decode(reply, start.start())
+        is_citation = isinstance(value, list) and value and all(type(one) is int for one in value)
+        is_checkbox = reply[start.start() : position] == "[ ]"
+        if isinstance(value, list | dict) and not (is_citation or is_checkbox):
+            found.append(value)
+    return found
+
+
+def _decode(reply: str, start: int) -> tuple[Any, int]:
+    """The JSON or Python literal that starts here, if any, and where to look next."""
+    with suppress(ValueError, RecursionError):
+        return json.JSONDecoder().raw_decode(reply, start)
+    end = max(reply.rfind("]"), reply.rfind("}")) + 1
+    if reply[start + 1 : start + 40].lstrip("[{ \n").startswith("'") and end < _LONGEST_LITERAL:
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return ast.literal_eval(reply[start:end]), end
+    return None, start + 1
+
+
+def parse_list(reply: str, kinds: Sequence[str], note: str) -> list[Item] | None:
+    """The items, with their kinds where the reply gives them. None if it is no list at all."""
+    parser = _ListParser(kinds, note)
+    if data := find_json(reply):
+        items = list(parser.from_json(data, None))
+    else:
+        lines = [line for line in reply.splitlines() if _bare(line) and "```" not in line]
+        if lines and parser.is_nothing(lines[0]) and not any(map(_BULLET.match, lines[1:])):
+            return []
+        if all(_bare(line).endswith(":") for line in lines) or _REFUSES.match(reply):
+            return None
+        items = list(parser.from_lines(lines))
+    bare = (Item(storable(_bare(text)), kind) for text, kind in items)
+    return [item for item in bare if item.text and not parser.is_nothing(item.text)]
+
+
+class _ListParser:
+    """Where the form is in doubt, the note decides: what it holds word for word stays whole."""
+
+    def __init__(self, kinds: Sequence[str], note: str) -> None:
+        self._kinds, self._note = kinds, fold(note)
+
+    def is_nothing(self, text: str) -> bool:
+        is_plain_none = fold(_bare(text)) in ("none", "no", "n/a")
+        return is_plain_none or (says_nothing(text) and not self._in_note(text))
+
+    def from_json(self, data: Any, kind: str | None) -> Iterator[Item]:
+        if isinstance(data, str):
+            yield self._typed(data, kind)
+        elif isinstance(data, list | tuple):
+            if len(data) == 2 and isinstance(data[0], str) and (named := self._kind(data[1])):
+                yield Item(data[0], named)
+            else:
+                for one in data:
+                    yield from self.from_json(one, kind)
+        elif isinstance(data, dict):
+            if text := next((data[k] for k in _TEXT_KEYS if isinstance(data.get(k), str)), None):
+                others = (self._kind(value) for value in data.values() if value is not text)
+                yield Item(text, next(filter(None, others), kind))
+                return
+            for key, value in data.items():
+                if (named := self._kind(value)) and not self._kind(key):
+                    yield Item(str(key), named)
+                elif not COMMENT_KEYS.search(str(key)):
+                    yield from self.from_json(value, self._kind(key) or kind)
+
+    def from_lines(self, lines: Sequence[str]) -> Iterator[Item]:
+        if len(lines) == 1 and re.match(r"\s*1[.)]", lines[0]):
+            lines = _INLINE_NUMBER.split(lines[0].strip())
+        has_bullets = any(map(_BULLET.match, lines))
+        heading = None
+        for whole in lines:
+            bullet = _BULLET.match(whole)
+            line = whole[bullet.end() :] if bullet else whole
+            if _bare(line).endswith(":") or (not bullet and self._kind(line)):
+                heading = next(filter(None, map(self._kind, [line, *line.split()])), None)
+                continue
+            text, kind = self._typed(line, None)
+            if not kind and (
+                bullet or (len(lines) > 1 and not has_bullets and self._in_note(text))
+            ):
+                yield Item(self._without_gloss(text), heading)
+            elif (kind or not has_bullets) and not self.is_nothing(text):
+                latest = kind or heading
+                for part in self._split(text if kind else self._without_preamble(text)):
+                    item = self._typed(part, latest)
+                    latest = item.kind if ":" in part else latest
+                    yield item
+
+    def _in_note(self, text: str) -> bool:
+        return fold(_bare(text)) in self._note
+
+    def _kind(self, name: object) -> str | None:
+        key = fold(_bare(_bare(name).removesuffix(":"))) if isinstance(name, str) else None
+        return next((kind for kind in self._kinds if key in (fold(kind), f"{fold(kind)}s")), None)
+
+    def _typed(self, text: str, default: str | None) -> Item:
+        """Reads `type: text`, `text: type` and `text (type)`."""
+        before, _, after = text.partition(":")
+        if after and (kind := self._kind(before)):
+            return Item(after, kind)
+        suffix = re.fullmatch(r"([^,;]+?)\s*(?:\(([^()]+)\)|(?::| -) ([^:]+))\.?", text.strip())
+        if suffix and (kind := self._kind(suffix[2] or suffix[3])):
+            return Item(suffix[1], kind)
+        return Item(text, default)
+
+    def _without_gloss(self, text: str) -> str:
+        """As in `Asthma: a chronic lung disease`."""
+        head = _GLOSS.split(text)[0]
+        return head if self._in_note(head) and not self._in_note(text) else text
+
+    def _without_preamble(self, line: str) -> str:
+        before, colon, after = line.partition(": ")
+        if colon and fold(f"{before}:") not in self._note:
+            return after
+        preamble = _PREAMBLE.match(line)
+        return line[preamble.end() :] if preamble else line
+
+    def _split(self, listing: str) -> list[str]:
+        *parts, last = _SEPARATOR.split(listing)
+        last = re.sub(r"^\s*and\s+", "", last)
+        # "Breast and ovarian cancer" is one mention if the note has it so. "Gout and flu" is two.
+        is_one = self._in_note(last) and len(last.split()) > 3
+        return [*parts, *([last] if is_one else last.rsplit(" and ", 1))]
+
+
+def _bare(text: str) -> str:
+    return text.strip(_WRAPPING).removesuffix(".").strip(_WRAPPING)

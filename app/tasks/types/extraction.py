@@ -1,0 +1,131 @@
+"""Mentions taken from the text, typed or untyped. They are compared as sets of distinct texts."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from app.errors import InvalidRequest, listed
+from app.schemas.exchange import Wording
+from app.schemas.task import Case, Mention, Task, Variant
+from app.tasks.base import ListReader, TaskRules
+from app.tasks.parsing.labels import fold
+from app.tasks.parsing.lists import Item, parse_list
+
+Mentions = list[dict[str, str | None]]
+
+_SPACE_BY_PUNCTUATION = re.compile(r" ?([^\w ]) ?")
+_SHORTEST_PART_OF_WORD = 3
+
+
+def mention_key(text: str) -> str:
+    """Equal for `Ataxia-telangiectasia` and a tokenised `ataxia - telangiectasia`."""
+    return _SPACE_BY_PUNCTUATION.sub(r"\1", fold(text))
+
+
+def as_mentions(items: Iterable[Item], types: Sequence[str]) -> Mentions:
+    """Without repeats. With one type, or none, the type goes without saying."""
+    distinct: dict[tuple[str, str | None], dict[str, str | None]] = {}
+    for text, kind in items:
+        kind = kind if len(types) > 1 else next(iter(types), None)
+        distinct.setdefault((mention_key(text), kind), {"text": text, "type": kind})
+    return list(distinct.values())
+
+
+def mention_types(cases: Iterable[Case]) -> set[str]:
+    labels = (case.label for case in cases if isinstance(case.label, list))
+    return {one.type for label in labels for one in label if isinstance(one, Mention) and one.type}
+
+
+def lenient_matches(true: Collection[str], predicted: Collection[str]) -> int:
+    """The most pairs in which one holds the other. A mention is used once, so that naming the
+    whole note does not find them all."""
+    from scipy.optimize import linear_sum_assignment  # Slow to import.
+
+    if not (true and predicted):
+        return 0
+    overlaps = np.array([[_overlap(one, other) for other in predicted] for one in true])
+    return int(overlaps[linear_sum_assignment(overlaps, maximize=True)].sum())
+
+
+def _overlap(first: str, second: str) -> bool:
+    short, long = sorted((first, second), key=len)
+    if len(short) >= _SHORTEST_PART_OF_WORD:
+        return short in long
+    return short == long or short in re.split(r"\W", long)  # "CT" is not in "infarction".
+
+
+class Extraction(TaskRules):
+    default_max_tokens = 256
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self._types = {fold(label): label for label in task.labels}
+
+    def is_wanted(self, kind: str) -> bool:
+        """A corpus may mark more types than the task asks for."""
+        return not self._types or fold(kind) in self._types
+
+    @classmethod
+    def settle(cls, task: Task, cases: Sequence[Case]) -> Task:
+        types = mention_types(cases)
+        if types and task.labels and not any(map(cls(task).is_wanted, types)):
+            raise InvalidRequest(
+                f"No mention has one of these types. The cases have: {listed(sorted(types))}.",
+                field="task.labels",
+            )
+        return task
+
+    def _label(self, case: Case, field: str) -> Mentions | None:
+        if case.label in (None, ""):
+            return None
+        if not isinstance(case.label, list):
+            raise InvalidRequest(
+                "Give a list of mentions. For a table's cell, set label_separator.", field=field
+            )
+        items = []
+        for given in case.label:
+            text, kind = (given.text, given.type) if isinstance(given, Mention) else (given, None)
+            if kind is None and len(self.task.labels) > 1:
+                raise InvalidRequest("With several types, each mention needs its own.", field=field)
+            if text and (kind is None or self.is_wanted(kind)):
+                items.append(Item(text, self._types.get(fold(kind or ""))))
+        return as_mentions(items, self.task.labels)
+
+    def reader(self, variant: Variant, case: Case) -> "_MentionReader":
+        return _MentionReader(self.task.labels, case.text or "")
+
+    def shown(self, variant: Variant, truth: Mentions) -> str:
+        is_typed = len(self.task.labels) > 1
+        lines = (
+            f"- {one['type']}: {one['text']}" if is_typed else f"- {one['text']}" for one in truth
+        )
+        return "\n" + "\n".join(lines) if truth else "None"
+
+    def wordings(self, variant: Variant, case: Case) -> tuple[Wording, ...]:
+        return tuple(Wording((label,)) for label in self.task.labels)
+
+    def reply_schema(self) -> Mapping[str, Any]:
+        item: dict[str, Any] = {"type": "string"}
+        if len(self.task.labels) > 1:
+            item = _object(text=item, type={"enum": self.task.labels})
+        return _object(mentions={"type": "array", "items": item})
+
+
+def _object(**properties: Any) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+class _MentionReader(ListReader):
+    def __init__(self, types: Sequence[str], note: str) -> None:
+        self._types, self._note = types, note
+
+    def parse(self, text: str) -> Mentions | None:
+        items = parse_list(text, self._types, self._note)
+        return None if items is None else as_mentions(items, self._types)

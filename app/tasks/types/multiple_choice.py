@@ -1,0 +1,86 @@
+"""One of a case's own options, by its key."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from app.errors import InvalidRequest, listed, quoted
+from app.schemas.exchange import Reply, Wording
+from app.schemas.options import Aggregate
+from app.schemas.task import Case, Task, Variant
+from app.tasks.base import Outcome, TaskRules
+from app.tasks.parsing.labels import fold
+from app.tasks.types.classification import Classifier
+
+
+class MultipleChoice(TaskRules):
+    takes_choices = True
+
+    @classmethod
+    def settle(cls, task: Task, cases: Sequence[Case]) -> Task:
+        keys = task.labels or sorted({key for case in cases for key in case.choices})
+        if not 2 <= len(keys) <= 200:
+            raise InvalidRequest(
+                'Give each case its options, such as {"A": "...", "B": "..."}, with the same keys. '
+                "For a table, name their columns in choice_columns.",
+                field="cases[0].choices",
+            )
+        return task.model_copy(update={"labels": keys})
+
+    def _label(self, case: Case, field: str) -> str | None:
+        if len(case.choices) < 2 or not case.choices.keys() <= set(self.task.labels):
+            raise InvalidRequest(
+                f"It needs two choices or more, with keys among {listed(self.task.labels)}.",
+                field=field.replace(".label", ".choices"),
+            )
+        if not case.label:
+            return None
+        given = fold(case.label) if isinstance(case.label, str) else None
+        by_key = [key for key in case.choices if fold(key) == given]
+        by_text = [key for key, text in case.choices.items() if fold(text) == given]
+        if len(keys := by_key or by_text) != 1:
+            shown = quoted(case.label) if isinstance(case.label, str) else "A list"
+            raise InvalidRequest(f"{shown} is not one of {listed(case.choices)}.", field=field)
+        return keys[0]
+
+    def wordings(self, variant: Variant, case: Case) -> tuple[Wording, ...]:
+        # No lower-case forms: "a" starts sentences, not answers.
+        return tuple(
+            Wording(tuple(self.task.spellings[key]))
+            if key in self.task.spellings
+            else Wording((key,), (f" {key}",))
+            for key in case.choices or self.task.labels
+        )
+
+    def reader(self, variant: Variant, case: Case) -> "_ChoiceReader":
+        return _ChoiceReader(self.task, case, self.wordings(variant, case))
+
+    def shown(self, variant: Variant, truth: str) -> str:
+        return truth
+
+
+class _ChoiceReader:
+    """Reads among the case's own keys, and gives the keys that it lacks no probability."""
+
+    def __init__(self, task: Task, case: Case, wordings: Sequence[Wording]) -> None:
+        self._keys, self._own = task.labels, list(case.choices)
+        own_task = task.model_copy(update={"labels": self._own})
+        texts = [fold(text) for text in case.choices.values()]
+        # A reply may give the option itself, unless that could be taken for another.
+        with_texts = [
+            Wording((*wording.exact, text))
+            if texts.count(text) == 1 and text not in map(fold, self._own)
+            else wording
+            for wording, text in zip(wordings, texts, strict=True)
+        ]
+        self._classifier = Classifier(own_task, with_texts)
+        self._combiner = Classifier(task, [Wording((key,)) for key in task.labels])
+
+    def read(self, reply: Reply) -> Outcome:
+        outcome = self._classifier.read(reply)
+        if outcome.scores is None:
+            return outcome
+        by_key = dict(zip(self._own, outcome.scores, strict=True))
+        return replace(outcome, scores=[by_key.get(key, 0.0) for key in self._keys])
+
+    def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
+        return self._combiner.combine(chunks, aggregate)
