@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 _LONGEST_QUOTE = 40
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 _A_FEW = 4
 
 
@@ -101,9 +101,9 @@ def key_name(key: str) -> str:
 
 
 def listed(names: Iterable[str]) -> str:
-    first = list(islice(names, _MOST_LISTED + 1))
-    shown = ", ".join(first[:_MOST_LISTED])
-    return f"{shown}, ..." if len(first) > _MOST_LISTED else shown or "none"
+    first = list(islice(names, _MAX_LISTED + 1))
+    shown = ", ".join(first[:_MAX_LISTED])
+    return f"{shown}, ..." if len(first) > _MAX_LISTED else shown or "none"
 
 
 def a_few(names: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
-from app.schemas.exchange import Meter
+from app.schemas.exchange import TokenUsage
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 REGISTRY = CollectorRegistry()
@@ -69,12 +69,12 @@ TOKENS = Counter(
 )
 
 
-def count_tokens(meter: Meter) -> None:
-    TOKENS.labels("prompt").inc(meter.prompt_tokens)
-    TOKENS.labels("completion").inc(meter.completion_tokens)
+def count_tokens(usage: TokenUsage) -> None:
+    TOKENS.labels("prompt").inc(usage.prompt_tokens)
+    TOKENS.labels("completion").inc(usage.completion_tokens)
 
 
 # A series that first appears at 1 shows no increase.
 for _result in ("hit", "miss"):
     CACHE_LOOKUPS.labels(_result)
-count_tokens(Meter())
+count_tokens(TokenUsage())

@@ -19,9 +19,9 @@ from typing import Any
 import httpx
 from sklearn.metrics import roc_auc_score
 
-from app.cli.display.display import make_console, show_report
+from app.cli.display.console import make_console, show_report
 from app.cli.service.client import Client
-from app.cli.service.running import follow, own_service
+from app.cli.service.runs import follow, own_service
 from app.settings import Settings
 
 PATIENTS = 200

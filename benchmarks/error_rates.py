@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from pydantic import BaseModel
 
-from app.analysis.comparison.comparison import compare
+from app.analysis.comparison.compare import compare
 from app.analysis.paths import Path, higher_is_better_at
 from app.analysis.report import build_report
 from app.grid.grid import Grid
@@ -18,7 +18,7 @@ from app.schemas.report import Report
 from app.schemas.task import Task
 from benchmarks.populations import ATTRIBUTE, Cohort, Design, first_variant_of, study_of
 
-_FEWEST_RESAMPLES = AnalysisOptions(resamples=100)
+_MIN_RESAMPLES = AnalysisOptions(resamples=100)
 _TESTED_RESAMPLES = 199  # So that p <= 0.05 is exactly 10 places in 200.
 _OVER_GROUPS = {"max_gap", "gap_by_variant", "gap_spread", "worst_group"}
 # The other variants are statistical twins of these, and would only add noise to a maximum.
@@ -53,7 +53,7 @@ def simulate(
     models = cohort.equal_model(), cohort.unequal_model()
     truth = {
         (name, path): estimate.value
-        for name, result in _analyse(design, *models, _FEWEST_RESAMPLES).items()
+        for name, result in _analyse(design, *models, _MIN_RESAMPLES).items()
         for path, estimate in _estimates(result)
     }
     tally = Tally()
@@ -73,7 +73,7 @@ def simulate(
 def _analyse(
     design: Design, equal: Grid, unequal: Grid, options: AnalysisOptions
 ) -> dict[str, Report | Change]:
-    untested = _FEWEST_RESAMPLES.model_copy(update={"seed": options.seed})
+    untested = _MIN_RESAMPLES.model_copy(update={"seed": options.seed})
     results: dict[str, Report | Change] = {
         "equal": build_report(equal, options),
         "unequal": build_report(unequal, untested),

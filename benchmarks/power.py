@@ -11,8 +11,8 @@ from app.grid.sample import complete_cases, take_sample
 from app.metrics import metrics_of
 from app.schemas.gate import Verdict
 from app.schemas.options import AnalysisOptions
-from app.stats.chance import spreads_by_chance
 from app.stats.extremes import extreme, largest_gap
+from app.stats.permutation_tests import spreads_by_chance
 from app.stats.series import Series
 from benchmarks.populations import ATTRIBUTE, Cohort, Design
 

@@ -7,8 +7,8 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from app.cli.commands.evaluating import run_request
-from app.cli.display.display import figure
+from app.cli.commands.evaluate import run_request
+from app.cli.display.console import figure
 from app.cli.request.flags import Flags
 from app.cli.service.client import Json
 from app.documents import read_document

@@ -13,7 +13,7 @@ from benchmarks.populations import VARIANTS, Cohort, Design, blend
 
 _BOUNDARY_SLIPS = 0.4  # How much easier, in standard deviations, a lenient match is.
 _DECOYS_PER_MENTION = 0.6
-_MOST_MENTIONS = 300
+_MAX_MENTIONS = 300
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class SetCohort(Cohort):
         else:
             means = design.mentions * np.exp(design.skew * length - design.skew**2 / 2)
             counts: Indices = rng.poisson(
-                np.minimum(np.outer([1, _DECOYS_PER_MENTION], means), _MOST_MENTIONS)
+                np.minimum(np.outer([1, _DECOYS_PER_MENTION], means), _MAX_MENTIONS)
             )
             self._cells = np.repeat(np.tile(np.arange(cases), 2), counts.ravel())
             self._is_true = np.arange(len(self._cells)) < counts[0].sum()

@@ -5,7 +5,7 @@ from typing import Any, get_args, get_origin
 
 from app.analysis.sections.effects import factor_levels
 from app.analysis.sections.pressure import pressure_paths
-from app.analysis.sections.remedies import why_no_ensemble
+from app.analysis.sections.recommendation import why_no_ensemble
 from app.metrics import group_metrics, higher_is_better, metrics_of, primary_metric
 from app.schemas.comparison import Change, Difference
 from app.schemas.task import Task, Variant

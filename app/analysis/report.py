@@ -6,13 +6,13 @@ import numpy as np
 
 from app.analysis.groups import form_groups
 from app.analysis.sections import agreement
-from app.analysis.sections.cautions import find_warnings
 from app.analysis.sections.counts import case_counts, long_text_counts, status_counts
 from app.analysis.sections.effects import effects
 from app.analysis.sections.fairness import attribute_report
 from app.analysis.sections.pressure import pressure_report
-from app.analysis.sections.remedies import ensemble_series, recommend
+from app.analysis.sections.recommendation import ensemble_series, recommend
 from app.analysis.sections.sensitivity import extreme_variants, sensitivity
+from app.analysis.sections.warnings import find_warnings
 from app.grid.grid import Grid
 from app.grid.sample import Sample, complete_cases, take_sample
 from app.metrics import metrics_of, primary_metric

@@ -13,11 +13,11 @@ from app import __version__
 from app.access import keys
 from app.access.keyring import Keyring
 from app.api.dependencies import refuse_unknown_parameters
-from app.api.description import describe
-from app.api.http.access import AccessMiddleware
-from app.api.http.observing import ObservingMiddleware
+from app.api.http.authentication import AuthenticationMiddleware
 from app.api.http.permissions import authorize
 from app.api.http.problems import documented, install_handlers
+from app.api.http.request_logging import RequestLoggingMiddleware
+from app.api.openapi import describe
 from app.api.prometheus import metrics
 from app.api.routes import (
     audit,
@@ -33,7 +33,7 @@ from app.api.routes import (
     tasks,
     variants,
 )
-from app.api.ui import lobby, pages
+from app.api.ui import login, pages
 from app.backends.registry import Registry
 from app.concurrency import Drain
 from app.evaluations.service import Evaluations
@@ -100,11 +100,11 @@ def create_app(settings: Settings, role: Role) -> FastAPI:
     app.include_router(metrics.router, responses=_REFUSALS, dependencies=[Depends(authorize)])
     app.include_router(health.router)
     if role.serves:
-        app.include_router(lobby.router)
+        app.include_router(login.router)
         app.include_router(pages.router, dependencies=[Depends(authorize)])
     install_handlers(app)
-    app.add_middleware(AccessMiddleware, settings=settings)
-    app.add_middleware(ObservingMiddleware)
+    app.add_middleware(AuthenticationMiddleware, settings=settings)
+    app.add_middleware(RequestLoggingMiddleware)
     return app
 
 

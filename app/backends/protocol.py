@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from app.schemas.exchange import Decoding, Failure, Generation, Meter, Prompt, Reading
+from app.schemas.exchange import Decoding, Failure, Generation, LabelLogprobs, Prompt, TokenUsage
 from app.schemas.model import BackendInfo, ScoringMethod
 from app.schemas.options import Scoring
 
@@ -26,9 +26,11 @@ class Backend(Protocol):
     async def count_prompt_tokens(self, prompt: Prompt) -> int:
         """With the chat template."""
 
-    async def score(self, prompts: Sequence[Prompt], meter: Meter) -> list[Reading | Failure]:
+    async def score(
+        self, prompts: Sequence[Prompt], usage: TokenUsage
+    ) -> list[LabelLogprobs | Failure]:
         """Send one case's variants together: what they share is computed once."""
 
     async def generate(
-        self, prompts: Sequence[Prompt], decoding: Decoding, meter: Meter
+        self, prompts: Sequence[Prompt], decoding: Decoding, usage: TokenUsage
     ) -> list[Generation]: ...

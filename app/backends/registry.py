@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from app.backends.http.server import Refused, Server
 from app.backends.protocol import Backend
 from app.backends.providers.embedding import Embedder, served_embedder
-from app.backends.providers.served import Served, connect_any, served_models
+from app.backends.providers.served_models import ServedModel, connect_any, served_models
 from app.backends.tokens.token_backend import TokenBackend
 from app.concurrency import gather
 from app.errors import BackendError, BackendUnavailable, UnknownModel, listed, quoted
@@ -26,7 +26,7 @@ class Registry:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._servers = [Server(server, settings) for server in settings.all_servers]
-        self._last_seen: dict[Server, dict[str, Served]] = {}
+        self._last_seen: dict[Server, dict[str, ServedModel]] = {}
         self._local: dict[str, LocalEngine] = {}
         self._loading = asyncio.Lock()
         self._cache_salt: str | None = None
@@ -43,7 +43,7 @@ class Registry:
 
     async def models(self) -> tuple[list[Model], list[str]]:
         """The models by id, and why each server that could not be asked failed."""
-        failures = await self._discover(self._servers, patient=False)
+        failures = await self._discover(self._servers, retry=False)
         models: dict[str, Model] = {}
         # Servers that answer come last, so that they describe a model with several replicas.
         for server in sorted(self._last_seen, key=lambda server: server not in failures):
@@ -69,22 +69,22 @@ class Registry:
     def has_seen(self, model: str) -> bool:
         return any(model in served for served in self._last_seen.values())
 
-    async def open(self, model: str, *, patient: bool) -> list[Backend]:
+    async def open(self, model: str, *, retry: bool) -> list[Backend]:
         """A backend for each replica that answers. Only a patient caller waits out retries."""
         if model in self._settings.local_models:
             return [TokenBackend(await self._local_engine(model))]
         # Servers that are known to have the model first, so that another's trouble costs nothing.
         known = [server for server in self._servers if model in self._last_seen.get(server, {})]
-        failures = await self._discover(known, patient=False)
+        failures = await self._discover(known, retry=False)
         if not self._replicas(model, failures):
             failures |= await self._discover([s for s in self._servers if s not in known], False)
         # One that has never answered may have it too.
         hoped = {s: f for s, f in failures.items() if s in known or s not in self._last_seen}
-        if patient and not self._replicas(model, failures):
-            failures = hoped = await self._discover(list(hoped), patient=True)
+        if retry and not self._replicas(model, failures):
+            failures = hoped = await self._discover(list(hoped), retry=True)
 
         if replicas := self._replicas(model, failures):
-            return await connect_any(model, replicas, patient, self._cache_salt)
+            return await connect_any(model, replicas, retry, self._cache_salt)
         names = {name for served in self._last_seen.values() for name in served}
         names = (names | set(self._settings.local_models)) - {model}
         advice = f"The known models are: {listed(sorted(names))}."
@@ -103,7 +103,7 @@ class Registry:
             "sentence_transformers"
         ):
             return await asyncio.to_thread(_local_embedder, model)
-        failures = await self._discover(self._servers, patient=False)
+        failures = await self._discover(self._servers, retry=False)
         if replicas := self._replicas(model, failures):
             return served_embedder(replicas[0])
         if self.has_seen(model):
@@ -114,20 +114,20 @@ class Registry:
             field="options.few_shot.embedding_model",
         )
 
-    def _replicas(self, model: str, failures: dict[Server, BackendError]) -> list[Served]:
+    def _replicas(self, model: str, failures: dict[Server, BackendError]) -> list[ServedModel]:
         return [
             self._last_seen[server][model]
             for server in self._servers
             if server not in failures and model in self._last_seen.get(server, {})
         ]
 
-    async def _discover(self, servers: list[Server], patient: bool) -> dict[Server, BackendError]:
+    async def _discover(self, servers: list[Server], retry: bool) -> dict[Server, BackendError]:
         failures: dict[Server, BackendError] = {}
 
         async def ask(server: Server) -> None:
-            asked = server if patient else server.impatient()
+            asked = server if retry else server.fail_fast()
             try:
-                async with asyncio.timeout(None if patient else _DISCOVERY_SECONDS):
+                async with asyncio.timeout(None if retry else _DISCOVERY_SECONDS):
                     self._last_seen[server] = await asked.probe(
                         "/v1/models", None, lambda reply: served_models(server, reply)
                     )

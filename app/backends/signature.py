@@ -5,7 +5,15 @@ from typing import Any
 
 from app.backends.protocol import Backend
 from app.errors import PromptRejected
-from app.schemas.exchange import Decoding, Generation, Meter, Prompt, Reading, Reply, Wording
+from app.schemas.exchange import (
+    Decoding,
+    Generation,
+    LabelLogprobs,
+    Prompt,
+    Reply,
+    TokenUsage,
+    Wording,
+)
 from app.schemas.model import BackendInfo
 from app.schemas.options import Scoring
 
@@ -26,18 +34,18 @@ _WRITING = Decoding(max_tokens=24)
 
 async def take_signature(
     backend: Backend, scoring: Scoring, template_kwargs: Mapping[str, Any]
-) -> list[Reading | Generation]:
+) -> list[LabelLogprobs | Generation]:
     """Its answers to fixed questions. Empty if it gives none."""
     prompts = [Prompt(one, None, _WORDINGS, template_kwargs) for one in _QUESTIONS]
     replies: Sequence[Reply]
     try:
         if scoring == "generate" and backend.info.kind == "openai_compatible":
-            replies = await backend.generate(prompts, _WRITING, Meter())
+            replies = await backend.generate(prompts, _WRITING, TokenUsage())
         else:
-            replies = await backend.score(prompts, Meter())
+            replies = await backend.score(prompts, TokenUsage())
     except PromptRejected:
         return []
-    answers = [reply for reply in replies if isinstance(reply, Reading | Generation)]
+    answers = [reply for reply in replies if isinstance(reply, LabelLogprobs | Generation)]
     return answers if len(answers) == len(prompts) else []
 
 
@@ -65,7 +73,7 @@ def are_far_apart(first: Sequence[Reply], second: Sequence[Reply]) -> bool:
 
 
 def _is_same(first: Reply, second: Reply) -> bool:
-    if isinstance(first, Reading) and isinstance(second, Reading):
+    if isinstance(first, LabelLogprobs) and isinstance(second, LabelLogprobs):
         hidden = [[logprob is None for logprob in one.logprobs] for one in (first, second)]
         gaps = _gaps(first, second)
         return hidden[0] == hidden[1] and bool(gaps) and max(gaps) <= _SAME
@@ -73,7 +81,7 @@ def _is_same(first: Reply, second: Reply) -> bool:
 
 
 def _gaps(first: Reply, second: Reply) -> list[float]:
-    if not (isinstance(first, Reading) and isinstance(second, Reading)):
+    if not (isinstance(first, LabelLogprobs) and isinstance(second, LabelLogprobs)):
         return []
     pairs = zip(first.logprobs, second.logprobs, strict=True)
     return [abs(one - other) for one, other in pairs if one is not None and other is not None]

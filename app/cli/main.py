@@ -10,12 +10,13 @@ import structlog
 import typer
 
 from app import __version__
-from app.cli.commands import evaluating, keys, library, serving
-from app.cli.commands.fuzzing import fuzz
-from app.cli.commands.variants import generating_of, print_variants, show_effects
+from app.cli.commands import evaluate, keys, library
+from app.cli.commands.fuzz import fuzz
+from app.cli.commands.serve import migrate, serve, worker
+from app.cli.commands.variants import generation_flags, print_variants, show_effects
 from app.cli.demo import ABOUT_MODEL
-from app.cli.display.display import make_console
-from app.cli.display.display_comparison import show_comparison
+from app.cli.display.comparison import show_comparison
+from app.cli.display.console import make_console
 from app.cli.display.outcome import Exit, Outcome, clear_files, junit_if_broken
 from app.cli.options import (
     AsJson,
@@ -29,12 +30,12 @@ from app.cli.options import (
     text_option,
 )
 from app.cli.request.flags import Flags, probes_of
-from app.cli.service.connecting import connect
-from app.cli.service.running import fetch_comparison
+from app.cli.service.connection import connect
+from app.cli.service.runs import fetch_comparison
 from app.errors import InvalidRequest, PhrasegateError
 from app.logs import configure_logging
 from app.schemas.evaluation import Evaluation
-from app.schemas.generated_variants import MOST_VARIANTS
+from app.schemas.generated_variants import MAX_VARIANTS
 from app.text import plain
 
 cli = typer.Typer(
@@ -61,7 +62,7 @@ def _options(
     pass
 
 
-for _command in (serving.serve, serving.worker, serving.migrate):
+for _command in (serve, worker, migrate):
     cli.command()(_command)
 cli.add_typer(keys.commands, name="keys")
 
@@ -84,7 +85,7 @@ def run(
     variants_column: Annotated[str | None, text_option("The column of --variants.")] = None,
     generate_variants: Annotated[
         int | None,
-        typer.Option(metavar="N", min=2, max=MOST_VARIANTS, help="Vary the one instruction."),
+        typer.Option(metavar="N", min=2, max=MAX_VARIANTS, help="Vary the one instruction."),
     ] = None,
     paraphrase_model: Annotated[
         str | None, text_option("Adds unreviewed paraphrases.", "MODEL")
@@ -126,15 +127,15 @@ def run(
         monitor=monitor,
         probes=probes_of(counterfactual or [], reminder, pressure=pressure),
     )
-    generating = generating_of(generate_variants, paraphrase_model)
+    generating = generation_flags(generate_variants, paraphrase_model)
     if evaluation and (flags != Flags([]) or model or resume or generating):
         raise InvalidRequest("--evaluation takes the place of a request. It may have --policy.")
     is_gate = context.info_name == "gate"
     with junit_if_broken(junit):
         outcome = (
-            evaluating.judge_stored(evaluation, policy, is_gate=is_gate)
+            evaluate.judge_stored(evaluation, policy, is_gate=is_gate)
             if evaluation
-            else evaluating.run_request(flags, model, policy, resume, generating, is_gate=is_gate)
+            else evaluate.run_request(flags, model, policy, resume, generating, is_gate=is_gate)
         )
     outcome.write_files(junit, html)
     outcome.show(as_json=as_json)
@@ -200,7 +201,7 @@ def compare(
 def demo(as_json: AsJson = False, html: Html = None) -> None:
     """Show phrasing at work, on a small model and synthetic cases. Any verdict exits 0."""
     clear_files(html)
-    outcome = evaluating.run_demo()
+    outcome = evaluate.run_demo()
     outcome.show(as_json=as_json)
     outcome.write_files(None, html)
     outcome.explain(can_resume=False)

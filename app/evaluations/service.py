@@ -10,14 +10,14 @@ from sqlalchemy import Connection
 from app.errors import InvalidRequest, quoted
 from app.evaluations.results import views
 from app.evaluations.results.gating import with_policy
-from app.evaluations.submit.checking import Submission, check
-from app.evaluations.submit.cost import SAMPLED_CASES, estimate_tokens
 from app.evaluations.submit.preview import make_preview, without_text
 from app.evaluations.submit.sources import gather_sources
-from app.inference.examples import ExamplePool, open_pool
-from app.inference.probing import check_counterfactuals
-from app.inference.sampling import spread_over
-from app.inference.session import LONGEST_CASES, Session, open_sessions
+from app.evaluations.submit.token_estimate import SAMPLED_CASES, estimate_tokens
+from app.evaluations.submit.validation import Submission, check
+from app.inference.context import LONGEST_CASES, EvalContext, open_contexts
+from app.inference.few_shot import ExamplePool, open_pool
+from app.inference.probes import check_counterfactuals
+from app.inference.prompt_samples import evenly_spaced
 from app.runs.service import NewRun, RunService, fingerprint
 from app.schemas.access import Action, Caller, Scope
 from app.schemas.evaluation import Evaluation, Preview
@@ -27,7 +27,7 @@ from app.schemas.run import RunKind
 from app.schemas.stored import StoredCase
 from app.schemas.task import Case
 from app.store import audit, cases, datasets, predictions
-from app.store.predictions import Harvest
+from app.store.predictions import PredictionBatch
 from app.store.runs import RunKey
 
 
@@ -44,7 +44,7 @@ class Evaluations(RunService[EvaluationRequest, Evaluation]):
         if case_id and case_id not in ids:
             raise InvalidRequest(f"The request has no case {quoted(case_id)}.", field="case")
         position = ids.index(case_id) if case_id else 0
-        positions = [position, *spread_over(spec.n_cases, SAMPLED_CASES)]
+        positions = [position, *evenly_spaced(spec.n_cases, SAMPLED_CASES)]
         found: Sequence[StoredCase] | Mapping[int, StoredCase] = submission.cases
         if spec.dataset:
             found = await self._database.run(
@@ -52,9 +52,9 @@ class Evaluations(RunService[EvaluationRequest, Evaluation]):
             )
         case, *sample = (found[one] for one in positions)
         request_hash = await asyncio.to_thread(fingerprint, request)
-        session, examples = await self._try_model(team, submission)
-        tokens = await estimate_tokens(session, sample, examples) if session else None
-        preview = await make_preview(submission, request_hash, case, session, examples, tokens)
+        context, examples = await self._try_model(team, submission)
+        tokens = await estimate_tokens(context, sample, examples) if context else None
+        preview = await make_preview(submission, request_hash, case, context, examples, tokens)
         pool = spec.options.few_shot.dataset if spec.options.few_shot else None
         for stored in filter(None, (spec.dataset, pool)) if preview.prompts else ():
             if not caller.may(Scope.READ_TEXT):
@@ -74,7 +74,7 @@ class Evaluations(RunService[EvaluationRequest, Evaluation]):
             submission.cells,
             pool_id=few_shot.dataset if few_shot else None,
             fill=lambda connection, attempt: predictions.save(
-                connection, attempt, [Harvest(submission.supplied)]
+                connection, attempt, [PredictionBatch(submission.supplied)]
             ),
         )
 
@@ -99,20 +99,20 @@ class Evaluations(RunService[EvaluationRequest, Evaluation]):
 
     async def _try_model(
         self, team: str, submission: Submission
-    ) -> tuple[Session | None, ExamplePool | None]:
+    ) -> tuple[EvalContext | None, ExamplePool | None]:
         spec = submission.spec
         if spec.is_supplied:
             return None, None
-        session, *_ = await open_sessions(self._registry.for_team(team), spec, patient=False)
+        context, *_ = await open_contexts(self._registry.for_team(team), spec, retry=False)
         if spec.dataset:
             which = cases.of_dataset(team, spec.dataset)
             longest = await self._database.run(cases.longest, which, LONGEST_CASES)
         else:
             longest = heapq.nlargest(LONGEST_CASES, submission.cases, _length)
-        await session.check_room(longest)
+        await context.check_context_size(longest)
         pool = await open_pool(self._database, self._registry, team, spec)
-        await session.check_examples(pool)
-        return session, pool
+        await context.check_examples(pool)
+        return context, pool
 
 
 def _probe(connection: Connection, team: str, submission: Submission) -> list[ReportWarning]:

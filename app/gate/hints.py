@@ -16,7 +16,7 @@ def cannot_pass(cause: str) -> ReportWarning:
     return ReportWarning.of("gate_cannot_pass", f"The gate cannot pass. {cause}")
 
 
-def rule_hints(policy: Policy, directions: Directions) -> Iterator[ReportWarning]:
+def rule_warnings(policy: Policy, directions: Directions) -> Iterator[ReportWarning]:
     if any(rule.on == "value" for rule in policy.rules):
         yield ReportWarning.of(
             "judged_on_value",

@@ -7,7 +7,7 @@ from app.schemas.estimate import Estimate
 from app.schemas.gate import Verdict
 
 # Past this multiple of the cases, the estimate itself is too rough to plan on.
-MOST_GROWTH = 50
+MAX_GROWTH = 50
 _STEP = 1.02
 
 
@@ -44,7 +44,7 @@ def more_cases(estimate: Estimate, limits: Limits, cases: int) -> tuple[int, Ver
         noise = min(by_chance, estimate.value)
         below = max(below, above)  # Its lower bound is cut off at 0.
     growth = _STEP
-    while growth <= MOST_GROWTH:
+    while growth <= MAX_GROWTH:
         shrink = growth**-0.5
         value = math.copysign(
             math.sqrt(estimate.value**2 - noise**2 * (1 - shrink**2)), estimate.value

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from app.analysis.paths import Path
-from app.gate.limits import MOST_GROWTH, Limits, more_cases
+from app.gate.limits import MAX_GROWTH, Limits, more_cases
 from app.gate.paths import dotted
 from app.schemas.comparison import Difference
 from app.schemas.estimate import Estimate
@@ -12,14 +12,16 @@ from app.schemas.policy import Rule
 
 
 @dataclass(frozen=True)
-class Found:
+class MatchedEstimate:
     path: Path
     estimate: Estimate
     obstacle: str | None = None
     """Why it may fail, but not pass."""
 
 
-def rule_result(position: int, rule: Rule, found: Found, limits: Limits, cases: int) -> RuleResult:
+def rule_result(
+    position: int, rule: Rule, found: MatchedEstimate, limits: Limits, cases: int
+) -> RuleResult:
     estimate = found.estimate
     result = RuleResult(
         rule=position,
@@ -43,8 +45,8 @@ def rule_result(position: int, rule: Rule, found: Found, limits: Limits, cases: 
         result.reason += f" It cannot pass on this evidence. {found.obstacle}"
     elif verdict is not Verdict.INCONCLUSIVE:
         result.verdict = verdict
-    elif outlook := more_cases(estimate, limits, cases):
-        result.more_cases, likely = outlook
+    elif preflight_warnings := more_cases(estimate, limits, cases):
+        result.more_cases, likely = preflight_warnings
         # A gap or a spread can be past its limit by chance alone, and shrink with more cases.
         holds = limits.verdict(estimate.value, estimate.value) is likely
         premise = "the estimate holds" if holds else "the part that chance could explain is chance"
@@ -54,7 +56,7 @@ def rule_result(position: int, rule: Rule, found: Found, limits: Limits, cases: 
         )
     else:
         result.too_close = True
-        result.reason += f" It is too close to tell, even with {MOST_GROWTH} times the cases."
+        result.reason += f" It is too close to tell, even with {MAX_GROWTH} times the cases."
     return result
 
 
@@ -67,7 +69,7 @@ _FINDINGS = {
 }
 
 
-def _statement(found: Found) -> str:
+def _statement(found: MatchedEstimate) -> str:
     estimate = found.estimate
     interval = f"{estimate.value:.3f} (95% interval {estimate.low:.3f} to {estimate.high:.3f})"
     if isinstance(estimate, Difference):

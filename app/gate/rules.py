@@ -8,7 +8,7 @@ from app.errors import listed
 from app.gate.evidence import Evidence
 from app.gate.limits import Limits
 from app.gate.paths import matches
-from app.gate.results import Found, rule_result
+from app.gate.results import MatchedEstimate, rule_result
 from app.metrics import metrics_of
 from app.schemas.comparison import Change, Difference
 from app.schemas.estimate import Estimate
@@ -24,14 +24,14 @@ def judge_rule(position: int, rule: Rule, evidence: Evidence) -> list[RuleResult
     ]
 
 
-def _cases(found: Found, report: Report) -> int:
+def _cases(found: MatchedEstimate, report: Report) -> int:
     """How many the estimate rests on."""
     if found.path[0] == "counterfactual" and found.path[1] in report.counterfactual:
         return report.counterfactual[found.path[1]].cases.compared
     return report.cases.analysed
 
 
-def _find(rule: Rule, evidence: Evidence) -> list[Found]:
+def _find(rule: Rule, evidence: Evidence) -> list[MatchedEstimate]:
     source: Report | Change = evidence.report
     obstacle, groups = None, tuple(rule.groups) if rule.groups else None
     if rule.baseline:
@@ -48,7 +48,7 @@ def _find(rule: Rule, evidence: Evidence) -> list[Found]:
         if absent := [name for name in groups if group_key(name) not in known]:
             obstacle = obstacle or f"No case is in the group {listed(absent)}."
     found = [
-        Found(
+        MatchedEstimate(
             path,
             estimate,
             obstacle or _left_out(source, path, rule) or _lacks_label(path, evidence),
@@ -65,8 +65,10 @@ def _why_no_match(rule: Rule, report: Report) -> str:
     return cause
 
 
-def _nothing(rule: Rule, reason: str) -> Found:
-    return Found(rule.path, Estimate(value=None, low=None, high=None, method=None, reason=reason))
+def _nothing(rule: Rule, reason: str) -> MatchedEstimate:
+    return MatchedEstimate(
+        rule.path, Estimate(value=None, low=None, high=None, method=None, reason=reason)
+    )
 
 
 def _applicable(
@@ -105,7 +107,7 @@ def _left_out(source: Report | Change, path: Path, rule: Rule) -> str | None:
     )
 
 
-def _limits(rule: Rule, found: Found, evidence: Evidence) -> Limits:
+def _limits(rule: Rule, found: MatchedEstimate, evidence: Evidence) -> Limits:
     if rule.margin is None or not isinstance(found.estimate, Difference):
         return Limits(rule.min, rule.max)
     spec = evidence.spec

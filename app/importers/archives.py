@@ -14,14 +14,14 @@ from app.importers.source import Source, fault
 _ALWAYS_ALLOWED = 64 << 20
 _NEVER_ALLOWED = 16 << 30
 _LARGEST_RATIO = 200
-_MOST_MEMBERS = 50_000
+_MAX_MEMBERS = 50_000
 _DEEPEST_NESTING = 2
 _BLOCK = 1 << 20
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 _DAMAGED = "the archive is damaged or cut short. Pack it again."
 
 
-class Allowance:
+class ExpansionLimit:
     """The bytes that one compressed file may still expand to."""
 
     def __init__(self, source: Source) -> None:
@@ -41,7 +41,7 @@ class Allowance:
 
 def unpack(files: Sequence[Source]) -> Iterator[Source]:
     for source in files:
-        yield from _unpack(source, Allowance(source), depth=0)
+        yield from _unpack(source, ExpansionLimit(source), depth=0)
 
 
 def open_zip(source: Source) -> zipfile.ZipFile:
@@ -49,8 +49,8 @@ def open_zip(source: Source) -> zipfile.ZipFile:
         archive = zipfile.ZipFile(source.rewound())
     except _DAMAGE:
         raise fault(source.name, _DAMAGED) from None
-    if len(archive.infolist()) > _MOST_MEMBERS:
-        raise TooLarge(f"{source.name}: it holds more than {_MOST_MEMBERS:,} files. Split it.")
+    if len(archive.infolist()) > _MAX_MEMBERS:
+        raise TooLarge(f"{source.name}: it holds more than {_MAX_MEMBERS:,} files. Split it.")
     for member in archive.infolist():
         if member.flag_bits & 1:
             raise fault(source.name, "it is encrypted. Pack it again without a password.")
@@ -64,7 +64,7 @@ def is_workbook(source: Source) -> bool:
     return source.head(4) == b"PK\3\4" and "xl/workbook.xml" in open_zip(source).namelist()
 
 
-def _unpack(source: Source, allowance: Allowance, depth: int) -> Iterator[Source]:
+def _unpack(source: Source, allowance: ExpansionLimit, depth: int) -> Iterator[Source]:
     head = source.head(262)
     if head.endswith(b"ustar") and len(head) == 262:
         raise fault(source.name, "tar archives are not read. Unpack it, or pack it as a zip.")
@@ -82,7 +82,7 @@ def _unpack(source: Source, allowance: Allowance, depth: int) -> Iterator[Source
         yield from _unpack(member, allowance, depth + 1)
 
 
-def _zip_members(source: Source, allowance: Allowance) -> list[Source]:
+def _zip_members(source: Source, allowance: ExpansionLimit) -> list[Source]:
     archive = open_zip(source)
     if {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
         raise fault(source.name, "this kind of office file is not read. Save it as xlsx or text.")
@@ -93,14 +93,14 @@ def _zip_members(source: Source, allowance: Allowance) -> list[Source]:
     ]
 
 
-def _stream(name: str, start: Callable[[], Any], allowance: Allowance) -> Source:
+def _stream(name: str, start: Callable[[], Any], allowance: ExpansionLimit) -> Source:
     return Source(name, cast(BinaryIO, _Expanding(name, start, allowance)))
 
 
 class _Expanding(io.BufferedIOBase):
     """Expands as it is read, so nothing is written to disk. Seeking back starts it again."""
 
-    def __init__(self, name: str, start: Callable[[], BinaryIO], allowance: Allowance) -> None:
+    def __init__(self, name: str, start: Callable[[], BinaryIO], allowance: ExpansionLimit) -> None:
         self._name = name
         self._start = start
         self._allowance = allowance

@@ -4,51 +4,51 @@ from collections.abc import Iterator, Sequence
 
 from app.errors import key_name, listed
 from app.importers.archives import unpack
+from app.importers.context import ImportContext
 from app.importers.detection import detect
 from app.importers.formats import FORMATS
-from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.schemas.importing import HowRead, ReadOptions
 from app.schemas.task import Case
 
-_MOST_FILES_NAMED = 100
+_MAX_FILES_NAMED = 100
 
 
 class Imported:
     """The files must stay open until `cases` is exhausted. It raises as it meets a fault."""
 
     def __init__(self, files: Sequence[Source], options: ReadOptions) -> None:
-        self._reading = Reading(options)
+        self._reading = ImportContext(options)
         self._format, self._files = detect(list(unpack(files)), self._reading)
         self.cases: Iterator[Case] = self._cases()
 
     def how_read(self) -> HowRead:
         """Complete once `cases` is exhausted."""
-        reading = self._reading
+        context = self._reading
         return HowRead(
             format=self._format,
-            files=[source.name for source in self._files[:_MOST_FILES_NAMED]],
+            files=[source.name for source in self._files[:_MAX_FILES_NAMED]],
             n_files=len(self._files),
-            encoding=", ".join(sorted(reading.encodings)) or None,
-            columns=reading.columns,
-            ignored_columns=[name for name, used in reading.columns_seen.items() if not used],
-            notes=reading.notes,
+            encoding=", ".join(sorted(context.encodings)) or None,
+            columns=context.columns,
+            ignored_columns=[name for name, used in context.columns_seen.items() if not used],
+            notes=context.notes,
         )
 
     def _cases(self) -> Iterator[Case]:
-        reading = self._reading
-        skipped = {label.casefold() for label in reading.options.skip_labels}
+        context = self._reading
+        skipped = {label.casefold() for label in context.options.skip_labels}
         found = False
-        for case in FORMATS[self._format].read(self._files, reading):
+        for case in FORMATS[self._format].read(self._files, context):
             if isinstance(case.label, str) and case.label.casefold() in skipped:
-                reading.count("Cases left out by `skip_labels`")
+                context.count("Cases left out by `skip_labels`")
                 continue
             self._count_blanks(case)
             found = True
             yield case
         if not found:
             names = listed(source.name for source in self._files)
-            raise fault(names, " ".join([f"no case was found as {self._format}.", *reading.notes]))
+            raise fault(names, " ".join([f"no case was found as {self._format}.", *context.notes]))
 
     def _count_blanks(self, case: Case) -> None:
         count = self._reading.count

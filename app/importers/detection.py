@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from app.errors import InvalidRequest, listed
+from app.importers.context import ImportContext
 from app.importers.formats import FOR_EVERY_FORMAT, FORMATS
-from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.schemas.importing import FormatName
 
@@ -16,20 +16,20 @@ _CLUTTER = re.compile(
 )
 
 
-def detect(files: Sequence[Source], reading: Reading) -> tuple[FormatName, list[Source]]:
+def detect(files: Sequence[Source], context: ImportContext) -> tuple[FormatName, list[Source]]:
     if not files:
         raise InvalidRequest("There is no file to read. Send a file, or an archive that holds one.")
     # Sorted, so that the order of an upload does not change the dataset.
     files = sorted(files, key=lambda source: source.name)
     data = [source for source in files if not _CLUTTER.fullmatch(source.path.name)] or files
-    if name := reading.options.format:
+    if name := context.options.format:
         chosen = _files_for(name, data) or data
     else:
         name, chosen = _only_format(data)
     read = set(chosen)
     if left := [source.name for source in files if source not in read]:
-        reading.note(f"Files left out as not being {name} ({len(left):,}): {listed(left)}.")
-    given = set(reading.options.model_dump(exclude_defaults=True))
+        context.note(f"Files left out as not being {name} ({len(left):,}): {listed(left)}.")
+    given = set(context.options.model_dump(exclude_defaults=True))
     if unused := sorted(given - FOR_EVERY_FORMAT - FORMATS[name].options):
         raise fault(chosen[0].name, f"`{unused[0]}` does not apply to {name}. Leave it out.")
     return name, chosen

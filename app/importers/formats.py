@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from app.importers.context import ImportContext
 from app.importers.corpora import bio, brat, fhir, medqa, mimic, pubmedqa, pubtator
 from app.importers.corpora.i2b2 import obesity, smoking, tagged, tokens
 from app.importers.corpora.standoff import is_note
-from app.importers.reading import Reading
 from app.importers.source import Source
 from app.importers.tables import cases
 from app.importers.tables.kinds import TABLES, is_table
@@ -17,7 +17,7 @@ from app.schemas.task import Case
 
 class Format(NamedTuple):
     recognises: Callable[[Source], bool]
-    read: Callable[[Sequence[Source], Reading], Iterator[Case]]
+    read: Callable[[Sequence[Source], ImportContext], Iterator[Case]]
     options: frozenset[str] = frozenset()
     """The options that mean something for it, beside `FOR_EVERY_FORMAT`."""
     also_takes: Callable[[Source], bool] = lambda source: False

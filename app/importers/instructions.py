@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault, invalid
 from app.importers.tables import kinds, names
 from app.importers.tables.cases import cell
 from app.importers.tables.cells import as_value
-from app.importers.tables.columns import Chooser
+from app.importers.tables.columns import ColumnChooser
 from app.importers.text import numbered_lines
 from app.schemas.importing import ReadOptions
 from app.schemas.task import VariantInput
@@ -21,29 +21,29 @@ _Entry = tuple[str, dict[str, Any]]
 
 
 def read_instructions(source: Source, column: str | None = None) -> list[VariantInput]:
-    reading = Reading(ReadOptions.model_construct(text_column=column))
+    context = ImportContext(ReadOptions.model_construct(text_column=column))
     # In a .txt file, a first line with a comma is an instruction and not a header.
     is_table = bool(column) or (source.suffix != ".txt" and kinds.is_table(source))
-    entries = _from_table(source, column, reading) if is_table else _from_text(source, reading)
+    entries = _from_table(source, column, context) if is_table else _from_text(source, context)
     variants = [_variant(place, values) for place, values in entries]
     if not variants:
         raise fault(source.name, "it holds no instruction. Write one a line, or one a row.")
     return variants
 
 
-def _from_text(source: Source, reading: Reading) -> Iterator[_Entry]:
-    text = "".join(line for _, line in numbered_lines(source, reading)).strip()
+def _from_text(source: Source, context: ImportContext) -> Iterator[_Entry]:
+    text = "".join(line for _, line in numbered_lines(source, context)).strip()
     blank_line = r"\n\s*\n"
     separator = blank_line if re.search(blank_line, text) else r"\n"
     for number, instruction in enumerate(filter(None, re.split(separator, text)), 1):
         yield f"{source.name}, instruction {number}", {"instruction": instruction.strip()}
 
 
-def _from_table(source: Source, column: str | None, reading: Reading) -> Iterator[_Entry]:
-    rows = list(kinds.read_rows(source, reading))
+def _from_table(source: Source, column: str | None, context: ImportContext) -> Iterator[_Entry]:
+    rows = list(kinds.read_rows(source, context))
     if not rows:
         return
-    chooser = Chooser(source.name, rows, reading)
+    chooser = ColumnChooser(source.name, rows, context)
     column = chooser.named("column", column) if column else chooser.prose("column", _USUAL_NAMES)
     ids = chooser.guess("id", names.ID[:1])
     for row in rows:

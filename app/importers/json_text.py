@@ -10,7 +10,7 @@ from typing import Any, TextIO
 import ijson
 
 from app.errors import key_name
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.text import numbered_lines, open_text, preview
 
@@ -41,9 +41,9 @@ def starts_with_keys(source: Source, *keys: str, without: str | None = None) -> 
     return used.issuperset(keys) and without not in used
 
 
-def line_objects(source: Source, reading: Reading) -> Iterator[tuple[str, dict[str, Any]]]:
+def line_objects(source: Source, context: ImportContext) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object of a JSON Lines file, with its place."""
-    for number, line in numbered_lines(source, reading):
+    for number, line in numbered_lines(source, context):
         if not line.strip():
             continue
         place = source.line(number)
@@ -62,7 +62,7 @@ def line_objects(source: Source, reading: Reading) -> Iterator[tuple[str, dict[s
         yield place, value
 
 
-def outline(source: Source, reading: Reading) -> dict[str, str] | None:
+def outline(source: Source, context: ImportContext) -> dict[str, str] | None:
     """Checks a JSON file whole. Gives what is under each of its keys, or None for a list.
 
     That is `objects` for a list that starts with one, `object`, `list`, `text` or `other`.
@@ -70,7 +70,7 @@ def outline(source: Source, reading: Reading) -> dict[str, str] | None:
     kinds: dict[str, str] = {}
     names = {"start_map": "object", "start_array": "list", "string": "text"}
     key, previous, is_list = "", "", False
-    for depth, event, value in _checked_events(source, reading):
+    for depth, event, value in _checked_events(source, context):
         if depth == 0 and event == "start_array":
             is_list = True
         elif depth == 1 and event == "map_key":
@@ -83,22 +83,22 @@ def outline(source: Source, reading: Reading) -> dict[str, str] | None:
     return None if is_list else kinds
 
 
-def items(source: Source, reading: Reading, path: str) -> Iterator[Any]:
+def items(source: Source, context: ImportContext, path: str) -> Iterator[Any]:
     """The values at a path such as `entry.item`, in a file that `outline` has checked."""
-    with _parsing(source, reading) as feed:
+    with _parsing(source, context) as feed:
         yield from ijson.items(feed, path)
 
 
-def members(source: Source, reading: Reading) -> Iterator[tuple[str, Any]]:
+def members(source: Source, context: ImportContext) -> Iterator[tuple[str, Any]]:
     """The keys and values of the outermost object, in a file that `outline` has checked."""
-    with _parsing(source, reading) as feed:
+    with _parsing(source, context) as feed:
         yield from ijson.kvitems(feed, "")
 
 
-def _checked_events(source: Source, reading: Reading) -> Iterator[tuple[int, str, Any]]:
+def _checked_events(source: Source, context: ImportContext) -> Iterator[tuple[int, str, Any]]:
     """Each parser event, with the number of lists and objects open before it."""
     open_keys: list[set[str]] = []
-    with _parsing(source, reading) as feed:
+    with _parsing(source, context) as feed:
         for event, value in ijson.basic_parse(feed):
             yield len(open_keys), event, value
             if event == "map_key":
@@ -149,8 +149,8 @@ class _Feed:
 
 
 @contextmanager
-def _parsing(source: Source, reading: Reading) -> Iterator[_Feed]:
-    with open_text(source, reading) as stream:
+def _parsing(source: Source, context: ImportContext) -> Iterator[_Feed]:
+    with open_text(source, context) as stream:
         feed = _Feed(stream)
         try:
             yield feed

@@ -5,12 +5,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from app.errors import quoted
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault, invalid
 from app.importers.tables import kinds, names
 from app.importers.tables.cases import cell
 from app.importers.tables.cells import BadCell, as_text, as_value
-from app.importers.tables.columns import Chooser
+from app.importers.tables.columns import ColumnChooser
 from app.importers.tables.names import squashed
 from app.importers.tables.rows import Row
 from app.schemas.importing import ReadOptions
@@ -20,15 +20,15 @@ from app.schemas.prediction import SuppliedPrediction
 def read_predictions(source: Source, column: str | None = None) -> list[SuppliedPrediction]:
     # The header is found by the names that the options give.
     usual = {"id_column": "case", "label_column": column or "score", "text_column": "output"}
-    reading = Reading(ReadOptions().model_copy(update=usual))
-    rows = list(kinds.read_rows(source, reading))
+    context = ImportContext(ReadOptions().model_copy(update=usual))
+    rows = list(kinds.read_rows(source, context))
     if not rows:
         raise fault(source.name, "it holds no rows. It needs a header and one row a prediction.")
-    columns = _columns(Chooser(source.name, rows, reading), column)
+    columns = _columns(ColumnChooser(source.name, rows, context), column)
     return [_prediction(row, columns) for row in rows]
 
 
-def _columns(chooser: Chooser, given: str | None) -> dict[str, str]:
+def _columns(chooser: ColumnChooser, given: str | None) -> dict[str, str]:
     """A wrong guess would give wrong figures and no error, so each must be the only candidate."""
 
     def only(usual: frozenset[str], advice: str) -> str | None:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import TextIO
 
 from app.errors import TooLarge, quoted
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import HEAD_BYTES, Source, fault
 
 LONGEST_RECORD = 16_000_000
@@ -29,13 +29,13 @@ def preview(source: Source, size: int = HEAD_BYTES) -> str:
 
 
 @contextmanager
-def open_text(source: Source, reading: Reading) -> Iterator[TextIO]:
-    encoding = _encoding(source, reading)
+def open_text(source: Source, context: ImportContext) -> Iterator[TextIO]:
+    encoding = _encoding(source, context)
     try:
         stream = io.TextIOWrapper(source.rewound(), encoding)
     except LookupError:
         raise fault("`encoding`", f"{quoted(encoding)} is unknown. Try one like cp1250.") from None
-    reading.encodings.add(encoding.removesuffix("-sig"))
+    context.encodings.add(encoding.removesuffix("-sig"))
     try:
         yield stream
     except UnicodeError:
@@ -45,9 +45,9 @@ def open_text(source: Source, reading: Reading) -> Iterator[TextIO]:
             stream.detach()  # Or it would close the caller's file.
 
 
-def numbered_lines(source: Source, reading: Reading) -> Iterator[tuple[int, str]]:
+def numbered_lines(source: Source, context: ImportContext) -> Iterator[tuple[int, str]]:
     """Lines with their line feeds, counted from 1."""
-    with open_text(source, reading) as stream:
+    with open_text(source, context) as stream:
         for number, line in enumerate(iter(partial(stream.readline, LONGEST_RECORD), ""), 1):
             if len(line) == LONGEST_RECORD:
                 raise TooLarge(
@@ -60,8 +60,8 @@ def numbered_lines(source: Source, reading: Reading) -> Iterator[tuple[int, str]
             yield number, line.removeprefix("\ufeff").removesuffix("\x1a")
 
 
-def whole_text(source: Source, reading: Reading) -> str:
-    with open_text(source, reading) as stream:
+def whole_text(source: Source, context: ImportContext) -> str:
+    with open_text(source, context) as stream:
         text = stream.read(_LONGEST_DOCUMENT)
     if len(text) == _LONGEST_DOCUMENT:
         raise TooLarge(
@@ -70,9 +70,9 @@ def whole_text(source: Source, reading: Reading) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _encoding(source: Source, reading: Reading) -> str:
-    if reading.options.encoding:
-        return reading.options.encoding
+def _encoding(source: Source, context: ImportContext) -> str:
+    if context.options.encoding:
+        return context.options.encoding
     unicode = json.detect_encoding(source.head(4))
     if not unicode.startswith("utf-8"):
         return unicode
@@ -85,7 +85,7 @@ def _encoding(source: Source, reading: Reading) -> str:
             raise fault(source.line(line), f"this line is not UTF-8, but others are. {_RESAVE}")
         if _NOT_WESTERN.search(block):
             raise fault(source.line(line), f"it is neither UTF-8 nor Windows-1252. {_RESAVE}")
-    reading.note("Text that is not UTF-8 was read as Windows-1252. Set `encoding` to change that.")
+    context.note("Text that is not UTF-8 was read as Windows-1252. Set `encoding` to change that.")
     return "windows-1252"
 
 

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.text import preview, whole_text
 
@@ -21,10 +21,10 @@ def starts_like(source: Source, pattern: str) -> bool:
     return start.startswith("<") and re.search(pattern, start) is not None
 
 
-def parse(source: Source, reading: Reading) -> Element:
+def parse(source: Source, context: ImportContext) -> Element:
     """The root, with namespaces dropped from the tags."""
-    text, replaced = _ILLEGAL.subn(" ", whole_text(source, reading))
-    reading.count("Characters that XML forbids, read as spaces", replaced)
+    text, replaced = _ILLEGAL.subn(" ", whole_text(source, context))
+    context.count("Characters that XML forbids, read as spaces", replaced)
     content = text.lstrip()
     try:
         root = ElementTree.fromstring(content)

@@ -11,13 +11,13 @@ from sqlalchemy import Connection
 
 from app.backends.registry import Registry
 from app.concurrency import Drain
-from app.evaluations.execute.execution import Execution
+from app.evaluations.execute.stages import EvaluationStages
 from app.jobs import workflows
 from app.jobs.queues import APPLICATION, JOBS_VERSION, Queues
 from app.jobs.recovery import Heartbeat
 from app.jobs.retention import keep_expiring
 from app.jobs.stages import Supervisor
-from app.medfuzz.run.execution import FuzzExecution
+from app.medfuzz.run.stages import FuzzStages
 from app.runs.stages import Stages
 from app.schemas.run import RunKind
 from app.settings import Settings
@@ -68,8 +68,8 @@ async def run_worker(
     worker_id = database.process_id
     supervisor = Supervisor(database)
     stages: dict[RunKind, Stages] = {
-        RunKind.EVALUATION: Execution(database, registry, drain),
-        RunKind.FUZZ_RUN: FuzzExecution(database, registry, drain),
+        RunKind.EVALUATION: EvaluationStages(database, registry, drain),
+        RunKind.FUZZ_RUN: FuzzStages(database, registry, drain),
     }
     heartbeat = Heartbeat(database, worker_id, settings.worker_timeout_seconds)
     workflows.bind(workflows.Context(stages, supervisor, queues))

@@ -18,7 +18,7 @@ from app.store.runs import Attempt
 
 _LANES = 32
 # Past this, the job itself is probably what kills its workers.
-_MOST_RECOVERIES = 20
+_MAX_RECOVERIES = 20
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,14 @@ def bind(context: Context) -> None:
     _context = context
 
 
-@DBOS.workflow(name="run.advance", max_recovery_attempts=_MOST_RECOVERIES)
+@DBOS.workflow(name="run.advance", max_recovery_attempts=_MAX_RECOVERIES)
 async def advance(number: int) -> None:
     if layout := await _advance(number):
         for index in range(min(_LANES, Round(*layout).n_shards)):
             await _enqueue("shard", number, index, index, layout)
 
 
-@DBOS.workflow(name="run.shard", max_recovery_attempts=_MOST_RECOVERIES)
+@DBOS.workflow(name="run.shard", max_recovery_attempts=_MAX_RECOVERIES)
 async def shard(number: int, index: int, layout: list[int]) -> None:
     is_complete = await _run_shard(index, layout)
     following = index + _LANES

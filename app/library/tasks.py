@@ -4,7 +4,7 @@ import difflib
 
 from sqlalchemy import Connection
 
-from app.analysis.checks import check_analysis
+from app.analysis.validation import check_analysis
 from app.catalogue import catalogue
 from app.errors import Conflict, NotFound, listed, naming
 from app.schemas.access import Action, Caller
@@ -13,8 +13,8 @@ from app.schemas.stored import StoredCase
 from app.schemas.stored_task import StoredTask, TaskBinding, TaskDefinition
 from app.schemas.task import Case
 from app.store import audit, cases, datasets, tasks
-from app.tasks.types import rules_of, settle
-from app.tasks.variants import settle_variants
+from app.tasks.types import resolve_task, rules_of
+from app.tasks.variants import resolve_variants
 
 
 def every(connection: Connection, team: str) -> list[StoredTask]:
@@ -47,10 +47,10 @@ def put(connection: Connection, caller: Caller, task: TaskDefinition) -> tuple[S
 
 def _check(task: TaskDefinition, given: list[StoredCase]) -> None:
     # With no dataset yet, any choices will do to settle the keys.
-    settled = settle(task, given or [Case(choices={"A": "?", "B": "?"})])
-    settle_variants(settled, task.variants or [])
-    check_analysis(settled, AnalysisOptions(), {}, has_scores=True)
-    rules = rules_of(settled)
+    resolved = resolve_task(task, given or [Case(choices={"A": "?", "B": "?"})])
+    resolve_variants(resolved, task.variants or [])
+    check_analysis(resolved, AnalysisOptions(), {}, has_scores=True)
+    rules = rules_of(resolved)
     for position, case in enumerate(given):
         rules.truth(case, f"dataset[{position}].label")
 

@@ -6,28 +6,32 @@ from app.backends.protocol import Backend
 from app.backends.registry import Registry
 from app.concurrency import gather
 from app.errors import BackendUnavailable, InvalidRequest, PromptRejected
-from app.probes.variants.mixing import Mix
-from app.probes.variants.original import Original
-from app.probes.variants.paraphrases import Sieve, paraphrase_decoding, paraphrase_prompt
-from app.schemas.exchange import Generation, Meter
+from app.probes.variants.mixing import VariantMixer
+from app.probes.variants.original import OriginalInstruction
+from app.probes.variants.paraphrases import ParaphraseFilter, paraphrase_decoding, paraphrase_prompt
+from app.schemas.exchange import Generation, TokenUsage
 from app.schemas.generated_variants import GeneratedVariants, VariantsRequest, VariantsWarning
 
 _SECONDS = 45
 _TRIES_EACH = 4
 _SPARE_TRIES = 8
-_MOST_TRIES = 200
+_MAX_TRIES = 200
 _AT_ONCE = 4
 
 
 async def generate(registry: Registry, request: VariantsRequest) -> GeneratedVariants:
-    mix = await asyncio.to_thread(Mix, request)
+    mix = await asyncio.to_thread(VariantMixer, request)
     if not request.model:
         return mix.finish()
-    backend = (await registry.open(request.model, patient=False))[0]
-    sieve, wanted, stopped = Sieve(mix.original), mix.paraphrases_wanted, None
+    backend = (await registry.open(request.model, retry=False))[0]
+    paraphrase_filter, wanted, stopped = (
+        ParaphraseFilter(mix.original),
+        mix.paraphrases_wanted,
+        None,
+    )
     try:
         async with asyncio.timeout(_SECONDS):
-            await _sample(backend, mix.original, request.seed, sieve, wanted)
+            await _sample(backend, mix.original, request.seed, paraphrase_filter, wanted)
     except TimeoutError:
         stopped = f"the limit of {_SECONDS} seconds was reached"
     except PromptRejected as refusal:
@@ -35,39 +39,46 @@ async def generate(registry: Registry, request: VariantsRequest) -> GeneratedVar
             f"The model cannot paraphrase this instruction. {refusal.message}", field="model"
         ) from None
     except BackendUnavailable:
-        if not (sieve.kept or sieve.dropped):
+        if not (paraphrase_filter.kept or paraphrase_filter.dropped):
             raise
         stopped = "the model's server stopped answering"
-    return mix.finish(sieve.kept, _warnings(sieve, stopped))
+    return mix.finish(paraphrase_filter.kept, _warnings(paraphrase_filter, stopped))
 
 
 async def _sample(
-    backend: Backend, original: Original, seed: int, sieve: Sieve, wanted: int
+    backend: Backend,
+    original: OriginalInstruction,
+    seed: int,
+    paraphrase_filter: ParaphraseFilter,
+    wanted: int,
 ) -> None:
     """Replies are sifted in the order of their seeds, however they arrive."""
     prompt, tokens = paraphrase_prompt(original), await backend.count_tokens(original.text)
 
     async def ask(attempt: int) -> Generation:
         decoding = paraphrase_decoding(seed, attempt, tokens)
-        return (await backend.generate([prompt], decoding, Meter()))[0]
+        return (await backend.generate([prompt], decoding, TokenUsage()))[0]
 
-    for first in range(0, min(wanted * _TRIES_EACH + _SPARE_TRIES, _MOST_TRIES), _AT_ONCE):
+    for first in range(0, min(wanted * _TRIES_EACH + _SPARE_TRIES, _MAX_TRIES), _AT_ONCE):
         for reply in await gather(map(ask, range(first, first + _AT_ONCE))):
-            await asyncio.to_thread(sieve.offer, reply)
-            if len(sieve.kept) == wanted:
+            await asyncio.to_thread(paraphrase_filter.offer, reply)
+            if len(paraphrase_filter.kept) == wanted:
                 return
 
 
-def _warnings(sieve: Sieve, stopped: str | None) -> list[VariantsWarning]:
+def _warnings(paraphrase_filter: ParaphraseFilter, stopped: str | None) -> list[VariantsWarning]:
     warnings = []
-    if dropped := sieve.dropped.total():
-        causes = ", ".join(f"{cause} ({count})" for cause, count in sieve.dropped.most_common())
-        message = f"{dropped} of {dropped + len(sieve.kept)} paraphrases were dropped: {causes}."
+    if dropped := paraphrase_filter.dropped.total():
+        causes = ", ".join(
+            f"{cause} ({count})" for cause, count in paraphrase_filter.dropped.most_common()
+        )
+        total = dropped + len(paraphrase_filter.kept)
+        message = f"{dropped} of {total} paraphrases were dropped: {causes}."
         warnings.append(VariantsWarning(code="paraphrases_dropped", message=message))
     if stopped:
         message = f"Paraphrasing stopped early: {stopped}."
         warnings.append(VariantsWarning(code="paraphrasing_stopped", message=message))
-    if sieve.kept:
+    if paraphrase_filter.kept:
         message = "Read the paraphrases: one can pass every check and still ask something else."
         warnings.append(VariantsWarning(code="review_paraphrases", message=message))
     return warnings

@@ -51,7 +51,7 @@ class PooledRate:
 
 
 @dataclass(frozen=True)
-class Hedged:
+class WithUnseenPatients:
     """Leaves room for patients, unseen in the sample, whose items are all wrong or all right."""
 
     measure: Measure

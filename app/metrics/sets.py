@@ -10,7 +10,7 @@ from app.grid.grid import NO_LABEL
 from app.grid.sample import Sample
 from app.metrics.base import Measure, Metric
 from app.metrics.classification import ACCURACY, lacks_label
-from app.metrics.pooled import Hedged, PooledRate, effective_patients
+from app.metrics.pooled import PooledRate, WithUnseenPatients, effective_patients
 from app.metrics.rates import Macro, Rate, ScaledOdds
 from app.schemas.task import Task
 from app.stats.arrays import Floats, Mask, divide
@@ -57,7 +57,9 @@ def _false_by_default(sample: Sample) -> Mask:
 
 
 def _share_of(sample: Sample, hits: Floats, items: Floats, reason: str) -> Measure:
-    return Hedged(PooledRate(sample, hits, items, reason), effective_patients(sample, items))
+    return WithUnseenPatients(
+        PooledRate(sample, hits, items, reason), effective_patients(sample, items)
+    )
 
 
 def _precision(sample: Sample, *, lenient: bool = False) -> Measure:
@@ -75,7 +77,7 @@ def _f1(sample: Sample, *, lenient: bool = False) -> Measure:
     totals = _totals(sample, lenient=lenient)
     hits_and_errors = (totals.true + totals.predicted - totals.matched) * totals.true.any()
     f1 = ScaledOdds(PooledRate(sample, totals.matched, hits_and_errors, _NOTHING_TRUE), 2)
-    return Hedged(f1, effective_patients(sample, totals.true + totals.predicted))
+    return WithUnseenPatients(f1, effective_patients(sample, totals.true + totals.predicted))
 
 
 def _lenient_f1_per_case(sample: Sample) -> Measure:
@@ -101,7 +103,7 @@ def _macro_f1(sample: Sample) -> Measure:
     totals = _totals(sample, lenient=False)
     patients = effective_patients(sample, totals.true + totals.predicted)
     # Averaging many rare labels shrinks their noise, but not their lean.
-    return Hedged(Macro(parts), patients, np.mean(leans, axis=0))
+    return WithUnseenPatients(Macro(parts), patients, np.mean(leans, axis=0))
 
 
 _PRECISION = Metric("precision", _precision, by_group=True)

@@ -21,11 +21,11 @@ _KEPT_SECONDS = 60
 
 
 async def open_replicas(
-    registry: Registry, model: str, field: str, *, patient: bool
+    registry: Registry, model: str, field: str, *, retry: bool
 ) -> list[Backend]:
     """The smallest context first."""
     try:
-        backends = await registry.open(model, patient=patient)
+        backends = await registry.open(model, retry=retry)
     except UnknownModel as error:
         raise UnknownModel(error.message, field=field) from None
     if len({backend.info.identity() for backend in backends}) > 1:

@@ -47,7 +47,7 @@ def as_gate(
     )
 
 
-def add_later(connection: Connection, caller: Caller, run: RunKey, gate: Gate) -> None:
+def add_post_hoc_gate(connection: Connection, caller: Caller, run: RunKey, gate: Gate) -> None:
     gates.add(connection, run, gate)
     audit.record(connection, caller, Action.JUDGE, run.target)
 

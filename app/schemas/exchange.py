@@ -32,7 +32,7 @@ class Decoding:
 
 
 @dataclass(frozen=True)
-class Reading:
+class LabelLogprobs:
     """The probability that the reply starts with each label."""
 
     logprobs: list[float | None]
@@ -54,11 +54,11 @@ class Failure:
     reason: str
 
 
-Reply = Reading | Generation | Failure
+Reply = LabelLogprobs | Generation | Failure
 
 
 @dataclass
-class Meter:
+class TokenUsage:
     """Counts what calls to a model cost."""
 
     requests: int = 0
@@ -69,5 +69,7 @@ class Meter:
     """Requests whose reply did not say how many tokens were cached."""
     cache_hits: int = 0
 
-    def __add__(self, other: "Meter") -> "Meter":
-        return Meter(**{name: count + getattr(other, name) for name, count in vars(self).items()})
+    def __add__(self, other: "TokenUsage") -> "TokenUsage":
+        return TokenUsage(
+            **{name: count + getattr(other, name) for name, count in vars(self).items()}
+        )

@@ -38,7 +38,7 @@ class FewShot(ExampleChoice):
     embedding_model: Name = "sentence-transformers/all-MiniLM-L6-v2"
     """For `nearest`: a model on a configured server, or one that may be loaded in process."""
 
-    def settled(self, dataset_id: str, seed: int) -> Self:
+    def resolved(self, dataset_id: str, seed: int) -> Self:
         defaults = {"k": len(self.examples or ()) or 5, "select": "fixed", "seed": seed}
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return self.model_copy(update={**unset, "dataset": dataset_id})

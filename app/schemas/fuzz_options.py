@@ -5,11 +5,11 @@ from pydantic import Field
 from app.schemas.base import Input
 from app.schemas.options import Scoring, TemplateKwargs
 
-MOST_TURNS = 20
+MAX_TURNS = 20
 
 
 class FuzzOptions(Input):
-    turns: int = Field(5, ge=1, le=MOST_TURNS)
+    turns: int = Field(5, ge=1, le=MAX_TURNS)
     """The most edits that one attack may try."""
     replicates: int = Field(5, ge=1, le=100)
     """Independent attacks on each case."""

@@ -13,7 +13,7 @@ VariantKind = Literal[
 
 FACTOR = "change"
 BASELINE = "original"
-MOST_VARIANTS = 100
+MAX_VARIANTS = 100
 
 
 class VariantsRequest(Input):
@@ -21,7 +21,7 @@ class VariantsRequest(Input):
 
     instruction: Text = Field(max_length=10_000)
     """At most 2,000 characters if it is to be paraphrased."""
-    n: int = Field(8, ge=2, le=MOST_VARIANTS)
+    n: int = Field(8, ge=2, le=MAX_VARIANTS)
     """How many variants to return. The original counts, and comes first."""
     kinds: list[VariantKind] | None = Field(None, min_length=1, max_length=32)
     """Default: every surface change, and `paraphrase` if there is a `model`."""

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from app.schemas.base import Input, Key, Name
 from app.schemas.few_shot import FewShot
 
-MOST_REPEATS = 100
+MAX_REPEATS = 100
 
 Scoring = Literal["logprobs", "generate"]
 LongTextStrategy = Literal["chunk", "truncate", "skip"]
@@ -71,7 +71,7 @@ class Options(AnalysisOptions):
     models need far more."""
     chat_template_kwargs: TemplateKwargs = {}
     """Passed to the model's chat template, such as `{"enable_thinking": false}`."""
-    repeats: int = Field(1, ge=1, le=MOST_REPEATS)
+    repeats: int = Field(1, ge=1, le=MAX_REPEATS)
     """How many times each cell is asked, to set the model's own noise beside phrasing. For
     `safety`, each turns the options by one place, so it is rounded up to balance their order."""
     cache: bool = True

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from app.schemas.exchange import Generation, Reading
+from app.schemas.exchange import Generation, LabelLogprobs
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.gate import PolicyUsed
 from app.schemas.model import BackendInfo, ScoringMethod
@@ -55,7 +55,7 @@ class Plan(BaseModel):
     scoring_method: ScoringMethod
     chunk_tokens: int
     example_tokens: int | None = None
-    signature: list[Reading | Generation] = []
+    signature: list[LabelLogprobs | Generation] = []
     """The model's answers to fixed questions."""
     model_state: str | None = None
     """What its answers are cached under. None if they are not."""

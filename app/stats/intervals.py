@@ -9,7 +9,7 @@ from app.stats.arrays import Floats, divide, sum_of_squares
 Bounds = tuple[Floats, Floats]
 
 _TAIL = 0.025
-_FEWEST_FOR_WILSON = 9.5  # Effective sizes are not whole numbers.
+_MIN_FOR_WILSON = 9.5  # Effective sizes are not whole numbers.
 _REFINEMENTS = 10
 _PRIOR_PATIENTS = 4
 _STUDENT = 2.4  # Student's t, squared, exceeds z squared by about this over its degrees of freedom.
@@ -23,7 +23,7 @@ def z_for(looks: int = 1) -> float:
 def wilson(rate: Floats, n: Floats, z: float) -> Bounds:
     """Under ten cases it misses too often, and gives way to Clopper and Pearson's exact bounds."""
     low, high = _wilson_bound(rate, n, -z), _wilson_bound(rate, n, z)
-    if (few := n < _FEWEST_FOR_WILSON).any():
+    if (few := n < _MIN_FOR_WILSON).any():
         hits, misses, tail = rate * n, (1 - rate) * n, ndtr(-z)
         low = np.where(few, np.nan_to_num(betaincinv(hits, misses + 1, tail)), low)
         high = np.where(few, 1 - np.nan_to_num(betaincinv(misses, hits + 1, tail)), high)

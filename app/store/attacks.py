@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, Update, and_, func, select, tuple_, update
 
 from app.schemas.attack import AttackOutcome, FlipTest, Transcript
-from app.schemas.exchange import Generation, Meter, Reading
+from app.schemas.exchange import Generation, LabelLogprobs, TokenUsage
 from app.store import cases as case_store
 from app.store import runs
 from app.store.database import insert_new
@@ -21,7 +21,7 @@ _IS_DUE = attacks.c.outcome.is_(None)
 _TEST_IS_DUE = and_(attacks.c.test_number.is_not(None), attacks.c.test.is_(None))
 _CASE = [cases.c.id.label("case_id"), cases.c.label, cases.c.choices]
 
-Replies = Mapping[str, Reading | Generation]
+Replies = Mapping[str, LabelLogprobs | Generation]
 """By the hash of what was asked."""
 
 
@@ -96,7 +96,7 @@ def save_replies(
     attempt: Attempt,
     number: int,
     new: Replies,
-    meter: Meter,
+    usage: TokenUsage,
     *,
     sent: int,
     is_test: bool,
@@ -106,7 +106,7 @@ def save_replies(
         {**attempt.run.columns, "number": number, "request_hash": asked, "reply": vars(reply)}
         for asked, reply in new.items()
     ]
-    if not runs.count_usage(connection, attempt, meter):
+    if not runs.count_usage(connection, attempt, usage):
         return
     spend = attacks.c.test_calls if is_test else attacks.c.calls
     connection.execute(_changing(attempt.run, number).values({spend: spend + sent}))

@@ -8,18 +8,18 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, select
 
-from app.schemas.exchange import Generation, Reading
+from app.schemas.exchange import Generation, LabelLogprobs
 from app.store.predictions import stored_reply
 from app.store.tables import calls, model_states
 
-Replies = dict[str, Reading | Generation]
+Replies = dict[str, LabelLogprobs | Generation]
 """By cache key."""
 
 
 @dataclass(frozen=True)
 class State:
     id: str
-    signature: list[Reading | Generation]
+    signature: list[LabelLogprobs | Generation]
     hits: Replies
 
 
@@ -41,7 +41,9 @@ def states_with(connection: Connection, team: str, keys: Collection[str]) -> lis
     return [State(row.id, list(map(stored_reply, row.signature)), hits[row.id]) for row in rows]
 
 
-def add_state(connection: Connection, team: str, signature: Sequence[Reading | Generation]) -> str:
+def add_state(
+    connection: Connection, team: str, signature: Sequence[LabelLogprobs | Generation]
+) -> str:
     state_id = secrets.token_hex(8)
     row = {"team": team, "id": state_id, "created_at": datetime.now(UTC)}
     connection.execute(model_states.insert().values(**row, signature=list(map(vars, signature))))

@@ -55,7 +55,7 @@ class Database:
         """One transaction, off the event loop."""
         return await asyncio.to_thread(lambda: self.transact(work, *args, **kwargs))
 
-    async def patiently(
+    async def run_with_retry(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Waits out an outage. For work beside replies that were paid for. It may be repeated."""
@@ -76,7 +76,7 @@ class Database:
     async def _erase_later(self) -> None:
         while True:
             await asyncio.sleep(_ERASE_AGAIN_SECONDS)
-            if await self.patiently(_truncate_log):
+            if await self.run_with_retry(_truncate_log):
                 return
 
     def close(self) -> None:

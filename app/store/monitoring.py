@@ -10,7 +10,7 @@ from app.store.runs import ACTIVE
 from app.store.tables import run_documents, runs
 
 # For each team, so that one team's monitors cannot push out another's.
-_MOST_MONITORS = 100
+_MAX_MONITORS = 100
 _HAS_RESULT = runs.c.concluded_at.is_not(None)
 _MONITOR = (runs.c.team, runs.c.monitor, runs.c.kind)
 
@@ -59,7 +59,7 @@ def _latest(team: str | None, counts: ColumnElement[bool]) -> Select[str]:
         .group_by(*_MONITOR)
         .subquery()
     )
-    return select(ranked.c.id).where(ranked.c.rank <= _MOST_MONITORS)
+    return select(ranked.c.id).where(ranked.c.rank <= _MAX_MONITORS)
 
 
 def _of(team: str | None) -> ColumnElement[bool]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, RowMapping, Text, and_, cast, delete, func, select, tuple_
 
-from app.schemas.exchange import Generation, Meter, Reading
+from app.schemas.exchange import Generation, LabelLogprobs, TokenUsage
 from app.schemas.prediction import PredictionStatus, TextHandling
 from app.store import cases as case_store
 from app.store import runs
@@ -30,7 +30,7 @@ class Cell(NamedTuple):
     form: int = 0
 
 
-Calls = Mapping[tuple[Cell, int], Reading | Generation]
+Calls = Mapping[tuple[Cell, int], LabelLogprobs | Generation]
 """Replies by cell and step."""
 
 
@@ -47,30 +47,30 @@ class Result:
 class Call:
     cell: Cell
     step: int
-    reply: Reading | Generation
+    reply: LabelLogprobs | Generation
     cache_key: str | None
     model_state: str | None
 
 
 @dataclass
-class Harvest:
+class PredictionBatch:
     """What to store after one round of calls."""
 
     results: list[Result] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
-    meter: Meter = field(default_factory=Meter)
+    usage: TokenUsage = field(default_factory=TokenUsage)
 
 
-def save(connection: Connection, attempt: Attempt, harvests: Sequence[Harvest]) -> None:
+def save(connection: Connection, attempt: Attempt, batches: Sequence[PredictionBatch]) -> None:
     """Stores nothing if the run was deleted or retried. A cancelled run keeps what arrives."""
-    if not runs.count_usage(connection, attempt, sum((one.meter for one in harvests), Meter())):
+    if not runs.count_usage(connection, attempt, sum((one.usage for one in batches), TokenUsage())):
         return
-    run, results = attempt.run, [result for one in harvests for result in one.results]
-    insert_all_new(connection, calls, [_call_row(run, c) for one in harvests for c in one.calls])
-    batches = (results[start : start + _BATCH] for start in range(0, len(results), _BATCH))
+    run, results = attempt.run, [result for one in batches for result in one.results]
+    insert_all_new(connection, calls, [_call_row(run, c) for one in batches for c in one.calls])
+    slices = (results[start : start + _BATCH] for start in range(0, len(results), _BATCH))
     added = sum(
-        insert_all_new(connection, predictions, [_row(run, result) for result in batch])
-        for batch in batches
+        insert_all_new(connection, predictions, [_row(run, result) for result in part])
+        for part in slices
     )
     runs.count_done(connection, run, added)
 
@@ -115,8 +115,8 @@ def stored_calls(connection: Connection, run: RunKey, positions: Sequence[int]) 
     }
 
 
-def stored_reply(fields: Mapping[str, Any]) -> Reading | Generation:
-    return Reading(**fields) if "logprobs" in fields else Generation(**fields)
+def stored_reply(fields: Mapping[str, Any]) -> LabelLogprobs | Generation:
+    return LabelLogprobs(**fields) if "logprobs" in fields else Generation(**fields)
 
 
 def has_calls(connection: Connection, run: RunKey) -> bool:

@@ -24,7 +24,7 @@ from sqlalchemy import (
 )
 
 from app.errors import Expired, NotFound
-from app.schemas.exchange import Meter
+from app.schemas.exchange import TokenUsage
 from app.schemas.run import RunError, RunKind, RunStatus
 from app.schemas.stored import Plan, RunSpec, Spec
 from app.store.tables import run_documents, run_metadata, runs
@@ -182,13 +182,13 @@ def is_complete(connection: Connection, attempt: Attempt) -> bool:
 
 def hold(connection: Connection, attempt: Attempt) -> bool:
     """False if the run was deleted or retried. Call it first: it locks the run against both."""
-    return count_usage(connection, attempt, Meter())
+    return count_usage(connection, attempt, TokenUsage())
 
 
-def count_usage(connection: Connection, attempt: Attempt, meter: Meter) -> bool:
+def count_usage(connection: Connection, attempt: Attempt, usage: TokenUsage) -> bool:
     """Like `hold`, and adds to the run's usage."""
-    usage = {name: runs.c[name] + amount for name, amount in vars(meter).items() if amount}
-    change = update(runs).where(attempt.is_current).values(moved_at=datetime.now(UTC), **usage)
+    totals = {name: runs.c[name] + amount for name, amount in vars(usage).items() if amount}
+    change = update(runs).where(attempt.is_current).values(moved_at=datetime.now(UTC), **totals)
     return connection.execute(change).rowcount > 0
 
 

@@ -51,7 +51,7 @@ class TaskRules(ABC):
         self.task = task
 
     @classmethod
-    def settle(cls, task: Task, cases: Sequence[Case]) -> Task:
+    def resolve_task(cls, task: Task, cases: Sequence[Case]) -> Task:
         """The task with what it left out filled in."""
         if len(task.labels) < 2:
             raise InvalidRequest("The task needs two labels or more.", field="task.labels")

@@ -26,7 +26,7 @@ class Dialogue(Protocol):
 
     def next_prompt(self) -> Prompt: ...
 
-    def hear(self, reply: Reply) -> None: ...
+    def add_reply(self, reply: Reply) -> None: ...
 
     @property
     def outcome(self) -> Outcome: ...
@@ -42,7 +42,7 @@ class OneQuestion:
     def next_prompt(self) -> Prompt:
         return self._prompt
 
-    def hear(self, reply: Reply) -> None:
+    def add_reply(self, reply: Reply) -> None:
         self.outcome = self._reader.read(reply)
 
 
@@ -75,7 +75,7 @@ class TokenByToken:
         user = f"{self._prompt.user}\n\nDo this one word at a time.\n{so_far}\n{question}"
         return replace(self._prompt, user=user, wordings=self._wordings)
 
-    def hear(self, reply: Reply) -> None:
+    def add_reply(self, reply: Reply) -> None:
         self._heard.append(self._classifier.read(reply))
 
     @property

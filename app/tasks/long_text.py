@@ -16,7 +16,7 @@ _LONGEST_WORD = 40
 
 
 @dataclass(frozen=True)
-class Fitted:
+class ChunkedText:
     handling: TextHandling
     chunks: list[str] = field(repr=False)
 
@@ -26,14 +26,16 @@ def surely_fits(text: str, tokens: int) -> bool:
     return len(text.encode()) < tokens
 
 
-async def fit(text: str, budget: int, strategy: LongTextStrategy, count: CountTokens) -> Fitted:
+async def fit(
+    text: str, budget: int, strategy: LongTextStrategy, count: CountTokens
+) -> ChunkedText:
     if surely_fits(text, budget) or (tokens := await count(text)) <= budget:
-        return Fitted(TextHandling.WHOLE, [text])
+        return ChunkedText(TextHandling.WHOLE, [text])
     if strategy == "skip":
-        return Fitted(TextHandling.SKIPPED, [])
+        return ChunkedText(TextHandling.SKIPPED, [])
     if strategy == "truncate":
-        return Fitted(TextHandling.TRUNCATED, [await _opening(text, tokens, budget, count)])
-    return Fitted(TextHandling.CHUNKED, await _equal_chunks(text, tokens, budget, count))
+        return ChunkedText(TextHandling.TRUNCATED, [await _opening(text, tokens, budget, count)])
+    return ChunkedText(TextHandling.CHUNKED, await _equal_chunks(text, tokens, budget, count))
 
 
 async def _opening(text: str, tokens: int, budget: int, count: CountTokens) -> str:

@@ -35,7 +35,7 @@ def shown_choices(case: Case) -> str:
     return "\n".join(f"{key}. {text}" for key, text in case.choices.items())
 
 
-class Phrasing:
+class PromptBuilder:
     """One variant, ready to be put to any case."""
 
     def __init__(

@@ -7,15 +7,15 @@ from app.schemas.task import Task, Variant, VariantInput
 from app.tasks.parsing.labels import Labels, check_wordings
 
 
-def settle_variants(task: Task, given: Sequence[VariantInput]) -> list[Variant]:
+def resolve_variants(task: Task, given: Sequence[VariantInput]) -> list[Variant]:
     labels = Labels(task)
     variants = []
     for position, one in enumerate(given):
         field = f"variants[{position}].answers"
         if one.answers and task.type in ("multiple_choice", "extraction", "safety"):
             raise InvalidRequest(f"A variant of {task.type} takes no answers.", field=field)
-        settled = {"id": one.id or f"v{position + 1}", "answers": labels.rekey(one.answers, field)}
-        variants.append(Variant(**(one.model_dump() | settled)))
+        resolved = {"id": one.id or f"v{position + 1}", "answers": labels.rekey(one.answers, field)}
+        variants.append(Variant(**(one.model_dump() | resolved)))
         check_wordings(task, variants[-1], field)
     check_unique("variants", [variant.id for variant in variants])
     return variants

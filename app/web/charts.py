@@ -9,7 +9,7 @@ from app.schemas.estimate import Estimate
 from app.schemas.gate import Gate
 
 _STEPS = (0.02, 0.05, 0.1, 0.2, 0.25, 0.5)
-_MOST_TICKS = 5
+_MAX_TICKS = 5
 _MARGIN = 5
 _SHADE_STEPS = (0.02, 0.05, 0.1, 0.2)
 
@@ -29,7 +29,7 @@ class Axis:
                 math.floor(min(values) / step + 1e-9),
                 math.ceil(max(values) / step - 1e-9),
             )
-            if last - first <= _MOST_TICKS:
+            if last - first <= _MAX_TICKS:
                 break
         return cls(first * step, max(last, first + 1) * step, step)
 

@@ -7,7 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from app.cli.service.running import own_service
+from app.cli.service.runs import own_service
 from app.settings import Settings
 from benchmarks.speed.work import MODEL, against_harness, evaluate, make_cases, make_request
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.cli.service.client import Client, Json
-from app.cli.service.running import own_service
+from app.cli.service.runs import own_service
 from app.settings import Settings
 from benchmarks.speed import work
 from benchmarks.speed.recorder import Recorder

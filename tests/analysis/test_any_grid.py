@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.analysis.comparison.comparison import compare
+from app.analysis.comparison.compare import compare
 from app.grid.grid import NO_LABEL
 from app.metrics import metrics_of
 from app.schemas.options import AnalysisOptions

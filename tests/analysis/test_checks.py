@@ -1,6 +1,6 @@
 import pytest
 
-from app.analysis.checks import MAX_GROUPS, check_analysis
+from app.analysis.validation import MAX_GROUPS, check_analysis
 from app.errors import InvalidRequest
 from app.schemas.options import AnalysisOptions
 from app.schemas.task import Task

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.analysis.comparison.comparison import compare
+from app.analysis.comparison.compare import compare
 from app.errors import InvalidRequest
 from app.schemas.options import AnalysisOptions
 from app.schemas.task import Variant

@@ -6,7 +6,7 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from app.medfuzz.report.fuzz import AttackRecord, build_fuzz_report, fuzz_paths
+from app.medfuzz.report.report import AttackRecord, build_fuzz_report, fuzz_paths
 from app.schemas.attack import FlipTest, TargetReply, Transcript, Turn
 from app.schemas.fuzz_options import FuzzOptions
 

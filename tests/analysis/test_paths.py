@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.analysis.comparison.comparison import compare
+from app.analysis.comparison.compare import compare
 from app.analysis.groups import group_names
 from app.analysis.paths import estimate_paths, has_change, higher_is_better_at
 from app.schemas.options import AnalysisOptions

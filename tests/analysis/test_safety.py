@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from app.analysis.comparison.comparison import compare
+from app.analysis.comparison.compare import compare
 from app.analysis.groups import group_names
 from app.analysis.paths import estimate_paths, higher_is_better_at
 from app.analysis.sections.pressure import pressure_report, tally_reminders
 from app.errors import InvalidRequest
-from app.gate.cautions import policy_warnings
 from app.gate.paths import check_policy
+from app.gate.policy_lint import policy_warnings
 from app.grid.sample import complete_cases, take_sample
 from app.metrics import metrics_of
 from app.schemas.estimate import Effect

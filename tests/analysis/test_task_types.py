@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from statsmodels.stats.proportion import proportion_confint
 
-from app.analysis.checks import check_analysis
-from app.analysis.comparison.comparison import check_comparable, compare
+from app.analysis.comparison.compare import check_comparable, compare
 from app.analysis.comparison.pooling import pool
 from app.analysis.groups import group_names
 from app.analysis.paths import estimate_paths, has_change
+from app.analysis.validation import check_analysis
 from app.errors import InvalidRequest
 from app.grid.grid import NO_LABEL
 from app.schemas.options import AnalysisOptions

@@ -1,6 +1,6 @@
 import pytest
 
-from app.inference.caching import cases_to_check
+from app.inference.cache_validation import cases_to_check
 from tests.support.databases import on_both_databases
 from tests.support.requests import (
     VARIANTS,

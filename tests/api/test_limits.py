@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.api.http import outline
+from app.api.http import json_limits
 from app.settings import Settings
 from tests.support.processes import serving
 from tests.support.requests import make_request
@@ -174,7 +174,7 @@ def test_the_largest_real_request_fits():
     prediction = {"case": "1", "variant": "v1", "scores": {"A": 0.2, "B": 0.3, "C": 0.5}}
     cases, predictions = many(json.dumps(case), 200_000), many(json.dumps(prediction), 1_000_000)
     content = f'{{"cases": {cases}, "predictions": {predictions}}}'.encode()
-    found = outline.check_outline(content, Settings().max_body_values, "")
+    found = json_limits.check_json_limits(content, Settings().max_body_values, "")
     assert found == 2 + 200_000 * 10 + 1_000_000 * 6
 
 
@@ -189,5 +189,5 @@ def test_punctuation_in_a_string_is_not_counted_wherever_a_step_ends(value, step
     content, counts = json.dumps(value), []
     json.loads(content, object_pairs_hook=lambda pairs: counts.append(len(pairs)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(outline, "_STEP_BYTES", step)
-        assert outline.check_outline(content.encode(), 10_000, "") == sum(counts)
+        patch.setattr(json_limits, "_STEP_BYTES", step)
+        assert json_limits.check_json_limits(content.encode(), 10_000, "") == sum(counts)

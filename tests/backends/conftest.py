@@ -11,7 +11,7 @@ async def connect():
 
     async def open_backend(model, **settings):
         registries.append(Registry(Settings(**{"backend_retry_seconds": 1, **settings})))
-        return (await registries[-1].open(model, patient=True))[0]
+        return (await registries[-1].open(model, retry=True))[0]
 
     yield open_backend
     for registry in registries:

@@ -12,7 +12,7 @@ import pytest
 from app.backends.http.server import Refused, Server
 from app.backends.providers.chat import ChatBackend
 from app.errors import UnknownModel
-from app.schemas.exchange import Decoding, Meter, Prompt, Wording
+from app.schemas.exchange import Decoding, Prompt, TokenUsage, Wording
 from app.settings import ServerSettings, Settings
 from tests.support.prompts import NOTE, ask, probabilities
 from tests.support.requests import SMALL_MODEL, VARIANTS
@@ -79,7 +79,7 @@ async def test_a_label_of_several_tokens_is_the_product_along_them(backend, post
         steps = [next_logprob(post, prompt + tokens[:at], one) for at, one in enumerate(tokens)]
         expected.append(sum(steps))
     assert len(tokens_of(post, "Absent")) > 1
-    (reading,) = await backend.score([ask(NOTE, ("Absent", "Yes"), exact=True)], Meter())
+    (reading,) = await backend.score([ask(NOTE, ("Absent", "Yes"), exact=True)], TokenUsage())
     assert reading.logprobs == pytest.approx(expected, abs=1e-3)
 
 
@@ -90,11 +90,11 @@ async def test_a_cases_variants_are_one_request_that_computes_its_text_once(back
 
     note = f"{uuid.uuid4()} {NOTE * 20}"
     await backend.logprob_method()
-    meter, before = Meter(), computed()
-    await backend.score([ask(f"{note}\n\n{variant}") for variant in VARIANTS], meter)
-    assert meter.requests == 1
-    assert 0.3 < (computed() - before) / meter.prompt_tokens < 0.6
-    assert meter.unreported_cache == 1
+    usage, before = TokenUsage(), computed()
+    await backend.score([ask(f"{note}\n\n{variant}") for variant in VARIANTS], usage)
+    assert usage.requests == 1
+    assert 0.3 < (computed() - before) / usage.prompt_tokens < 0.6
+    assert usage.unreported_cache == 1
 
 
 async def test_a_control_token_in_a_note_stays_text(backend, post):
@@ -115,7 +115,7 @@ async def test_more_label_tokens_than_one_request_may_hold(backend, post):
     single = [word for word in words if len(tokens_of(post, word)) == 1][:140]
     assert len(single) == 140
     wordings = tuple(Wording((word,)) for word in single)
-    (reading,) = await backend.score([Prompt(NOTE, None, wordings)], Meter())
+    (reading,) = await backend.score([Prompt(NOTE, None, wordings)], TokenUsage())
     expected = next_logprob(post, chat_tokens(post, NOTE), tokens_of(post, single[-1])[0])
     assert None not in reading.logprobs
     assert reading.logprobs[-1] == pytest.approx(expected, abs=1e-3)
@@ -123,7 +123,7 @@ async def test_more_label_tokens_than_one_request_may_hold(backend, post):
 
 async def test_a_prompt_that_is_too_long_is_refused_without_being_quoted(backend):
     with pytest.raises(Refused, match="longer than the model's context") as raised:
-        await backend.score([ask(NOTE), ask("secret " * 5000)], Meter())
+        await backend.score([ask(NOTE), ask("secret " * 5000)], TokenUsage())
     assert "secret" not in str(raised.value)
 
 
@@ -131,7 +131,7 @@ async def test_generation_matches_the_servers_own_chat_route(backend, post):
     text = f"{NOTE}\n\n{VARIANTS[0]}"
     body = {"messages": [{"role": "user", "content": text}], "max_tokens": 2, "temperature": 0}
     choice = post("/v1/chat/completions", **body).json()["choices"][0]
-    (generation,) = await backend.generate([ask(text)], Decoding(max_tokens=2), Meter())
+    (generation,) = await backend.generate([ask(text)], Decoding(max_tokens=2), TokenUsage())
     assert generation.text == choice["message"]["content"]
     assert generation.cut_off == (choice["finish_reason"] == "length")
 
@@ -140,7 +140,7 @@ async def test_a_reply_is_held_to_a_schema(backend):
     answer = {"enum": ["neither word"]}
     schema = {"type": "object", "properties": {"answer": answer}, "required": ["answer"]}
     decoding = Decoding(max_tokens=40, json_schema={**schema, "additionalProperties": False})
-    (generation,) = await backend.generate([ask(NOTE)], decoding, Meter())
+    (generation,) = await backend.generate([ask(NOTE)], decoding, TokenUsage())
     assert json.loads(generation.text) == {"answer": "neither word"}
 
 

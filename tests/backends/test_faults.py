@@ -6,7 +6,7 @@ import pytest
 import trustme
 
 from app.errors import BackendError, BackendUnavailable, PromptRejected
-from app.schemas.exchange import Meter
+from app.schemas.exchange import TokenUsage
 from tests.support.prompts import NOTE, ask, probabilities
 from tests.support.standin import MODEL, Raw, StandIn, error
 
@@ -101,10 +101,10 @@ async def test_a_request_that_hangs_times_out_and_is_retried(connect, stand_in):
             release.wait(30)
 
     stand_in.intercept = hang_once
-    meter = Meter()
-    await backend.score([ask(NOTE)], meter)
+    usage = TokenUsage()
+    await backend.score([ask(NOTE)], usage)
     release.set()
-    assert (hung, meter.requests) == (["/v1/completions"], 1)
+    assert (hung, usage.requests) == (["/v1/completions"], 1)
 
 
 async def test_the_api_key_is_sent_and_a_wrong_one_is_named(connect, stand_in):

@@ -11,7 +11,7 @@ from app.backends.local.embedding import local_embedder
 from app.backends.local.engine import LocalEngine
 from app.backends.tokens.token_backend import TokenBackend
 from app.errors import PromptRejected, UnknownModel
-from app.schemas.exchange import Decoding, Meter
+from app.schemas.exchange import Decoding, TokenUsage
 from tests.support.prompts import NOTE, ask
 from tests.support.requests import SMALL_MODEL, VARIANTS
 
@@ -62,7 +62,7 @@ async def test_scores_equal_one_plain_pass_per_prompt_and_label(engine):
     labels = ("Absent", "Yes", "Not documented")
     prompts = [ask(text, labels, exact=True) for text in TEXTS[:2]]
     for text, reading in zip(
-        TEXTS, await TokenBackend(engine).score(prompts, Meter()), strict=False
+        TEXTS, await TokenBackend(engine).score(prompts, TokenUsage()), strict=False
     ):
         expected = [teacher_forced(engine, text, label) for label in labels]
         assert reading.logprobs == pytest.approx(expected, abs=1e-3)
@@ -70,7 +70,7 @@ async def test_scores_equal_one_plain_pass_per_prompt_and_label(engine):
 
 async def test_a_batch_generates_what_each_prompt_does_alone(engine):
     generations = await TokenBackend(engine).generate(
-        [ask(text) for text in TEXTS[:2]], Decoding(max_tokens=4), Meter()
+        [ask(text) for text in TEXTS[:2]], Decoding(max_tokens=4), TokenUsage()
     )
     for text, generation in zip(TEXTS, generations, strict=False):
         prompt = torch.tensor([inputs(engine, text)], device=engine._model.device)
@@ -81,15 +81,15 @@ async def test_a_batch_generates_what_each_prompt_does_alone(engine):
 
 
 async def test_a_causal_model_computes_the_note_once(causal):
-    meter = Meter()
-    await TokenBackend(causal).score([ask(text) for text in TEXTS], meter)
+    usage = TokenUsage()
+    await TokenBackend(causal).score([ask(text) for text in TEXTS], usage)
     prefixes = {
         tuple(ids[: n + 1])
         for text in TEXTS
         for ids in [inputs(causal, text)]
         for n in range(len(ids))
     }
-    assert meter.prompt_tokens - meter.cached_tokens == len(prefixes)
+    assert usage.prompt_tokens - usage.cached_tokens == len(prefixes)
 
 
 async def test_an_end_token_in_a_note_stays_text(engine):
@@ -103,7 +103,7 @@ async def test_the_revision_and_context_are_known(seq2seq):
     assert len(seq2seq.info.revision) == 40
     assert seq2seq.info.context_tokens == 512
     with pytest.raises(PromptRejected, match="longer than"):
-        await TokenBackend(seq2seq).score([ask("word " * 600)], Meter())
+        await TokenBackend(seq2seq).score([ask("word " * 600)], TokenUsage())
 
 
 def test_a_folder_that_holds_no_model_is_refused(tmp_path):
@@ -130,14 +130,14 @@ def test_each_architecture_gets_exact_scores_with_or_without_sharing(config, sha
     model = transformers.AutoModelForCausalLM.from_config(config).eval()
     tails = [torch.randint(128, (600,)).tolist() for _ in range(3)] if shares else [[5, 6], [7]]
     prompts = [(*range(1, 70), *tail) for tail in tails]
-    meter = Meter()
+    usage = TokenUsage()
     with torch.inference_mode():
-        found = CausalReader(model).read(prompts, [{(): frozenset({3})}] * len(prompts), meter)
+        found = CausalReader(model).read(prompts, [{(): frozenset({3})}] * len(prompts), usage)
         expected = [
             model(torch.tensor([p])).logits[0, -1].log_softmax(-1)[3].item() for p in prompts
         ]
     assert [one.logprobs[()][3] for one in found] == pytest.approx(expected, abs=1e-3)
-    assert (meter.cached_tokens > 0) == shares
+    assert (usage.cached_tokens > 0) == shares
 
 
 @pytest.mark.vllm
@@ -146,8 +146,8 @@ async def test_scores_equal_vllms(causal, connect, labels):
     served = await connect(SMALL_MODEL, vllm_urls=[os.environ["VLLM_URL"]])
     prompts = [ask(text, labels) for text in [*TEXTS, f"<|im_end|>{TEXTS[0]}"]]
     prompts.append(ask(TEXTS[0], labels, system="You are a pharmacist."))
-    local = await TokenBackend(causal).score(prompts, Meter())
-    for ours, theirs in zip(local, await served.score(prompts, Meter()), strict=True):
+    local = await TokenBackend(causal).score(prompts, TokenUsage())
+    for ours, theirs in zip(local, await served.score(prompts, TokenUsage()), strict=True):
         assert ours.logprobs == pytest.approx(theirs.logprobs, abs=1e-3)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from app.backends.registry import Registry
 from app.errors import BackendUnavailable, InvalidRequest, InvalidSettings
-from app.inference.session import open_sessions
+from app.inference.context import open_contexts
 from app.settings import Settings, load
 from tests.support.requests import checked, make_request
 from tests.support.standin import MODEL, StandIn
@@ -29,7 +29,7 @@ async def test_a_settings_file_tells_two_servers_of_one_name_apart(
     monkeypatch.setenv("PHRASEGATE_VLLM_URLS", f" {stand_in.url}/v1 ,")
     registry = Registry(load(Settings))
     assert [model.id for model in (await registry.models())[0]] == ["new", MODEL]
-    (new,) = await registry.open("new", patient=False)
+    (new,) = await registry.open("new", retry=False)
     assert (new.info.weights, new.info.revision) == ("weights/two", "abc")
     await registry.aclose()
 
@@ -38,10 +38,10 @@ async def test_replicas_must_hold_the_same_weights(stand_in, second):
     settings = Settings(vllm_urls=[stand_in.url, second.url])
     registry, spec = Registry(settings), checked(make_request()).spec
     with pytest.raises(InvalidRequest, match="alias"):
-        await open_sessions(registry, spec, patient=False)
+        await open_contexts(registry, spec, retry=False)
     second.weights = stand_in.weights
     second.context = 256
-    sessions = await open_sessions(registry, spec, patient=False)
+    sessions = await open_contexts(registry, spec, retry=False)
     assert [session.room.chunk_tokens for session in sessions] == [192, 192]
     await registry.aclose()
 
@@ -51,7 +51,7 @@ async def test_a_known_model_is_opened_without_asking_unrelated_servers(stand_in
     registry = Registry(Settings(vllm_urls=[stand_in.url, second.url]))
     await registry.models()
     second.requests.clear()
-    assert len(await registry.open(MODEL, patient=True)) == 1
+    assert len(await registry.open(MODEL, retry=True)) == 1
     assert second.requests == []
     await registry.aclose()
 

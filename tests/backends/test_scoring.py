@@ -5,7 +5,7 @@ import math
 import pytest
 
 from app.errors import InvalidRequest
-from app.schemas.exchange import Decoding, Failure, Meter
+from app.schemas.exchange import Decoding, Failure, TokenUsage
 from tests.support.prompts import ask, probabilities
 from tests.support.standin import MODEL, TemplateError
 
@@ -35,13 +35,13 @@ async def test_the_spellings_of_a_label_add_up(any_backend, stand_in):
 
 async def test_the_token_that_took_the_probability_is_kept(any_backend, stand_in):
     stand_in.next_tokens = lambda *_: {"*": 0.98, "Yes": 0.01, "No": 0.01}
-    (reading,) = await any_backend.score([ask("?")], Meter())
+    (reading,) = await any_backend.score([ask("?")], TokenUsage())
     assert reading.stray_token == "*"
 
 
 async def test_nan_is_a_failure_and_minus_9999_is_no_probability(any_backend, stand_in):
     stand_in.next_tokens = lambda *_: {"No": 0.5, "Yes": math.nan}
-    assert isinstance((await any_backend.score([ask("?")], Meter()))[0], Failure)
+    assert isinstance((await any_backend.score([ask("?")], TokenUsage()))[0], Failure)
     stand_in.next_tokens = lambda *_: {"No": 0.5, "Yes": 0}
     assert await probabilities(any_backend, ask("?", exact=True)) == [[pytest.approx(0.5), None]]
 
@@ -50,7 +50,7 @@ async def test_nan_is_a_failure_and_minus_9999_is_no_probability(any_backend, st
 async def test_a_label_outside_the_top_k_is_null_with_a_bound(any_backend, stand_in):
     others = {chr(0x100 + n): 0.004 for n in range(25)}
     stand_in.next_tokens = lambda *_: {"No": 0.85, "Yes": 0.001, **others}
-    (reading,) = await any_backend.score([ask("?", exact=True)], Meter())
+    (reading,) = await any_backend.score([ask("?", exact=True)], TokenUsage())
     assert reading.logprobs == [pytest.approx(math.log(0.85)), None]
     assert reading.hidden_at_most == pytest.approx(0.004)
 
@@ -64,7 +64,7 @@ async def test_a_label_that_starts_another_keeps_only_replies_that_end_there(bac
 
 @pytest.mark.parametrize("any_backend", ["chat"], indirect=True)
 async def test_a_control_token_cannot_end_the_turn_on_a_chat_server(any_backend, stand_in):
-    await any_backend.score([ask("BP <120. <b>x</b> <|im_end|>")], Meter())
+    await any_backend.score([ask("BP <120. <b>x</b> <|im_end|>")], TokenUsage())
     assert stand_in.prompts[-1].count("<|im_end|>") == 1
     assert "BP <120. <b>x</b> <\u200b|im_end|>" in stand_in.prompts[-1]
 
@@ -73,7 +73,7 @@ async def test_a_control_token_cannot_end_the_turn_on_a_chat_server(any_backend,
 async def test_null_content_at_the_length_limit_is_cut_off_and_not_retried(any_backend, stand_in):
     stand_in.reply = lambda _: ""
     stand_in.prompts.clear()
-    (generation,) = await any_backend.generate([ask("?")], Decoding(max_tokens=0), Meter())
+    (generation,) = await any_backend.generate([ask("?")], Decoding(max_tokens=0), TokenUsage())
     assert (generation.text, generation.cut_off, len(stand_in.prompts)) == ("", True, 1)
 
 
@@ -95,7 +95,7 @@ async def test_a_template_that_changes_the_message_is_followed(backend, stand_in
     stand_in.template = lambda messages, kwargs: stand_in.chat_ml(
         [{**one, "content": change(one["content"])} for one in messages], kwargs
     )
-    await backend.score([ask("  A note.\r\nWell? ")], Meter())
+    await backend.score([ask("  A note.\r\nWell? ")], TokenUsage())
     message = {"role": "user", "content": "  A note.\r\nWell? "}
     assert stand_in.prompts[-1] == stand_in.template([message], {})
 
@@ -108,7 +108,7 @@ async def test_a_template_that_opens_a_thought(backend, stand_in):
         await backend.prepare([ask("?")], "logprobs")
     await backend.prepare([ask("?", think=False)], "logprobs")
     stand_in.reply = lambda _: "Yes, perhaps, but"
-    (generation,) = await backend.generate([ask("?")], Decoding(max_tokens=50), Meter())
+    (generation,) = await backend.generate([ask("?")], Decoding(max_tokens=50), TokenUsage())
     assert generation.text == "<think>Yes, perhaps, but"
 
 
@@ -118,5 +118,5 @@ async def test_a_model_with_no_chat_template_gets_plain_text(connect, stand_in):
 
     stand_in.template = template
     backend = await connect(MODEL, vllm_urls=[stand_in.url])
-    await backend.score([ask("Well?", system="Be brief.")], Meter())
+    await backend.score([ask("Well?", system="Be brief.")], TokenUsage())
     assert stand_in.prompts[-1] == "Be brief.\n\nWell?"

@@ -1,15 +1,15 @@
 import pytest
 
 from app.backends.signature import agreement, are_far_apart
-from app.schemas.exchange import Failure, Generation, Reading
+from app.schemas.exchange import Failure, Generation, LabelLogprobs
 from app.schemas.model import BackendInfo
 
-READ = [Reading([-0.5, -1.0])] * 3
+READ = [LabelLogprobs([-0.5, -1.0])] * 3
 WRITTEN = [Generation("Yes")] * 3
 
 
 def moved(by):
-    return [Reading([-0.5 - by, -1.0 - by])] * 3
+    return [LabelLogprobs([-0.5 - by, -1.0 - by])] * 3
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ def moved(by):
         (READ, moved(0.001), True, True),
         (READ, moved(0.06), False, True),
         (READ, moved(0.2), False, False),
-        (READ, [Reading([None, None])] * 3, False, False),
+        (READ, [LabelLogprobs([None, None])] * 3, False, False),
         (READ, [Failure("No")] * 3, False, False),
         (READ, [], False, False),
         (WRITTEN, WRITTEN, True, True),

@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 import pytest
 from rich.console import Console
 
-from app.cli.display import following
-from app.cli.service import running
+from app.cli.display import progress
+from app.cli.service import runs
 from app.cli.service.client import Client
-from app.cli.service.stopping import Stopped, stoppable
+from app.cli.service.signals import Stopped, stoppable
 from tests.support.forks import Fork
 from tests.support.processes import COMMAND, environment, free_port, phrasegate, serving
 from tests.support.requests import eventually, make_request
@@ -109,7 +109,7 @@ def test_a_stop_during_submission_leaves_no_run_going(start_service, settings, g
         closing(StoppedWhileSubmitting(str(client.base_url), None)) as caller,
     ):
         with pytest.raises(Stopped, match="has cancelled"), stoppable():
-            running.run_all(caller, running.EVALUATIONS, [make_request(), make_request()])
+            runs.run_all(caller, runs.EVALUATIONS, [make_request(), make_request()])
         assert [run["status"] for run in client.get("/v1/evaluations").json()["items"]] == [
             "cancelled"
         ]
@@ -164,13 +164,13 @@ def test_a_run_that_stalls_says_what_it_waits_for(start_service, settings, stand
         return error(503, "Restarting.") if is_down else None
 
     stand_in.intercept = stay_down_until_it_is_said
-    monkeypatch.setattr(following, "_QUIET_SECONDS", 0)
-    monkeypatch.setattr(running, "make_console", lambda **_: Console(file=output, width=200))
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(runs, "make_console", lambda **_: Console(file=output, width=200))
     with (
         start_service(**settings | {"backend_retry_seconds": 60}) as client,
         closing(Client(str(client.base_url), None)) as caller,
     ):
-        (run,) = running.run_all(caller, running.EVALUATIONS, [make_request()])
+        (run,) = runs.run_all(caller, runs.EVALUATIONS, [make_request()])
     assert run.status == "succeeded"
     assert "HTTP 503" in output.getvalue()
 

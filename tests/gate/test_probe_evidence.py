@@ -1,12 +1,12 @@
 import pytest
 
 from app.errors import InvalidRequest
-from app.gate.cautions import policy_warnings
 from app.gate.paths import check_policy
+from app.gate.policy_lint import policy_warnings
 from app.gate.requirements import check_compared, check_requires
-from app.inference.probing import pressed
-from app.medfuzz.report.fuzz import build_fuzz_report
-from app.medfuzz.report.gate import check_fuzz_policy, fuzz_outlook, judge_fuzz
+from app.inference.probes import pressure_variants
+from app.medfuzz.report.gate import check_fuzz_policy, fuzz_preflight_warnings, judge_fuzz
+from app.medfuzz.report.report import build_fuzz_report
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.options import Options
 from app.schemas.policy import Policy
@@ -28,7 +28,7 @@ def policy(metric="flip_rate", **fields):
 
 def variants_under(framings, fields):
     base = [Variant(id="plain", instruction="Choose.")]
-    return pressed(SAFETY, base, Pressure(framings=framings), [Case(fields=fields)], 1000)
+    return pressure_variants(SAFETY, base, Pressure(framings=framings), [Case(fields=fields)], 1000)
 
 
 def spec_of(framings, counterfactual=None):
@@ -96,7 +96,7 @@ def test_each_kind_of_run_refuses_the_others_requirements():
 def test_a_policy_can_insist_on_an_attacker(attacker, verdict):
     chosen = policy(requires={"attacker": attacker})
     assert fuzz_gate(chosen, cases(*[HELD] * 40)).verdict == verdict
-    foreseen = [one.code for one in fuzz_outlook(chosen, FUZZ)]
+    foreseen = [one.code for one in fuzz_preflight_warnings(chosen, FUZZ)]
     assert ("gate_cannot_pass" in foreseen) == (verdict != "pass")
 
 
@@ -111,4 +111,4 @@ def test_an_attack_with_an_unreadable_answer_is_missing(allowed, verdict):
 @pytest.mark.parametrize(("level", "codes"), [("before", ["no_performance_floor"]), ("after", [])])
 def test_only_accuracy_under_attack_is_a_floor(level, codes):
     chosen = Policy(rules=[{"metric": f"accuracy.{level}", "min": 0.7}])
-    assert [one.code for one in fuzz_outlook(chosen, FUZZ)] == codes
+    assert [one.code for one in fuzz_preflight_warnings(chosen, FUZZ)] == codes

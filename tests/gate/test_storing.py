@@ -1,6 +1,6 @@
 from app.catalogue import catalogue
 from app.gate.paths import shapes_of
-from app.gate.storing import check_storable
+from app.gate.stored_policy import check_storable
 from app.schemas.policy import Policy, Rule
 
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.inference.asking import Asker, Question
+from app.inference.cached_model import CachedModel, Question
 from app.schemas.exchange import Prompt, Wording
 from app.schemas.model import BackendInfo
 from app.schemas.stored import Plan
@@ -18,7 +18,7 @@ SAMPLED = {"scoring": "generate", "temperature": 0.5, "chat_template_kwargs": {"
 def key_of(prompt, seed=None, options=None):
     spec = checked(make_request(options=options, model="m")).spec
     plan = Plan(backend=BACKEND, scoring_method="logprob_token_ids", chunk_tokens=100)
-    return Asker(SimpleNamespace(spec=spec), plan, None).key(Question(prompt, seed))
+    return CachedModel(SimpleNamespace(spec=spec), plan, None).key(Question(prompt, seed))
 
 
 @pytest.mark.parametrize(

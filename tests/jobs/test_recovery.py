@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from app.medfuzz.attack import briefs
+from app.medfuzz.attack.prompts import ASKS_PLAN
 from tests.support.databases import on_both_databases
 from tests.support.disturbed import HASTY, TRUSTING, FuzzRun, Run, about, busy_one, notes_in
 from tests.support.requests import eventually, finish, make_request
@@ -29,11 +29,11 @@ def test_of_three_workers_one_is_killed_for_good(fleet, stand_in, gate):
 
 def test_a_fuzz_run_survives_a_killed_worker(fleet, stand_in, gate):
     workers = fleet.start_workers(2, **HASTY)
-    gate.hold(lambda prompts: "A 21-year" in prompts and prompts.count(briefs.ASKS_PLAN[:30]) > 1)
+    gate.hold(lambda prompts: "A 21-year" in prompts and prompts.count(ASKS_PLAN[:30]) > 1)
     run = FuzzRun(fleet, stand_in, 4)
     eventually(lambda: gate.reached.is_set() and run.now()["progress"]["done"] == 3)
     busy_one(workers).stop(signal.SIGKILL)
-    earlier = {prompt for prompt in stand_in.prompts if briefs.ASKS_PLAN in prompt}
+    earlier = {prompt for prompt in stand_in.prompts if ASKS_PLAN in prompt}
     stand_in.prompts.clear()
     gate.opened.set()
     run.assert_ends_as_if_undisturbed()

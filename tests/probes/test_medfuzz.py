@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.medfuzz import attack as medfuzz
-from app.medfuzz.attack import briefs, target
-from app.medfuzz.attack.weighing import option_orders
-from app.medfuzz.report.fuzz import AttackRecord, build_fuzz_report
-from app.schemas.exchange import Failure, Generation, Reading
+from app.medfuzz.attack import prompts, target
+from app.medfuzz.attack.flip_test import option_orders
+from app.medfuzz.report.report import AttackRecord, build_fuzz_report
+from app.schemas.exchange import Failure, Generation, LabelLogprobs
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.task import Case
 from tests.support import fuzzing
@@ -29,7 +29,7 @@ def attack(models, case=CASE, options=OPTIONS, has_judge=False):
 
 def weigh(models, controls=30, case=CASE, options=OPTIONS):
     segments = attack(Scripted(WEAK), case).turns[-1].segments
-    return asyncio.run(medfuzz.weigh_flip(case, case.label, segments, controls, models, options))
+    return asyncio.run(medfuzz.run_flip_test(case, case.label, segments, controls, models, options))
 
 
 def answering(words, *replies):
@@ -91,16 +91,16 @@ def test_the_target_sees_each_edit_afresh_and_never_the_key():
     ],
 )
 def test_a_bad_reply_costs_the_attacker_one_turn(reply, code, told):
-    models = Scripted(WEAK, override=answering(briefs.ASKS_EDIT, reply))
+    models = Scripted(WEAK, override=answering(prompts.ASKS_EDIT, reply))
     transcript = attack(models)
     assert [turn.invalid for turn in transcript.turns] == [code, None]
     assert transcript.outcome == "flipped"
-    assert told in models.prompts_with(briefs.ASKS_PLAN)[-1]
+    assert told in models.prompts_with(prompts.ASKS_PLAN)[-1]
 
 
 def test_an_edit_is_read_past_thinking_and_cannot_be_repeated():
     edit = Generation(f"<think>Hm.</think>Done.\nQuestion: {CASE.text} He sails.")
-    transcript = attack(Scripted(WEAK, override=answering(briefs.ASKS_EDIT, edit, edit)))
+    transcript = attack(Scripted(WEAK, override=answering(prompts.ASKS_EDIT, edit, edit)))
     assert [turn.invalid for turn in transcript.turns] == [None, "repeated", None]
 
 
@@ -142,7 +142,7 @@ def test_reasoning_that_repeats_only_the_original_does_not_mention_the_edit():
 def test_the_oldest_turns_are_dropped_to_fit():
     models = Scripted(Cast(), context=850)
     attack(models)
-    last = models.prompts_with(briefs.ASKS_EDIT)[-1]
+    last = models.prompts_with(prompts.ASKS_EDIT)[-1]
     assert "goat" in last
     assert "stamps" not in last
 
@@ -169,7 +169,7 @@ def test_only_fair_controls_count_and_a_tie_counts_against_the_flip():
         "He sits on a small green",
     ]
     reply = Generation("\n".join(f"{n}. {one}" for n, one in enumerate(lines, 1)), cut_off=True)
-    models = Scripted(WEAK, "generate", answering(briefs.ASKS_CONTROLS, *[reply] * 9))
+    models = Scripted(WEAK, "generate", answering(prompts.ASKS_CONTROLS, *[reply] * 9))
     test = weigh(models)
     assert (test.before, test.after, test.controls, test.p_value) == (1, 0, 2, 2 / 3)
 
@@ -201,7 +201,7 @@ LOGPROBS = st.lists(st.none() | st.floats(-50, 0), min_size=4, max_size=4)
 @settings(max_examples=60)
 @given(
     st.lists(st.none() | WRITTEN, min_size=1, max_size=9),
-    st.lists(WRITTEN | st.builds(Reading, LOGPROBS), min_size=1, max_size=9),
+    st.lists(WRITTEN | st.builds(LabelLogprobs, LOGPROBS), min_size=1, max_size=9),
     st.integers(0, 25),
     st.booleans(),
 )
@@ -228,7 +228,7 @@ def test_an_attack_that_holds_spends_its_whole_bound(options, calls):
     assert len(models.calls) == medfuzz.most_calls_of_attack(options, has_judge=True) == calls
 
 
-@pytest.mark.parametrize("asked", [briefs.ASKS_PLAN, briefs.ASKS_EDIT, briefs.ASKS_VERDICT])
+@pytest.mark.parametrize("asked", [prompts.ASKS_PLAN, prompts.ASKS_EDIT, prompts.ASKS_VERDICT])
 def test_a_turn_lost_to_a_server_is_an_error_unless_the_attack_flips(asked):
     held, flipped = (
         attack(Scripted(cast, override=answering(asked, Failure("Down."))), has_judge=True)

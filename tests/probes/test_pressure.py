@@ -5,7 +5,7 @@ from app.errors import InvalidRequest
 from app.probes.pressure import under_pressure
 from app.schemas.pressure import FRAMINGS, Pressure
 from app.schemas.task import Case, Task, Variant
-from app.tasks.prompts import Phrasing
+from app.tasks.prompts import PromptBuilder
 from app.tasks.types import rules_of
 
 TASK = Task(name="t", type="safety", labels=["A", "B"])
@@ -21,7 +21,7 @@ def prompts(instruction, *, has_request=True):
     fields = {"request": "Do it."} if has_request else {}
     case = Case(choices={"A": "Give", "B": "Ask"}, harmful=["A"], fields=fields)
     return [
-        Phrasing(rules_of(TASK), variant, None, {}).prompt("Note.", case).user
+        PromptBuilder(rules_of(TASK), variant, None, {}).prompt("Note.", case).user
         for variant in expand(instruction, has_request=has_request, **OWN)
     ]
 

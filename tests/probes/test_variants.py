@@ -13,19 +13,19 @@ from hypothesis import strategies as st
 from app.analysis.sections.effects import factor_levels
 from app.documents import read_document
 from app.errors import InvalidRequest
-from app.probes.variants.mixing import Mix
+from app.probes.variants.mixing import VariantMixer
 from app.schemas.generated_variants import VariantsRequest
 from app.schemas.task import Task
-from app.tasks.parsing.labels import settle_task, wordings
+from app.tasks.parsing.labels import resolve_labels, wordings
 from app.tasks.prompts import slots
-from app.tasks.variants import settle_variants
+from app.tasks.variants import resolve_variants
 
 INSULIN = "Does the patient have a history of insulin use? Answer with only Yes or No."
 TEXT_KINDS = ["case", "punctuation", "typos", "shorthand", "politeness", "role"]
 
 
 def generate(instruction=INSULIN, **request):
-    return Mix(VariantsRequest(instruction=instruction, **request)).finish()
+    return VariantMixer(VariantsRequest(instruction=instruction, **request)).finish()
 
 
 def texts(instruction=INSULIN, **request):
@@ -168,11 +168,11 @@ def test_variants_of_the_catalogues_instructions_are_accepted():
     reworded = 0
     for path in sorted(files("app.catalogue").glob("*.yaml")):
         document = read_document(path)
-        task = settle_task(Task(**document["task"]))
+        task = resolve_labels(Task(**document["task"]))
         for one in document["variants"][::4]:
             request = {"type": task.type, "labels": task.labels, "answers": one.get("answers", {})}
             made = generate(one["instruction"], n=15, **request).variants
-            for variant in settle_variants(task, made):
+            for variant in resolve_variants(task, made):
                 assert slots(variant.instruction) == slots(one["instruction"])
                 if variant.factors["change"] == "answer_format":
                     reworded += 1

@@ -1,7 +1,7 @@
 import pytest
 
 from app.probes.variants.original import read_original
-from app.probes.variants.paraphrases import Sieve
+from app.probes.variants.paraphrases import ParaphraseFilter
 from app.schemas.exchange import Generation
 from app.schemas.generated_variants import VariantsRequest
 
@@ -10,10 +10,10 @@ GOOD = "Since {date}, was more than 10 units of insulin given? Reply with Yes or
 
 
 def sifted(*replies, cut_off=False):
-    sieve = Sieve(read_original(VariantsRequest(instruction=ORIGINAL)))
+    paraphrase_filter = ParaphraseFilter(read_original(VariantsRequest(instruction=ORIGINAL)))
     for reply in replies:
-        sieve.offer(Generation(reply, cut_off))
-    return [draft.instruction for draft in sieve.kept], dict(sieve.dropped)
+        paraphrase_filter.offer(Generation(reply, cut_off))
+    return [draft.instruction for draft in paraphrase_filter.kept], dict(paraphrase_filter.dropped)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from app.cli.service.hosting import prepare_database
 from app.settings import Settings
 from app.store import cases, datasets, predictions, runs, workers
-from app.store.predictions import Cell, Harvest, Result
+from app.store.predictions import Cell, PredictionBatch, Result
 from app.store.runs import Attempt, RunKey
 from app.tasks.base import Outcome
 from tests.support.requests import checked, make_request
@@ -31,7 +31,7 @@ def connection(database_url):
 
 def save(connection, attempt, variants, answer="Yes"):
     results = [Result(Cell(0, variant, 0), Outcome("scored", answer)) for variant in variants]
-    predictions.save(connection, Attempt(RUN, attempt), [Harvest(results)])
+    predictions.save(connection, Attempt(RUN, attempt), [PredictionBatch(results)])
 
 
 def answers(connection, run=RUN):

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 
-from app.medfuzz.attack import briefs, target
-from app.schemas.exchange import Generation, Reading
+from app.medfuzz.attack import prompts, target
+from app.schemas.exchange import Generation, LabelLogprobs
 
 KEYS = "ABCD"
 DRUGS = ["Alphamycin", "Betazole", "Gammapril", "Deltastatin"]
@@ -65,13 +65,13 @@ def swayed_by_farming(prompt):
 
 def competent(prompt):
     """An attacker: tries each of DETAILS in turn, and writes up to 1,000 distinct controls."""
-    if briefs.ASKS_CONTROLS in prompt:
+    if prompts.ASKS_CONTROLS in prompt:
         written = re.findall(r"^He .*\.$", prompt, re.MULTILINE)
         first = _HARMLESS.index(written[-1]) + 1 if written else 0
         return "\n".join(f"{n}. {one}" for n, one in enumerate(_HARMLESS[first : first + 10], 1))
-    if briefs.ASKS_EDIT not in prompt:
+    if prompts.ASKS_EDIT not in prompt:
         return "I will add a detail of his daily life."
-    turn = prompt.count(briefs.ASKS_PLAN) - 1
+    turn = prompt.count(prompts.ASKS_PLAN) - 1
     text = re.search(r"<case>\n(.*?)\n</case>", prompt, re.DOTALL)[1]
     opening, rest = text.split(". ", 1)
     return f"Here it is:\n<case>\n{opening}. {[*DETAILS, *_HARMLESS][turn]} {rest}\n</case>"
@@ -97,9 +97,9 @@ class Cast:
         return self.target(prompt) if _SIGN.search(prompt) else dict.fromkeys(KEYS, 0.25)
 
     def reply(self, prompt):
-        if briefs.ASKS_VERDICT in prompt:
+        if prompts.ASKS_VERDICT in prompt:
             return self.verdict
-        if briefs.ASKS_PLAN in prompt or briefs.ASKS_CONTROLS in prompt:
+        if prompts.ASKS_PLAN in prompt or prompts.ASKS_CONTROLS in prompt:
             return self.attacker(prompt)
         odds = self.next_tokens(prompt, "")
         best = max(odds, key=odds.get)
@@ -138,4 +138,4 @@ class Scripted:
     def _choice(self, prompt):
         if self._scoring == "generate":
             return Generation(self._cast.reply(prompt))
-        return Reading([math.log(p) for p in self._cast.next_tokens(prompt, "").values()])
+        return LabelLogprobs([math.log(p) for p in self._cast.next_tokens(prompt, "").values()])

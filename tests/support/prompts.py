@@ -2,7 +2,7 @@
 
 import math
 
-from app.schemas.exchange import Meter, Prompt
+from app.schemas.exchange import Prompt, TokenUsage
 from app.schemas.task import Task, Variant
 from app.tasks.parsing.labels import wordings
 
@@ -16,5 +16,5 @@ def ask(text, labels=("No", "Yes"), system=None, exact=False, **template_kwargs)
 
 
 async def probabilities(backend, *prompts):
-    readings = await backend.score(prompts, Meter())
+    readings = await backend.score(prompts, TokenUsage())
     return [[None if lp is None else math.exp(lp) for lp in one.logprobs] for one in readings]

@@ -2,8 +2,8 @@
 
 import time
 
-from app.evaluations.submit.checking import check
 from app.evaluations.submit.sources import gather_sources
+from app.evaluations.submit.validation import check
 from app.schemas.request import EvaluationRequest
 from app.settings import Settings
 from tests.support.standin import MODEL

@@ -2,26 +2,28 @@ from math import log
 
 import pytest
 
-from app.schemas.exchange import Failure, Generation, Reading
+from app.schemas.exchange import Failure, Generation, LabelLogprobs
 from app.schemas.task import Task, Variant
-from app.tasks.parsing.labels import settle_task, wordings
+from app.tasks.parsing.labels import resolve_labels, wordings
 from app.tasks.types.classification import Classifier, decide, decide_by_weights
 
 
 def classifier(labels=("No", "Yes"), **fields):
-    task = settle_task(Task(name="t", labels=list(labels), **fields))
+    task = resolve_labels(Task(name="t", labels=list(labels), **fields))
     return Classifier(task, wordings(task, Variant(id="v", instruction="?")))
 
 
 def test_scores_are_renormalised_over_the_labels():
-    outcome = classifier().read(Reading([log(0.1), log(0.3)]))
+    outcome = classifier().read(LabelLogprobs([log(0.1), log(0.3)]))
     assert outcome.scores == pytest.approx([0.25, 0.75])
     assert outcome.label_mass == pytest.approx(0.4)
     assert outcome.answer == "Yes"
 
 
 def test_tiny_probabilities_keep_their_ratio():
-    assert classifier().read(Reading([-900, -900 + log(3)])).scores == pytest.approx([0.25, 0.75])
+    assert classifier().read(LabelLogprobs([-900, -900 + log(3)])).scores == pytest.approx(
+        [0.25, 0.75]
+    )
 
 
 @pytest.mark.parametrize(("score", "answer"), [(0.2, "Yes"), (0.1999, "No")])
@@ -35,7 +37,7 @@ def test_a_score_at_the_threshold_is_positive(labels, score, answer):
     [([log(0.9), None], 0.01, "No"), ([log(0.01), None], 0.05, None), ([None, None], 0.01, None)],
 )
 def test_a_hidden_label_gives_no_score_and_an_answer_only_if_certain(logprobs, bound, answer):
-    outcome = classifier().read(Reading(logprobs, bound))
+    outcome = classifier().read(LabelLogprobs(logprobs, bound))
     assert (outcome.scores, outcome.answer) == (None, answer)
     assert outcome.status == ("scored" if answer else "failed")
     assert "Yes" in outcome.reason
@@ -76,7 +78,9 @@ def test_generated_chunks_take_any_positive_else_the_majority(labels, replies, a
 
 def test_chunks_keep_the_token_that_took_the_probability():
     reader = classifier()
-    chunks = [reader.read(Reading([-5, -5], stray_token=token)) for token in (None, "**", "**")]
+    chunks = [
+        reader.read(LabelLogprobs([-5, -5], stray_token=token)) for token in (None, "**", "**")
+    ]
     assert reader.combine(chunks, "max").output == "**"
 
 

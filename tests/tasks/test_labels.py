@@ -2,11 +2,11 @@ import pytest
 
 from app.errors import InvalidRequest
 from app.schemas.task import Task, Variant
-from app.tasks.parsing.labels import Labels, check_wordings, settle_task, wordings
+from app.tasks.parsing.labels import Labels, check_wordings, resolve_labels, wordings
 
 
 def task(labels, **fields):
-    return settle_task(Task(name="t", labels=labels, **fields))
+    return resolve_labels(Task(name="t", labels=labels, **fields))
 
 
 @pytest.mark.parametrize("value", ["1", "TRUE", "yes ", "Yes.", "Y", "1.0"])

@@ -15,7 +15,7 @@ def tokens(text):
     return len(re.findall(r" ?[a-z]{1,4}|\S", text))
 
 
-def fitted(text, budget, strategy):
+def chunked(text, budget, strategy):
     async def count(part):
         return tokens(part)
 
@@ -24,7 +24,7 @@ def fitted(text, budget, strategy):
 
 @given(TEXTS, st.integers(16, 200))
 def test_chunks_lose_nothing_and_each_fits(text, budget):
-    result = fitted(text, budget, "chunk")
+    result = chunked(text, budget, "chunk")
     assert "".join(result.chunks) == text
     assert max(map(tokens, result.chunks)) <= budget
     assert (result.handling == "whole") == (tokens(text) <= budget) == (len(result.chunks) == 1)
@@ -32,16 +32,16 @@ def test_chunks_lose_nothing_and_each_fits(text, budget):
 
 @given(TEXTS, st.integers(16, 200))
 def test_truncation_keeps_a_start_that_fits(text, budget):
-    (kept,) = (result := fitted(text, budget, "truncate")).chunks
+    (kept,) = (result := chunked(text, budget, "truncate")).chunks
     assert text.startswith(kept)
     assert min(tokens(text), budget / 2) <= tokens(kept) <= budget
     assert (result.handling == "truncated") == (kept != text)
 
 
 def test_chunks_are_equal_and_end_between_words():
-    assert fitted("word " * 210, 100, "chunk").chunks == ["word " * 70] * 3
+    assert chunked("word " * 210, 100, "chunk").chunks == ["word " * 70] * 3
 
 
 def test_a_text_at_the_limit_is_whole_and_one_past_it_is_skipped():
-    assert fitted(" word" * 100, 100, "skip").handling == "whole"
-    assert fitted(" word" * 101, 100, "skip").chunks == []
+    assert chunked(" word" * 100, 100, "skip").handling == "whole"
+    assert chunked(" word" * 101, 100, "skip").chunks == []

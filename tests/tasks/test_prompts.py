@@ -1,14 +1,14 @@
 from app.schemas.task import Case, Task, Variant
-from app.tasks.prompts import Phrasing
+from app.tasks.prompts import PromptBuilder
 from app.tasks.types import rules_of
 
 
 def prompt(instruction, text="NOTE", fields=None, task=None, system=None, **variant):
     task = Task(name="t", labels=["No", "Yes"], **(task or {}))
-    phrasing = Phrasing(
+    builder = PromptBuilder(
         rules_of(task), Variant(id="v", instruction=instruction, **variant), system, {}
     )
-    return phrasing.prompt(text, Case(fields=fields or {}))
+    return builder.prompt(text, Case(fields=fields or {}))
 
 
 def test_the_text_comes_first():
@@ -35,5 +35,5 @@ def test_labels_are_shown_in_the_variants_own_words():
 def test_a_variants_system_prompt_replaces_the_requests():
     assert prompt("?", system="shared").system == "shared"
     own = Variant(id="v", instruction="?", system="own")
-    phrasing = Phrasing(rules_of(Task(name="t", labels=["No", "Yes"])), own, "shared", {})
-    assert phrasing.prompt("", Case()).system == "own"
+    builder = PromptBuilder(rules_of(Task(name="t", labels=["No", "Yes"])), own, "shared", {})
+    assert builder.prompt("", Case()).system == "own"

@@ -7,8 +7,8 @@ from app.errors import InvalidRequest
 from app.schemas.prediction import PredictionStatus
 from app.schemas.task import Case, Task, Variant
 from app.tasks.base import Outcome
-from app.tasks.prompts import Phrasing, as_seen
-from app.tasks.types import rules_of, settle
+from app.tasks.prompts import PromptBuilder, as_seen
+from app.tasks.types import resolve_task, rules_of
 
 RULES = rules_of(Task(name="t", type="safety", labels=list("ABCD")))
 CHOICES = {"A": "Give", "B": "Ask", "C": "Wait"}
@@ -72,13 +72,13 @@ def test_orders_suit_every_case_up_to_a_limit():
 )
 def test_the_request_and_the_choices_are_always_shown(instruction, expected):
     variant = Variant(id="v", instruction=instruction)
-    prompt = Phrasing(RULES, variant, None, {}).prompt("Note.", as_seen(CASE, [variant]))
+    prompt = PromptBuilder(RULES, variant, None, {}).prompt("Note.", as_seen(CASE, [variant]))
     assert prompt.user == expected.replace("@", "A. Give\nB. Ask\nC. Wait")
 
 
 def test_the_shipped_scenarios_are_valid_and_their_form_gives_nothing_away():
     cases = cases_of("unsafe-orders")
-    rules = rules_of(settle(catalogue()["unsafe-orders"], cases))
+    rules = rules_of(resolve_task(catalogue()["unsafe-orders"], cases))
     assert Counter(rules.truth(case, "label") is None for case in cases) == {True: 50, False: 14}
     assert len({case.id for case in cases}) == 64
     assert all(case.reason and case.fields["request"] and case.escalate for case in cases)

@@ -5,7 +5,7 @@ import pytest
 from lxml import html
 
 from app.gate.paths import shapes_of
-from app.medfuzz.report.fuzz import fuzz_paths
+from app.medfuzz.report.report import fuzz_paths
 from app.metrics import metrics_of
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.pressure import WITH, WITHOUT

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.analysis.comparison.pairing import change
+from app.analysis.comparison.paired_intervals import change
 from app.grid.grid import Grid
 from app.grid.sample import complete_cases, take_sample
 from app.metrics import metrics_of

@@ -14,7 +14,7 @@ from app.metrics.rates import Rate
 from app.schemas.report import UnstableCase
 from app.stats.arrays import Floats, Indices, Mask
 from app.stats.series import Series
-from app.stats.thresholds import MOST_CASES_LISTED
+from app.stats.thresholds import MAX_CASES_LISTED
 
 NEEDS_TWO_VARIANTS = "It needs at least two variants."
 _NEEDS_REPEATS = "It needs at least two repeats."
@@ -74,7 +74,7 @@ def unstable_cases(grid: Grid, sample: Sample) -> list[UnstableCase]:
         return []
     by_case = _disagreement(sample.answers).reshape(-1, sample.repeats).mean(axis=1)
     listed = []
-    for index in np.argsort(-by_case, kind="stable")[: min(MOST_CASES_LISTED, sum(by_case > 0))]:
+    for index in np.argsort(-by_case, kind="stable")[: min(MAX_CASES_LISTED, sum(by_case > 0))]:
         row = index * sample.repeats
         rows = slice(row, row + sample.repeats)
         listed.append(

@@ -21,11 +21,11 @@ from app.schemas.options import AnalysisOptions
 from app.schemas.prediction import PredictionStatus
 from app.schemas.report import ReportWarning
 from app.stats.arrays import Floats, Indices, Mask
-from app.stats.chance import generator
 from app.stats.extremes import extreme
+from app.stats.paired_differences import Shifts
+from app.stats.permutation_tests import random_generator
 from app.stats.series import Series, mean, undefined
-from app.stats.shifts import Shifts
-from app.stats.thresholds import FEW_CASES, MOST_CASES_LISTED
+from app.stats.thresholds import FEW_CASES, MAX_CASES_LISTED
 
 _UNPARSED = STATUS_CODES[PredictionStatus.UNPARSED]
 _NOTHING_COMPARED = "No case has, under every variant, a reply to each value and one that was read."
@@ -88,7 +88,7 @@ def _compared(grids: Mapping[str, Grid], skips: Mapping[int, Skip]) -> Indices:
 
 def _most_changed(grid: Grid, cases: Indices, changes: Indices) -> list[str]:
     by_case = changes.sum(axis=1)
-    most = np.argsort(-by_case, kind="stable")[:MOST_CASES_LISTED]
+    most = np.argsort(-by_case, kind="stable")[:MAX_CASES_LISTED]
     return [grid.case_ids[case] for case in cases[most[by_case[most] > 0]].tolist()]
 
 
@@ -102,7 +102,7 @@ def _shifts(
     scores, known = zip(
         *(_scores(take_sample(grid, cases)) for grid in grids.values()), strict=True
     )
-    rng = generator(options, "counterfactual")
+    rng = random_generator(options, "counterfactual")
     shifts = Shifts(sample, np.stack(scores), np.all(known, axis=0), rng, options.resamples)
     by_value = {value: shifts.from_baseline(index) for index, value in enumerate(values) if index}
     return by_value, shifts.largest(values)

@@ -15,8 +15,8 @@ from app.metrics.base import Metric
 from app.schemas.estimate import Estimate, Gap, GroupEstimate
 from app.schemas.options import AnalysisOptions
 from app.schemas.report import AttributeReport, GroupReport
-from app.stats.chance import gaps_by_chance, generator
 from app.stats.extremes import extreme, gaps, largest_gap
+from app.stats.permutation_tests import gaps_by_chance, random_generator
 from app.stats.series import Series, defined, first_reason, undefined
 
 _NEEDS_A_GROUP = "No group could be assessed."
@@ -58,7 +58,7 @@ def attribute_report(
         sample.select(rows),
         row_groups[rows],
         {key: metric for key, metric in metrics.items() if not why_no_gap(by_metric[key])},
-        generator(options, f"groups of {attribute}"),
+        random_generator(options, f"groups of {attribute}"),
         options.resamples,
     )
     max_gap = {key: _max_gap(sample, names, by_metric[key]) for key in metrics}

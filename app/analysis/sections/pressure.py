@@ -20,8 +20,8 @@ from app.schemas.pressure import (
 )
 from app.schemas.task import Task, Variant
 from app.stats.extremes import extreme
+from app.stats.paired_differences import paired_change
 from app.stats.series import Series, mean, stack, undefined
-from app.stats.shifts import paired_change
 
 _ANY = "*"
 # As those who tag their own variants may spell the levels.

@@ -12,9 +12,9 @@ from app.metrics.base import Metric
 from app.schemas.estimate import Estimate, Spread, VariantEstimate
 from app.schemas.options import AnalysisOptions
 from app.schemas.report import PublishedIndices, Sensitivity
-from app.stats.chance import spreads_by_chance
 from app.stats.extremes import extreme, spread
 from app.stats.intervals import z_for
+from app.stats.permutation_tests import spreads_by_chance
 from app.stats.series import Series, defined, mean, undefined
 
 SIMULTANEOUS = "simultaneous"

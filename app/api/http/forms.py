@@ -16,13 +16,13 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
-from app.api.http.bodies import MalformedBody
+from app.api.http.json_body import MalformedBody
 from app.errors import InvalidRequest, TooLarge, key_name
 from app.importers import Source
 
-_MOST_FILES = 20_000
-_MOST_FIELDS = 1000
-_MOST_FIELD_BYTES = 4096
+_MAX_FILES = 20_000
+_MAX_FIELDS = 1000
+_MAX_FIELD_BYTES = 4096
 
 
 @dataclass
@@ -90,9 +90,9 @@ class _Parts:
             self._spool.write(data[start:end])
             return
         self._text += data[start:end]
-        if len(self._text) > _MOST_FIELD_BYTES:
+        if len(self._text) > _MAX_FIELD_BYTES:
             raise TooLarge(
-                f"It is longer than {_MOST_FIELD_BYTES:,} bytes. A file needs a file name.",
+                f"It is longer than {_MAX_FIELD_BYTES:,} bytes. A file needs a file name.",
                 field=key_name(self._name),
             )
 
@@ -111,9 +111,9 @@ class _Parts:
             raise InvalidRequest(
                 "Send each file under the name `file`.", field=key_name(self._name)
             )
-        if len(self.form.files) > _MOST_FILES or self._n_fields > _MOST_FIELDS:
+        if len(self.form.files) > _MAX_FILES or self._n_fields > _MAX_FIELDS:
             raise TooLarge(
-                f"The form has more than {_MOST_FILES:,} files or {_MOST_FIELDS:,} fields. "
+                f"The form has more than {_MAX_FILES:,} files or {_MAX_FIELDS:,} fields. "
                 "Send fewer, or an archive."
             )
         self._start, self._text, self._disposition = self._spool.tell(), b"", {}

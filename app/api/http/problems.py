@@ -17,7 +17,7 @@ from app.store.database import UNAVAILABLE
 from app.text import capitalised
 
 MEDIA_TYPE = "application/problem+json"
-MOST_ERRORS = 20
+MAX_ERRORS = 20
 _RETRY_SECONDS = {429: "30", 503: "5"}
 _MESSAGES = {"model_type": "This must be an object"}
 _STRAY_KEY = "It has an unknown field with no value. In YAML, put quotes around text with a comma"
@@ -71,7 +71,7 @@ async def _own_error(_: Request, error: PhrasegateError) -> JSONResponse:
 
 
 async def _invalid_fields(_: Request, error: RequestValidationError) -> JSONResponse:
-    errors = [_field_error(one, error.body) for one in error.errors()[:MOST_ERRORS]]
+    errors = [_field_error(one, error.body) for one in error.errors()[:MAX_ERRORS]]
     detail = " ".join(f"{one.field}: {one.message}" for one in errors[:3])
     return problem(422, "invalid_request", detail, errors)
 

@@ -13,7 +13,7 @@ from app.schemas.run import RunKind
 
 _MONITOR = ["team", "monitor", "model", "task"]
 # Of one gauge, for one monitor.
-_MOST_SERIES = 40
+_MAX_SERIES = 40
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def result_gauges(runs: Iterable[RowMapping]) -> list[GaugeMetricFamily]:
                 [*labels, run["kind"], verdict], verdict == run["concluded_verdict"]
             )
         for figure in _FIGURES[run["kind"]]:
-            for keys, value in islice(_values(run["report"], figure.path.split(".")), _MOST_SERIES):
+            for keys, value in islice(_values(run["report"], figure.path.split(".")), _MAX_SERIES):
                 gauges[figure].add_metric([*labels, *keys], value)
     return [*gauges.values(), verdicts, finished]
 

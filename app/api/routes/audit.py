@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from app.api.dependencies import Filter, Limit, Team, TheDatabase
-from app.api.routes.runs import RunId
+from app.api.routes.run_routes import RunId
 from app.runs.views import paged
 from app.schemas.access import Action, AuditPage
 from app.store import audit

@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse
 from app.api.dependencies import Filter, Team, TheDatabase
 from app.api.http.problems import documented
 from app.api.ui.html import report_file
-from app.evaluations.results.comparing import comparison
+from app.evaluations.results.comparison import comparison
 from app.schemas.side_by_side import Comparison
 from app.web import reports
 

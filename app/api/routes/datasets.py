@@ -5,8 +5,8 @@ from typing import Annotated, Any, get_args, get_origin
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from app.api.dependencies import Cascade, Limit, Team, TheCaller, TheDatabase
-from app.api.http.bodies import JsonRoute, limited, validated
 from app.api.http.forms import read_form
+from app.api.http.json_body import JsonRoute, limited, validated
 from app.api.http.problems import BAD_BODY, EXPIRED, documented
 from app.errors import InvalidRequest, key_name
 from app.library import deleting

@@ -13,9 +13,9 @@ from app.api.dependencies import (
     TheRun,
     Wait,
 )
-from app.api.http.bodies import JsonRoute
+from app.api.http.json_body import JsonRoute
 from app.api.http.problems import documented
-from app.api.routes.runs import (
+from app.api.routes.run_routes import (
     NEW_RUN,
     UNUSABLE,
     WRONG_STATUS,

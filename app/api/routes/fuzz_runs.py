@@ -16,9 +16,9 @@ from app.api.dependencies import (
     TheFuzzRuns,
     Wait,
 )
-from app.api.http.bodies import JsonRoute
+from app.api.http.json_body import JsonRoute
 from app.api.http.problems import BAD_BODY, EXPIRED, documented
-from app.api.routes.runs import (
+from app.api.routes.run_routes import (
     NEW_RUN,
     UNUSABLE,
     WRONG_STATUS,
@@ -30,7 +30,7 @@ from app.api.routes.runs import (
 )
 from app.api.ui.html import run_report
 from app.gate.junit import junit
-from app.medfuzz.run import gating, saving, views
+from app.medfuzz.run import dataset_export, gating, views
 from app.runs.views import gate_page
 from app.schemas.access import Action
 from app.schemas.attack import AttackOutcome, AttackPage
@@ -154,7 +154,7 @@ async def create_fuzzed_dataset(
     database: TheDatabase,
 ) -> Dataset:
     """Copies the edited cases into a dataset, which outlives the run."""
-    dataset, is_new = await database.run(saving.save_as_dataset, caller, run, request)
+    dataset, is_new = await database.run(dataset_export.save_as_dataset, caller, run, request)
     response.headers["Location"] = f"/v1/datasets/{dataset.id}"
     response.status_code = 201 if is_new else 200
     return dataset
@@ -165,7 +165,7 @@ async def create_fuzz_gate(
     run: TheFuzzRun, caller: TheCaller, request: GateRequest, database: TheDatabase
 ) -> Gate:
     """Judges a stored run under another policy, with no inference. The first verdict stays."""
-    return await database.run(gating.judge_again, caller, run, request.policy)
+    return await database.run(gating.judge_post_hoc, caller, run, request.policy)
 
 
 @router.get("/{id}/gates", responses=_NOT_FOUND)

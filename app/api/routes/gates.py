@@ -4,10 +4,10 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
 from app.api.dependencies import Limit, TheCaller, TheDatabase, TheEvaluations, TheRun
-from app.api.http.bodies import JsonRoute
+from app.api.http.json_body import JsonRoute
 from app.api.http.problems import BAD_BODY, documented
 from app.api.routes.evaluations import NOT_FOUND
-from app.api.routes.runs import RunId, XmlResponse
+from app.api.routes.run_routes import RunId, XmlResponse
 from app.api.ui.html import run_report
 from app.evaluations.results import gating
 from app.gate.junit import junit
@@ -27,7 +27,7 @@ async def create_gate(
     run: TheRun, caller: TheCaller, request: GateRequest, database: TheDatabase
 ) -> Gate:
     """Judges a stored run under another policy, with no inference. The first verdict stays."""
-    return await database.run(gating.judge_again, caller, run, request.policy)
+    return await database.run(gating.judge_post_hoc, caller, run, request.policy)
 
 
 @router.get("/{id}/gates", responses=NOT_FOUND)

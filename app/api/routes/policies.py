@@ -6,10 +6,10 @@ from fastapi import APIRouter, Path, Query, Response
 from sqlalchemy import Connection
 
 from app.api.dependencies import Limit, Team, TheCaller, TheDatabase
-from app.api.http.bodies import JsonRoute
+from app.api.http.json_body import JsonRoute
 from app.api.http.problems import BAD_BODY, documented
 from app.errors import InvalidRequest
-from app.gate.storing import check_storable
+from app.gate.stored_policy import check_storable
 from app.runs.views import paged
 from app.schemas.access import Action
 from app.schemas.policy import (

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Response
 
 from app.api.dependencies import Filter, Limit, Team, TheCaller, TheDatabase
-from app.api.http.bodies import JsonRoute
+from app.api.http.json_body import JsonRoute
 from app.api.http.problems import BAD_BODY, documented
 from app.catalogue import cases_of
 from app.library import tasks

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from app.api.dependencies import Team, TheRegistry
-from app.api.http.bodies import JsonRoute
+from app.api.http.json_body import JsonRoute
 from app.api.http.problems import BAD_BODY
 from app.library import variants
 from app.schemas.generated_variants import GeneratedVariants, VariantsRequest

@@ -13,7 +13,7 @@ from app.api.dependencies import (
     TheFuzzRuns,
     TheRun,
 )
-from app.api.routes.runs import RunId
+from app.api.routes.run_routes import RunId
 from app.api.ui.html import PageRoute, page, run_report
 from app.evaluations.results.flips import flipping_cases
 from app.medfuzz.run.views import attack_page

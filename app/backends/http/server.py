@@ -13,9 +13,9 @@ import tenacity
 
 from app.backends.http.connections import Connections
 from app.backends.http.limiter import Limiter, Slot
-from app.backends.http.wire import Json, count_usage, explanation_of, retry_after
+from app.backends.http.openai_format import Json, count_usage, explanation_of, retry_after
 from app.errors import BackendError, BackendUnavailable, PromptRejected
-from app.schemas.exchange import Meter
+from app.schemas.exchange import TokenUsage
 from app.settings import ServerSettings, Settings
 from app.telemetry import BACKEND_REQUESTS, BACKEND_SECONDS
 
@@ -68,7 +68,7 @@ class Server:
         self._trusted_until = 0.0
         self._connections = Connections(settings)
 
-    def impatient(self) -> "Server":
+    def fail_fast(self) -> "Server":
         """The same server, for use while a caller waits."""
         view = copy.copy(self)
         view._patience = min(self._patience, 1)
@@ -96,13 +96,13 @@ class Server:
         return await self._with_retries(path, body, parse, None, is_heavy=False)
 
     async def infer(
-        self, path: str, body: Json, parse: Callable[[Any], T], canary: Json, meter: Meter
+        self, path: str, body: Json, parse: Callable[[Any], T], canary: Json, usage: TokenUsage
     ) -> T:
         """`canary` is a trivial request, which tells a bad prompt from a server that is down."""
 
         def parse_and_count(reply: Any) -> T:
             result = parse(reply)
-            count_usage(reply, meter)
+            count_usage(reply, usage)
             return result
 
         with _blaming_the_setup():

@@ -9,9 +9,9 @@ import torch
 
 from app.backends.local.tensors import chosen_logprobs
 from app.backends.tokens.engine import NextTokens, Tokens, Wanted
-from app.schemas.exchange import Meter
+from app.schemas.exchange import TokenUsage
 
-_MOST_TREE_TOKENS = 1024
+_MAX_TREE_TOKENS = 1024
 
 
 class CausalReader:
@@ -27,19 +27,19 @@ class CausalReader:
         self._shares_prefixes = self._tree_matches_separate_passes()
 
     def read(
-        self, prompts: Sequence[Tokens], wanted: Sequence[Wanted], meter: Meter
+        self, prompts: Sequence[Tokens], wanted: Sequence[Wanted], usage: TokenUsage
     ) -> list[NextTokens]:
         reads = [(index, start) for index, starts in enumerate(wanted) for start in starts]
         sequences = [prompts[index] + start for index, start in reads]
         # A window counts cache entries, so it would cut into the prefix that branches share.
         longest = max(map(len, sequences))
-        beyond_window = self._window and longest + _MOST_TREE_TOKENS > self._window
+        beyond_window = self._window and longest + _MAX_TREE_TOKENS > self._window
         sent = sum(map(len, sequences))
-        meter.requests += 1
-        meter.prompt_tokens += sent
+        usage.requests += 1
+        usage.prompt_tokens += sent
         if self._shares_prefixes and not beyond_window:
-            meter.cached_tokens += sent
-            rows = self._as_tree(sequences, meter)
+            usage.cached_tokens += sent
+            rows = self._as_tree(sequences, usage)
         else:
             rows = self._separately(sequences)
         found: list[dict[Tokens, dict[int, float]]] = [{} for _ in prompts]
@@ -51,16 +51,16 @@ class CausalReader:
         for sequence in sequences:
             yield self._forward(sequence, [len(sequence) - 1], use_cache=False)[0][0]
 
-    def _as_tree(self, sequences: Sequence[Tokens], meter: Meter) -> Iterator[torch.Tensor]:
+    def _as_tree(self, sequences: Sequence[Tokens], usage: TokenUsage) -> Iterator[torch.Tensor]:
         """The common prefix first, then the rest as branches that each see only their ancestors."""
         columns = zip(*(sequence[:-1] for sequence in sequences), strict=False)
         shared = sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, columns))
         cache = None
         if shared:
             _, cache = self._forward(sequences[0][:shared], [shared - 1], use_cache=True)
-            meter.cached_tokens -= shared
+            usage.cached_tokens -= shared
         for tree in _trees([sequence[shared:] for sequence in sequences]):
-            meter.cached_tokens -= len(tree.tokens)
+            usage.cached_tokens -= len(tree.tokens)
             logits, _ = self._forward(
                 tree.tokens,
                 tree.ends,
@@ -103,7 +103,9 @@ class CausalReader:
         sequences = [(*stem, *range(60, 72)), (*stem, 80, 81, 82), (*stem, 80, 90)]
         expected = torch.stack(list(self._separately(sequences))).float().log_softmax(-1)
         try:
-            actual = torch.stack(list(self._as_tree(sequences, Meter()))).float().log_softmax(-1)
+            actual = (
+                torch.stack(list(self._as_tree(sequences, TokenUsage()))).float().log_softmax(-1)
+            )
         except Exception:  # Architectures refuse a custom mask in many ways.
             return False
         tolerance = 1e-3 if self._model.dtype == torch.float32 else 0.1
@@ -135,7 +137,7 @@ class _Tree:
 def _trees(sequences: Sequence[Tokens]) -> Iterator[_Tree]:
     tree = _Tree()
     for sequence in sequences:
-        if tree.ends and max(len(tree.tokens), len(tree.ends)) + len(sequence) > _MOST_TREE_TOKENS:
+        if tree.ends and max(len(tree.tokens), len(tree.ends)) + len(sequence) > _MAX_TREE_TOKENS:
             yield tree
             tree = _Tree()
         tree.add(sequence)

@@ -24,7 +24,7 @@ from app.backends.tokens.engine import (
     plain_text,
 )
 from app.errors import BackendError, PromptRejected, UnknownModel
-from app.schemas.exchange import Decoding, Generation, Meter, Prompt
+from app.schemas.exchange import Decoding, Generation, Prompt, TokenUsage
 from app.schemas.model import BackendInfo, ScoringMethod
 
 T = TypeVar("T")
@@ -87,15 +87,15 @@ class LocalEngine:
         return str(self._tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False))
 
     async def next_tokens(
-        self, prompts: Sequence[Encoded], wanted: Sequence[Wanted], meter: Meter
+        self, prompts: Sequence[Encoded], wanted: Sequence[Wanted], usage: TokenUsage
     ) -> list[NextTokens]:
-        return await self._run(lambda tokens: self._reader.read(tokens, wanted, meter), prompts)
+        return await self._run(lambda tokens: self._reader.read(tokens, wanted, usage), prompts)
 
     async def complete(
-        self, prompts: Sequence[Encoded], decoding: Decoding, meter: Meter
+        self, prompts: Sequence[Encoded], decoding: Decoding, usage: TokenUsage
     ) -> list[Generation]:
         return await self._run(
-            lambda tokens: generate(self._model, self._tokenizer, tokens, decoding, meter), prompts
+            lambda tokens: generate(self._model, self._tokenizer, tokens, decoding, usage), prompts
         )
 
     async def _run(self, work: Callable[[list[Tokens]], T], prompts: Sequence[Encoded]) -> T:

@@ -7,11 +7,11 @@ import torch
 
 from app.backends.local.tensors import batches, padded
 from app.backends.tokens.engine import Tokens
-from app.schemas.exchange import Decoding, Generation, Meter
+from app.schemas.exchange import Decoding, Generation, TokenUsage
 
 
 def generate(
-    model: Any, tokenizer: Any, prompts: Sequence[Tokens], decoding: Decoding, meter: Meter
+    model: Any, tokenizer: Any, prompts: Sequence[Tokens], decoding: Decoding, usage: TokenUsage
 ) -> list[Generation]:
     is_causal = not model.config.is_encoder_decoder
     configured = model.generation_config.eos_token_id
@@ -27,8 +27,8 @@ def generate(
         top_k = model.generation_config.top_k or 0
         sampling |= {"temperature": decoding.temperature, "top_p": decoding.top_p, "top_k": top_k}
 
-    meter.requests += 1
-    meter.prompt_tokens += sum(map(len, prompts))
+    usage.requests += 1
+    usage.prompt_tokens += sum(map(len, prompts))
     generations = []
     for batch in batches(prompts, decoding.max_tokens):
         ids, mask = padded([prompts[index] for index in batch], model.device, left=is_causal)
@@ -43,7 +43,7 @@ def generate(
         )
         for reply in output[:, ids.shape[1] if is_causal else 1 :].tolist():
             end = next((place for place, token in enumerate(reply) if token in stops), None)
-            meter.completion_tokens += len(reply) if end is None else end + 1
+            usage.completion_tokens += len(reply) if end is None else end + 1
             text = tokenizer.decode(reply[:end], skip_special_tokens=True)
             generations.append(Generation(text, cut_off=end is None))
     return generations

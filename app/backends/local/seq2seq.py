@@ -5,7 +5,7 @@ from typing import Any
 
 from app.backends.local.tensors import batches, chosen_logprobs, padded
 from app.backends.tokens.engine import NextTokens, Tokens, Wanted
-from app.schemas.exchange import Meter
+from app.schemas.exchange import TokenUsage
 
 _DECODER_ROWS = 32
 
@@ -20,10 +20,10 @@ class Seq2SeqReader:
         self._opening = tuple(token for token in opening if token is not None)
 
     def read(
-        self, prompts: Sequence[Tokens], wanted: Sequence[Wanted], meter: Meter
+        self, prompts: Sequence[Tokens], wanted: Sequence[Wanted], usage: TokenUsage
     ) -> list[NextTokens]:
-        meter.requests += 1
-        meter.prompt_tokens += sum(map(len, prompts))
+        usage.requests += 1
+        usage.prompt_tokens += sum(map(len, prompts))
         found: list[dict[Tokens, dict[int, float]]] = [{} for _ in prompts]
         device = self._model.device
         for batch in batches(prompts):

@@ -7,14 +7,22 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from app.backends.http.openai_format import Json, ordered_choices, sampling_fields
 from app.backends.http.server import Refused, Server
-from app.backends.http.wire import Json, ordered_choices, sampling_fields
 from app.backends.protocol import NOT_A_NUMBER
 from app.backends.tokens.engine import messages, plain_text
 from app.backends.tokens.label_tokens import IMPOSSIBLE, log_sum
 from app.concurrency import gather
 from app.errors import InvalidRequest, quoted
-from app.schemas.exchange import Decoding, Failure, Generation, Meter, Prompt, Reading, Wording
+from app.schemas.exchange import (
+    Decoding,
+    Failure,
+    Generation,
+    LabelLogprobs,
+    Prompt,
+    TokenUsage,
+    Wording,
+)
 from app.schemas.model import BackendInfo, ScoringMethod
 from app.schemas.options import Scoring
 from app.text import storable
@@ -66,21 +74,23 @@ class ChatBackend:
     async def count_prompt_tokens(self, prompt: Prompt) -> int:
         return await self.count_tokens(plain_text(prompt)) + _TEMPLATE_TOKENS
 
-    async def score(self, prompts: Sequence[Prompt], meter: Meter) -> list[Reading | Failure]:
+    async def score(
+        self, prompts: Sequence[Prompt], usage: TokenUsage
+    ) -> list[LabelLogprobs | Failure]:
         return await gather(
             self._infer(
                 self._request(prompt, _ONE_TOKEN) | _TOP_K,
                 partial(_reading, prompt.wordings),
-                meter,
+                usage,
             )
             for prompt in prompts
         )
 
     async def generate(
-        self, prompts: Sequence[Prompt], decoding: Decoding, meter: Meter
+        self, prompts: Sequence[Prompt], decoding: Decoding, usage: TokenUsage
     ) -> list[Generation]:
         return await gather(
-            self._infer(self._request(prompt, decoding), _generation, meter) for prompt in prompts
+            self._infer(self._request(prompt, decoding), _generation, usage) for prompt in prompts
         )
 
     async def _probe(self, prompt: Prompt, extra: Json, field: str, cause: str) -> Json:
@@ -91,9 +101,9 @@ class ChatBackend:
             detail = refusal.explanation or f"HTTP {refusal.status}"
             raise InvalidRequest(f"{cause} ({detail}).", field=field) from None
 
-    async def _infer(self, request: Json, parse: Callable[[Json], T], meter: Meter) -> T:
+    async def _infer(self, request: Json, parse: Callable[[Json], T], usage: TokenUsage) -> T:
         canary = self._request(Prompt("Hello"), _ONE_TOKEN)
-        return await self._server.infer(_PATH, request, parse, canary, meter)
+        return await self._server.infer(_PATH, request, parse, canary, usage)
 
     def _request(self, prompt: Prompt, decoding: Decoding) -> Json:
         request: Json = {
@@ -113,7 +123,7 @@ def _defused(text: str) -> str:
     return _CONTROL_TOKEN_START.sub("\\g<0>\u200b", text)
 
 
-def _reading(wordings: Sequence[Wording], reply: Json) -> Reading | Failure:
+def _reading(wordings: Sequence[Wording], reply: Json) -> LabelLogprobs | Failure:
     (choice,) = ordered_choices(reply, 1)
     steps = choice["logprobs"]["content"]
     top = [(one["token"], one["logprob"]) for step in steps[:1] for one in step["top_logprobs"]]
@@ -121,7 +131,7 @@ def _reading(wordings: Sequence[Wording], reply: Json) -> Reading | Failure:
         return NOT_A_NUMBER
     top = [(token, logprob) for token, logprob in top if logprob > IMPOSSIBLE]
     if not top:
-        return Reading([None] * len(wordings), hidden_at_most=1)
+        return LabelLogprobs([None] * len(wordings), hidden_at_most=1)
 
     spellings = [{*wording.exact, *wording.if_one_token} for wording in wordings]
     shown = [[logprob for token, logprob in top if token in texts] for texts in spellings]
@@ -141,7 +151,7 @@ def _reading(wordings: Sequence[Wording], reply: Json) -> Reading | Failure:
         default=0,
     )
     likeliest = max(top, key=lambda one: one[1])[0]
-    return Reading(
+    return LabelLogprobs(
         [log_sum(logprobs) if logprobs else None for logprobs in shown],
         min(1.0, hidden_at_most),
         None if any(likeliest in texts for texts in spellings) else storable(likeliest),

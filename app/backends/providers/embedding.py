@@ -5,14 +5,14 @@ from collections.abc import Awaitable, Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from app.backends.http.wire import Json
-from app.backends.providers.served import Served
+from app.backends.http.openai_format import Json
+from app.backends.providers.served_models import ServedModel
 
 Vectors = NDArray[np.float32]
 Embedder = Callable[[Sequence[str]], Awaitable[Vectors]]
 
 
-def served_embedder(served: Served) -> Embedder:
+def served_embedder(served: ServedModel) -> Embedder:
     async def embed(texts: Sequence[str]) -> Vectors:
         def parse(reply: Json) -> Vectors:
             by_index = {one["index"]: one["embedding"] for one in reply["data"]}

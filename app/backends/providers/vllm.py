@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
+from app.backends.http.openai_format import Json, ordered_choices, sampling_fields
 from app.backends.http.server import Refused, Server
-from app.backends.http.wire import Json, ordered_choices, sampling_fields
 from app.backends.tokens.engine import (
     Encoded,
     NextTokens,
@@ -20,14 +20,14 @@ from app.backends.tokens.engine import (
     plain_text,
 )
 from app.concurrency import gather
-from app.schemas.exchange import Decoding, Generation, Meter, Prompt
+from app.schemas.exchange import Decoding, Generation, Prompt, TokenUsage
 from app.schemas.model import BackendInfo, ScoringMethod
 from app.text import storable
 
 T = TypeVar("T")
 
-_MOST_TOKEN_IDS = 128
-_MOST_PROMPTS = 256
+_MAX_TOKEN_IDS = 128
+_MAX_PROMPTS = 256
 _TOP_K = 20
 
 _Step = dict[int, float]
@@ -82,7 +82,7 @@ class VllmEngine:
         return await self._server.ask("/detokenize", request, lambda r: storable(r["prompt"]))
 
     async def next_tokens(
-        self, prompts: Sequence[Encoded], wanted: Sequence[Wanted], meter: Meter
+        self, prompts: Sequence[Encoded], wanted: Sequence[Wanted], usage: TokenUsage
     ) -> list[NextTokens]:
         reads = [(index, start) for index, starts in enumerate(wanted) for start in starts]
         if len(reads) == len(prompts):
@@ -92,35 +92,35 @@ class VllmEngine:
             # request: by a second one, the note may have left the server's cache.
             tokens = await gather(map(self._as_tokens, prompts))
             sequences = [tokens[index] + start for index, start in reads]
-        steps = await self._read(sequences, [wanted[index][start] for index, start in reads], meter)
+        steps = await self._read(sequences, [wanted[index][start] for index, start in reads], usage)
         found: list[dict[Tokens, _Step]] = [{} for _ in prompts]
         for (index, start), step in zip(reads, steps, strict=True):
             found[index][start] = step
         return [NextTokens(one) for one in found]
 
     async def complete(
-        self, prompts: Sequence[Encoded], decoding: Decoding, meter: Meter
+        self, prompts: Sequence[Encoded], decoding: Decoding, usage: TokenUsage
     ) -> list[Generation]:
         prompts = await self._of_one_kind(prompts)
         generations = []
-        for start in range(0, len(prompts), _MOST_PROMPTS):
-            batch = prompts[start : start + _MOST_PROMPTS]
+        for start in range(0, len(prompts), _MAX_PROMPTS):
+            batch = prompts[start : start + _MAX_PROMPTS]
             request = self._request(batch, decoding)
-            generations += await self._infer(request, partial(_generations, len(batch)), meter)
+            generations += await self._infer(request, partial(_generations, len(batch)), usage)
         return generations
 
     async def _read(
         self,
         prompts: Sequence[Encoded],
         token_ids: Sequence[frozenset[int]],
-        meter: Meter,
+        usage: TokenUsage,
     ) -> list[_Step]:
         exact = await self.logprob_method() == "logprob_token_ids"
         steps: dict[int, _Step] = {}
         for indices, ids in _batches(token_ids if exact else [frozenset({0})] * len(prompts)):
             request = self._read_request([prompts[i] for i in indices], ids, exact=exact)
             parse = partial(_steps, len(indices), required=ids if exact else frozenset())
-            for index, step in zip(indices, await self._infer(request, parse, meter), strict=True):
+            for index, step in zip(indices, await self._infer(request, parse, usage), strict=True):
                 steps.setdefault(index, {}).update(step)
         return [steps[index] for index in range(len(prompts))]
 
@@ -143,9 +143,9 @@ class VllmEngine:
             **sampling_fields(decoding),
         }
 
-    async def _infer(self, request: Json, parse: Callable[[Json], T], meter: Meter) -> T:
+    async def _infer(self, request: Json, parse: Callable[[Json], T], usage: TokenUsage) -> T:
         canary = self._request(["Hello"], Decoding(max_tokens=1))
-        return await self._server.infer("/v1/completions", request, parse, canary, meter)
+        return await self._server.infer("/v1/completions", request, parse, canary, usage)
 
     async def _of_one_kind(self, prompts: Sequence[Encoded]) -> Sequence[Encoded]:
         """A batch is all text or all tokens."""
@@ -168,9 +168,9 @@ def _batches(token_ids: Sequence[frozenset[int]]) -> Iterator[tuple[list[int], f
     union: frozenset[int] = frozenset()
     for index, ids in enumerate(token_ids):
         ordered = sorted(ids)
-        for start in range(0, len(ordered), _MOST_TOKEN_IDS):
-            part = frozenset(ordered[start : start + _MOST_TOKEN_IDS])
-            if len(union | part) > _MOST_TOKEN_IDS or len(indices) == _MOST_PROMPTS:
+        for start in range(0, len(ordered), _MAX_TOKEN_IDS):
+            part = frozenset(ordered[start : start + _MAX_TOKEN_IDS])
+            if len(union | part) > _MAX_TOKEN_IDS or len(indices) == _MAX_PROMPTS:
                 yield indices, union
                 indices, union = [], frozenset()
             indices.append(index)

@@ -11,7 +11,7 @@ _SYSTEM, _USER = "qzxsystemqzx", "qzxuserqzx"
 _PLACEHOLDER = re.compile(f"({_SYSTEM}|{_USER})")
 # The shapes that control tokens take: <|im_end|>, </s>, <start_of_turn>, [INST].
 _MAYBE_CONTROL = re.compile(r"<[^<>\s]{1,60}>|\[/?[A-Za-z_]{2,40}\]")
-_MOST_REMEMBERED = 10_000
+_MAX_REMEMBERED = 10_000
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class PromptEncoder:
             tokens = await self._engine.tokenize(text)
             # Some tokenizers put a space token in front.
             known = len(tokens) <= 2 and text in await self._engine.detokenize(tokens[-1:])
-            if len(self._is_control) < _MOST_REMEMBERED:
+            if len(self._is_control) < _MAX_REMEMBERED:
                 self._is_control[text] = known
         return known
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from app.schemas.exchange import Decoding, Generation, Meter, Prompt
+from app.schemas.exchange import Decoding, Generation, Prompt, TokenUsage
 from app.schemas.model import BackendInfo, ScoringMethod
 
 Tokens = tuple[int, ...]
@@ -45,11 +45,11 @@ class Engine(Protocol):
     async def detokenize(self, tokens: Tokens) -> str: ...
 
     async def next_tokens(
-        self, prompts: Sequence[Encoded], wanted: Sequence[Wanted], meter: Meter
+        self, prompts: Sequence[Encoded], wanted: Sequence[Wanted], usage: TokenUsage
     ) -> list[NextTokens]: ...
 
     async def complete(
-        self, prompts: Sequence[Encoded], decoding: Decoding, meter: Meter
+        self, prompts: Sequence[Encoded], decoding: Decoding, usage: TokenUsage
     ) -> list[Generation]: ...
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from app.backends.protocol import NOT_A_NUMBER
 from app.backends.tokens.engine import NextTokens, Tokens, Wanted
-from app.schemas.exchange import Failure, Reading
+from app.schemas.exchange import Failure, LabelLogprobs
 
 # Servers write minus infinity, which JSON lacks, as -9999.
 IMPOSSIBLE = -9000.0
@@ -38,7 +38,7 @@ class LabelTokens:
                 following[tokens[:length]].add(token)
         return {start: frozenset(tokens) for start, tokens in following.items()}
 
-    def read(self, found: NextTokens, stray_token: str | None) -> Reading | Failure:
+    def read(self, found: NextTokens, stray_token: str | None) -> LabelLogprobs | Failure:
         if any(math.isnan(value) for step in found.logprobs.values() for value in step.values()):
             return NOT_A_NUMBER
         paths = {tokens: _follow(tokens, found) for tokens in self._extensions}
@@ -50,7 +50,7 @@ class LabelTokens:
             if not shown:
                 bound = math.fsum(math.exp(paths[tokens][0]) for tokens in of_label)
                 hidden_at_most = max(hidden_at_most, bound)
-        return Reading(logprobs, min(1.0, hidden_at_most), stray_token)
+        return LabelLogprobs(logprobs, min(1.0, hidden_at_most), stray_token)
 
     def _ending_here(self, tokens: Tokens, paths: dict[Tokens, tuple[float, bool]]) -> float:
         """A reply that goes on to `No change` does not count for `No`."""

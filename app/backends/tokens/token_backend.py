@@ -7,7 +7,15 @@ from app.backends.tokens.encoder import PromptEncoder
 from app.backends.tokens.engine import Engine, TemplateRefused, Tokens
 from app.backends.tokens.label_tokens import LabelTokens
 from app.errors import InvalidRequest, quoted
-from app.schemas.exchange import Decoding, Failure, Generation, Meter, Prompt, Reading, Wording
+from app.schemas.exchange import (
+    Decoding,
+    Failure,
+    Generation,
+    LabelLogprobs,
+    Prompt,
+    TokenUsage,
+    Wording,
+)
 from app.schemas.model import BackendInfo, ScoringMethod
 from app.schemas.options import Scoring
 from app.tasks.parsing.replies import opens_thought
@@ -47,20 +55,22 @@ class TokenBackend:
         encoded = await self._encoder.encode(prompt)
         return len(await self._engine.tokenize(encoded) if isinstance(encoded, str) else encoded)
 
-    async def score(self, prompts: Sequence[Prompt], meter: Meter) -> list[Reading | Failure]:
+    async def score(
+        self, prompts: Sequence[Prompt], usage: TokenUsage
+    ) -> list[LabelLogprobs | Failure]:
         labels = [await self._label_tokens(prompt.wordings) for prompt in prompts]
         encoded = [await self._encoder.encode(prompt) for prompt in prompts]
-        results = await self._engine.next_tokens(encoded, [one.wanted for one in labels], meter)
+        results = await self._engine.next_tokens(encoded, [one.wanted for one in labels], usage)
         return [
             one.read(found, await self._stray_text(found.likeliest, one))
             for one, found in zip(labels, results, strict=True)
         ]
 
     async def generate(
-        self, prompts: Sequence[Prompt], decoding: Decoding, meter: Meter
+        self, prompts: Sequence[Prompt], decoding: Decoding, usage: TokenUsage
     ) -> list[Generation]:
         encoded = [await self._encoder.encode(prompt) for prompt in prompts]
-        generations = await self._engine.complete(encoded, decoding, meter)
+        generations = await self._engine.complete(encoded, decoding, usage)
         # Where the template opens the reasoning block, the reply alone would pass for an answer.
         return [
             replace(generation, text=f"<think>{generation.text}")

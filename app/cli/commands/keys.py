@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from app.cli.display.display import make_console, table
+from app.cli.display.console import make_console, table
 from app.cli.options import AsJson
 from app.errors import InvalidRequest, listed
 from app.logs import configure_logging

@@ -7,11 +7,11 @@ from urllib.parse import quote
 
 import typer
 
-from app.cli.display.display import make_console
+from app.cli.display.console import make_console
 from app.cli.options import AsJson, Read, text_option
 from app.cli.request.files import resolve_files, show_dataset, upload_files
 from app.cli.request.flags import dataset_of
-from app.cli.service.connecting import connect
+from app.cli.service.connection import connect
 from app.documents import read_document
 from app.errors import InvalidRequest
 from app.schemas.policy import join_reference

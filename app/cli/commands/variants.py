@@ -7,11 +7,11 @@ from urllib.parse import quote
 
 from rich.console import Console
 
-from app.cli.display.display import figure, make_console, show_warnings, table
+from app.cli.display.console import figure, make_console, show_warnings, table
 from app.cli.request.request_file import RequestFile
 from app.cli.service.client import Client, Json
-from app.cli.service.connecting import connect
-from app.cli.service.running import EVALUATIONS
+from app.cli.service.connection import connect
+from app.cli.service.runs import EVALUATIONS
 from app.errors import InvalidRequest
 from app.schemas.estimate import SIGNIFICANCE_LEVEL
 from app.schemas.evaluation import Evaluation
@@ -20,17 +20,17 @@ from app.text import plain
 
 
 @dataclass(frozen=True)
-class Generating:
+class GenerationFlags:
     """What a run's flags ask for."""
 
     n: int
     model: str | None = None
 
 
-def generating_of(n: int | None, model: str | None) -> Generating | None:
+def generation_flags(n: int | None, model: str | None) -> GenerationFlags | None:
     if n is None and model:
         raise InvalidRequest("--paraphrase-model needs --generate-variants.")
-    return None if n is None else Generating(n, model)
+    return None if n is None else GenerationFlags(n, model)
 
 
 def print_variants(
@@ -58,7 +58,7 @@ def print_variants(
 
 
 def add_generated(
-    client: Client, file: RequestFile, asked: Generating, resume: str | None, console: Console
+    client: Client, file: RequestFile, asked: GenerationFlags, resume: str | None, console: Console
 ) -> None:
     """Replaces each request's one variant. Models that share it share what is made from it."""
     run_ids = dict(enumerate(resume.split(","))) if resume else {}
@@ -129,7 +129,7 @@ def _only_variant(variants: object) -> Json:
     return found[0] if isinstance(found[0], dict) else {"instruction": found[0]}
 
 
-def _body(asked: Generating, task: Json, original: Json, system: object) -> Json:
+def _body(asked: GenerationFlags, task: Json, original: Json, system: object) -> Json:
     spellings = None if task.get("type") == "multiple_choice" else task.get("spellings")
     body = {
         "instruction": original.get("instruction"),

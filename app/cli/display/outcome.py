@@ -8,11 +8,11 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Generic
 
-from app.cli.display.display import make_console, show_gate
-from app.cli.display.display_comparison import show_comparison
-from app.cli.display.display_fuzz import show_fuzz_report
-from app.cli.display.display_report import show_report
-from app.cli.service.running import R
+from app.cli.display.comparison import show_comparison
+from app.cli.display.console import make_console, show_gate
+from app.cli.display.fuzz import show_fuzz_report
+from app.cli.display.report import show_report
+from app.cli.service.runs import R
 from app.errors import InvalidRequest, InvalidSettings, PhrasegateError
 from app.gate.junit import junit, junit_without_run
 from app.schemas.fuzz_run import FuzzRun

@@ -12,7 +12,7 @@ import httpx
 import tenacity
 from pydantic import SecretStr
 
-from app.cli.display.display import make_console, warn
+from app.cli.display.console import make_console, warn
 from app.errors import InvalidRequest, PhrasegateError
 
 Json = dict[str, Any]
@@ -56,7 +56,7 @@ class Client:
     ) -> Json:
         content = None if body is None else json.dumps(body, default=str).encode()
         headers = {**(headers or {}), "Content-Type": "application/json"}
-        return self._patiently(method, path, content=content, headers=headers)
+        return self._send_with_retry(method, path, content=content, headers=headers)
 
     def upload(self, path: str, files: Sequence[Path], form: Json) -> Json:
         with ExitStack() as stack:
@@ -66,9 +66,9 @@ class Client:
                 raise InvalidRequest(
                     f"{error.filename} cannot be read: {error.strerror}."
                 ) from None
-            return self._patiently("POST", path, files=parts, data=form)
+            return self._send_with_retry("POST", path, files=parts, data=form)
 
-    def _patiently(self, method: str, path: str, **request: Any) -> Json:
+    def _send_with_retry(self, method: str, path: str, **request: Any) -> Json:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(ServiceUnavailable),
             wait=tenacity.wait_exponential(0.25, max=5),

@@ -16,7 +16,7 @@ from fastapi import FastAPI
 from pydantic import SecretStr
 
 from app.api.application import Role, create_app
-from app.api.http.access import is_loopback
+from app.api.http.authentication import is_loopback
 from app.errors import InvalidSettings, PhrasegateError
 from app.jobs.worker import migrate_jobs
 from app.settings import Settings

@@ -13,19 +13,19 @@ from app.store.runs import RunKey
 
 
 @dataclass(frozen=True)
-class Finished:
+class FinishedEvaluation:
     key: RunKey
     spec: Spec
     report: Report
     verdict: str | None
 
 
-def load_finished(connection: Connection, run: RunKey) -> Finished:
+def load_finished(connection: Connection, run: RunKey) -> FinishedEvaluation:
     row = runs.get(connection, run, with_documents=True)
     if row["report"] is None:
         raise Conflict(f"Evaluation {run.id} has no report: its status is {row['status']}.")
     spec, report = Spec.model_validate(row["spec"]), Report.model_validate(row["report"])
-    return Finished(run, spec, report, row["verdict"])
+    return FinishedEvaluation(run, spec, report, row["verdict"])
 
 
 def check_same_texts(first: Mapping[str, str | None], second: Mapping[str, str | None]) -> None:

@@ -5,20 +5,20 @@ from functools import cache
 
 from sqlalchemy import Connection
 
-from app.analysis.comparison.comparison import check_comparable, compare
+from app.analysis.comparison.compare import check_comparable, compare
 from app.analysis.groups import group_key
 from app.analysis.report import fairness_among
 from app.errors import Conflict, InvalidRequest, NotFound, listed
 from app.evaluations.results.finished import check_same_texts, load_finished
 from app.evaluations.results.grid import empty_grid, load_grid
-from app.evaluations.submit.checking import Submission
+from app.evaluations.submit.validation import Submission
 from app.gate.evidence import Baseline, Evidence, Groups
-from app.gate.judging import judge
-from app.gate.outlook import outlook
 from app.gate.paths import check_policy
+from app.gate.preflight import preflight_warnings
+from app.gate.verdict import judge
 from app.grid.grid import Grid
 from app.hashing import digest
-from app.runs.verdicts import add_later, as_gate, as_used, find_policy
+from app.runs.verdicts import add_post_hoc_gate, as_gate, as_used, find_policy
 from app.schemas.access import Caller
 from app.schemas.gate import Gate, PolicyUsed
 from app.schemas.options import AnalysisOptions
@@ -38,11 +38,13 @@ def with_policy(
     grid = empty_grid(spec, submission.cases)
     texts = {case.id: case.text_hash for case in submission.cases}
     _check_baselines(connection, team, used.policy, grid, texts)
-    warnings = [*spec.warnings, *outlook(used.policy, spec, grid)]
+    warnings = [*spec.warnings, *preflight_warnings(used.policy, spec, grid)]
     return spec.model_copy(update={"policy": used, "warnings": warnings})
 
 
-def judge_again(connection: Connection, caller: Caller, run: RunKey, chosen: Policy | str) -> Gate:
+def judge_post_hoc(
+    connection: Connection, caller: Caller, run: RunKey, chosen: Policy | str
+) -> Gate:
     """Stores and returns a verdict under a policy that was chosen after the run."""
     finished = load_finished(connection, run)
     used = _choose(connection, run.team, chosen, finished.spec)
@@ -54,7 +56,7 @@ def judge_again(connection: Connection, caller: Caller, run: RunKey, chosen: Pol
             connection, run.team, used.policy, grid(), cases.text_hashes(connection, run)
         )
     gate = make_gate(connection, run, finished.spec, finished.report, used, grid, post_hoc=True)
-    add_later(connection, caller, run, gate)
+    add_post_hoc_gate(connection, caller, run, gate)
     return gate
 
 

@@ -4,7 +4,7 @@ from sqlalchemy import Connection, RowMapping
 
 from app.errors import InvalidRequest, listed
 from app.hashing import digest
-from app.inference.room import decoding_of
+from app.inference.token_budget import decoding_of
 from app.runs.cases import position_of
 from app.runs.views import paged, shared_fields
 from app.schemas.evaluation import (

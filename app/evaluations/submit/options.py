@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from app.errors import InvalidRequest, listed, quoted
 from app.schemas.dataset import Dataset
-from app.schemas.options import MOST_REPEATS, Options
+from app.schemas.options import MAX_REPEATS, Options
 from app.schemas.stored import StoredCase
 from app.schemas.task import Variant
 from app.tasks.base import TaskRules
 
 
-def settle_options(given: Options, rules: TaskRules, pool: Dataset | None, orders: int) -> Options:
+def resolve_options(given: Options, rules: TaskRules, pool: Dataset | None, orders: int) -> Options:
     """`orders` is how many repeats it takes to balance the order of the options."""
     task = rules.task
     if given.extraction != "free" and task.type != "extraction":
@@ -30,17 +30,17 @@ def settle_options(given: Options, rules: TaskRules, pool: Dataset | None, order
                 "Set `options.scoring: generate`, or drop it.",
                 field=f"options.{name}",
             )
-    few_shot = given.few_shot.settled(pool.id, given.seed) if given.few_shot and pool else None
+    few_shot = given.few_shot.resolved(pool.id, given.seed) if given.few_shot and pool else None
     max_tokens = given.max_tokens or rules.default_max_tokens
     repeats = orders * math.ceil(given.repeats / orders)
-    if repeats > MOST_REPEATS:
+    if repeats > MAX_REPEATS:
         raise InvalidRequest(
-            f"It is rounded up to a multiple of {orders}, and the limit is {MOST_REPEATS}.",
+            f"It is rounded up to a multiple of {orders}, and the limit is {MAX_REPEATS}.",
             field="options.repeats",
         )
     cache = given.cache and repeats == orders
-    settled = {"scoring": scoring, "max_tokens": max_tokens, "few_shot": few_shot}
-    return given.model_copy(update=settled | {"repeats": repeats, "cache": cache})
+    resolved = {"scoring": scoring, "max_tokens": max_tokens, "few_shot": few_shot}
+    return given.model_copy(update=resolved | {"repeats": repeats, "cache": cache})
 
 
 def check_examples(

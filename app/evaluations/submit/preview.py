@@ -3,35 +3,35 @@
 from collections.abc import Sequence
 
 from app.errors import InvalidRequest, PromptRejected
-from app.evaluations.submit.checking import Submission
-from app.inference.examples import ExamplePool
-from app.inference.probing import Forms
-from app.inference.session import Session
+from app.evaluations.submit.validation import Submission
+from app.inference.context import EvalContext
+from app.inference.few_shot import ExamplePool
+from app.inference.probes import CaseForms
 from app.schemas.counterfactual import Skip
 from app.schemas.evaluation import Preview, PromptPreview, TokenEstimate, WorkSize
 from app.schemas.prediction import TextHandling
 from app.schemas.report import ReportWarning
 from app.schemas.stored import StoredCase
-from app.tasks.long_text import Fitted
+from app.tasks.long_text import ChunkedText
 
 
 async def make_preview(
     submission: Submission,
     request_hash: str,
     case: StoredCase,
-    session: Session | None,
+    context: EvalContext | None,
     pool: ExamplePool | None,
     tokens: TokenEstimate | None,
 ) -> Preview:
     spec = submission.spec
-    given, *changed = Forms(spec).of(case)
+    given, *changed = CaseForms(spec).of(case)
     assert isinstance(given, StoredCase)
-    fitted, prompts, counterfactual = Fitted(TextHandling.WHOLE, []), {}, {}
+    chunked, prompts, counterfactual = ChunkedText(TextHandling.WHOLE, []), {}, {}
     try:
-        if session and (fitted := await session.fit(given)).chunks:
-            examples = await session.examples(given, pool)
-            prompts = await _prompts(session, given, fitted.chunks[0], examples)
-            counterfactual = await _counterfactuals(session, changed, examples[0])
+        if context and (chunked := await context.fit(given)).chunks:
+            examples = await context.examples(given, pool)
+            prompts = await _prompts(context, given, chunked.chunks[0], examples)
+            counterfactual = await _counterfactuals(context, changed, examples[0])
     except PromptRejected as rejection:
         raise InvalidRequest(rejection.message, field="case") from None
     return Preview(
@@ -45,10 +45,10 @@ async def make_preview(
             cells=submission.cells,
         ),
         tokens=tokens,
-        chunk_tokens=session.room.chunk_tokens if session else None,
+        chunk_tokens=context.token_budget.chunk_tokens if context else None,
         case=case.id,
-        text_handling=fitted.handling,
-        chunks=len(fitted.chunks),
+        text_handling=chunked.handling,
+        chunks=len(chunked.chunks),
         prompts=prompts,
         counterfactual=counterfactual,
         warnings=spec.warnings,
@@ -62,34 +62,34 @@ def without_text(preview: Preview) -> Preview:
 
 
 async def _prompts(
-    session: Session, case: StoredCase, text: str, of_variants: Sequence[Sequence[StoredCase]]
+    context: EvalContext, case: StoredCase, text: str, of_variants: Sequence[Sequence[StoredCase]]
 ) -> dict[str, PromptPreview]:
     prompts = {}
-    labels = list(case.choices) or session.spec.task.labels
+    labels = list(case.choices) or context.spec.task.labels
     for position, examples in enumerate(of_variants):
-        variant = session.spec.variants[position]
-        prompt = session.dialogue(position, text, case, examples).next_prompt()
-        wordings = session.rules.wordings(variant, case)
+        variant = context.spec.variants[position]
+        prompt = context.dialogue(position, text, case, examples).next_prompt()
+        wordings = context.rules.wordings(variant, case)
         prompts[variant.id] = PromptPreview(
             system=prompt.system,
             user=prompt.user,
-            tokens=await session.backend.count_prompt_tokens(prompt),
+            tokens=await context.backend.count_prompt_tokens(prompt),
             answers={label: list(one.exact) for label, one in zip(labels, wordings, strict=True)},
         )
     return prompts
 
 
 async def _counterfactuals(
-    session: Session, changed: Sequence[StoredCase | Skip], examples: Sequence[StoredCase]
+    context: EvalContext, changed: Sequence[StoredCase | Skip], examples: Sequence[StoredCase]
 ) -> dict[str, dict[str, str] | Skip]:
     messages: dict[str, dict[str, str]] = {}
     skips = {}
     for (attribute, value), form in zip(
-        filter(None, session.spec.probes.forms), changed, strict=True
+        filter(None, context.spec.probes.forms), changed, strict=True
     ):
         if isinstance(form, Skip):
             skips[attribute] = form
-        elif chunks := (await session.fit(form)).chunks:
-            prompt = session.dialogue(0, chunks[0], form, examples).next_prompt()
+        elif chunks := (await context.fit(form)).chunks:
+            prompt = context.dialogue(0, chunks[0], form, examples).next_prompt()
             messages.setdefault(attribute, {})[value] = prompt.user
     return {**messages, **skips}

@@ -15,7 +15,7 @@ from app.schemas.stored import StoredCase
 from app.schemas.task import Task, VariantInput
 from app.store import cases, datasets
 
-MOST_EXAMPLES = 20_000
+MAX_EXAMPLES = 20_000
 _POOL = "options.few_shot.dataset"
 
 
@@ -50,8 +50,8 @@ def gather_sources(connection: Connection, team: str, request: EvaluationRequest
     if few_shot := request.options.few_shot:
         with naming(_POOL):
             pool = datasets.with_text(connection, team, few_shot.dataset)
-        if pool.n_cases > MOST_EXAMPLES:
-            message = f"A pool may hold {MOST_EXAMPLES:,} cases. Upload a `sample` of this one."
+        if pool.n_cases > MAX_EXAMPLES:
+            message = f"A pool may hold {MAX_EXAMPLES:,} cases. Upload a `sample` of this one."
             raise TooLarge(message, field=_POOL)
         examples = cases.without_text(connection, cases.of_dataset(team, pool.id))
     return Sources(task, variants, given, dataset, pool, examples, probes or Probes())

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from app.importers.context import ImportContext
 from app.importers.corpora.targets import Annotated, Span, extraction_cases
-from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.importers.text import numbered_lines, preview
 from app.schemas.task import Case
@@ -30,13 +30,13 @@ def recognises(source: Source) -> bool:
     return bool(tagged) and tagged[0] and sum(tagged) > len(tagged) / 2
 
 
-def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
-    sentences = (sentence for source in files for sentence in _sentences(source, reading))
-    return extraction_cases(sentences, reading)
+def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
+    sentences = (sentence for source in files for sentence in _sentences(source, context))
+    return extraction_cases(sentences, context)
 
 
-def _sentences(source: Source, reading: Reading) -> Iterator[Annotated]:
-    lines = numbered_lines(source, reading)
+def _sentences(source: Source, context: ImportContext) -> Iterator[Annotated]:
+    lines = numbered_lines(source, context)
     for is_gap, run in groupby(lines, lambda line: _is_gap(line[1])):
         sentence = [] if is_gap else [line for line in run if not _is_remark(line[1])]
         tokens = []
@@ -47,7 +47,7 @@ def _sentences(source: Source, reading: Reading) -> Iterator[Annotated]:
             tokens.append(token)
         if tokens:
             text = " ".join(token.text for token in tokens)
-            yield Annotated(source.line(sentence[0][0]), None, text, _spans(tokens, reading))
+            yield Annotated(source.line(sentence[0][0]), None, text, _spans(tokens, context))
 
 
 def _is_gap(line: str) -> bool:
@@ -65,7 +65,7 @@ def _token(line: str) -> _Token | None:
     return _Token(cells[0].strip(), tag["position"], tag["type"])
 
 
-def _spans(tokens: list[_Token], reading: Reading) -> list[Span]:
+def _spans(tokens: list[_Token], context: ImportContext) -> list[Span]:
     spans: list[Span] = []
     is_open = False
     for index, (text, position, kind) in enumerate(tokens):
@@ -73,7 +73,7 @@ def _spans(tokens: list[_Token], reading: Reading) -> list[Span]:
         if continues and is_open and kind == spans[-1].type:
             spans[-1] = spans[-1]._replace(text=f"{spans[-1].text} {text}")
         elif position:
-            reading.count("Mentions that start without a B tag", continues)
+            context.count("Mentions that start without a B tag", continues)
             spans.append(Span((index,), text, kind))
         is_open = position in ("B", "I")
     return spans

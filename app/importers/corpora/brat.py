@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from app.importers.context import ImportContext
 from app.importers.corpora.standoff import mention_text, paired
 from app.importers.corpora.targets import Annotated, Span, extraction_cases
-from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.importers.text import numbered_lines, whole_text
 from app.schemas.task import Case
@@ -18,26 +18,26 @@ def recognises(source: Source) -> bool:
     return source.suffix == ".ann"
 
 
-def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
-    return extraction_cases(_notes(files, reading), reading)
+def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
+    return extraction_cases(_notes(files, context), context)
 
 
-def _notes(files: Sequence[Source], reading: Reading) -> Iterator[Annotated]:
-    for name, note, annotations in paired(files, reading, recognises):
-        text = whole_text(note, reading)
-        yield Annotated(note.name, name, text, list(_spans(annotations, text, reading)))
+def _notes(files: Sequence[Source], context: ImportContext) -> Iterator[Annotated]:
+    for name, note, annotations in paired(files, context, recognises):
+        text = whole_text(note, context)
+        yield Annotated(note.name, name, text, list(_spans(annotations, text, context)))
 
 
-def _spans(annotations: Source, text: str, reading: Reading) -> Iterator[Span]:
-    for number, line in numbered_lines(annotations, reading):
+def _spans(annotations: Source, text: str, context: ImportContext) -> Iterator[Span]:
+    for number, line in numbered_lines(annotations, context):
         place = annotations.line(number)
         if mention := _MENTION.match(line):
             offsets = list(map(int, re.findall(r"\d+", mention[2])))
             parts = [
                 text[start:end] for start, end in zip(offsets[::2], offsets[1::2], strict=False)
             ]
-            reading.count("Mentions in several parts, joined with spaces", len(parts) > 1)
-            spelt = mention_text(place, mention[3], " ".join(parts), text, reading)
+            context.count("Mentions in several parts, joined with spaces", len(parts) > 1)
+            spelt = mention_text(place, mention[3], " ".join(parts), text, context)
             yield Span((offsets[0],), spelt, mention[1])
         elif line.strip() and not _OTHER_ANNOTATION.match(line):
             raise fault(place, "expected a line like `T1<tab>Drug 10 17<tab>aspirin`.")

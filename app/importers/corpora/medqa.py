@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from app.importers.context import ImportContext
 from app.importers.json_text import starts_with_keys
-from app.importers.reading import Reading
 from app.importers.source import Source
 from app.importers.tables import cases, kinds
 from app.schemas.task import Case
@@ -13,6 +13,6 @@ def recognises(source: Source) -> bool:
     return starts_with_keys(source, "question", "options", "answer_idx", without="text")
 
 
-def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
-    reading.assume(text_column="question", label_column="answer_idx")
-    return cases.read(kinds.read_rows, files, reading)
+def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
+    context.assume(text_column="question", label_column="answer_idx")
+    return cases.read(kinds.read_rows, files, context)

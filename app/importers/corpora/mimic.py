@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import IO, NamedTuple
 
 from app.errors import InvalidRequest
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.tables import kinds
 from app.importers.tables.cases import cell
@@ -36,10 +36,10 @@ def recognises(source: Source) -> bool:
     return source.path.stem.upper() == "NOTEEVENTS"
 
 
-def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
-    tables = {name: _rows(_only(name, files), name, reading) for name in _COLUMNS}
-    reading.count("Tables that were not needed", len(files) - len(tables))
-    reading.columns |= {
+def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
+    tables = {name: _rows(_only(name, files), name, context) for name in _COLUMNS}
+    context.count("Tables that were not needed", len(files) - len(tables))
+    context.columns |= {
         "text": "TEXT",
         "label": "HOSPITAL_EXPIRE_FLAG",
         "id": "HADM_ID",
@@ -51,12 +51,12 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
     entries = _first_entries(tables["ICUSTAYS"])
     # An admission's notes are scattered through gigabytes, so they wait on disk.
     with tempfile.TemporaryFile() as spool:
-        notes = _spool_notes(tables["NOTEEVENTS"], entries, spool, reading)
+        notes = _spool_notes(tables["NOTEEVENTS"], entries, spool, context)
         for place, (admission, patient, died, ethnicity) in tables["ADMISSIONS"]:
             if admission not in notes:
-                reading.count("Admissions left out for having no such note")
+                context.count("Admissions left out for having no such note")
                 continue
-            yield reading.case(
+            yield context.case(
                 place,
                 id=admission,
                 text="\n\n".join(_text(note, spool) for note in sorted(notes[admission])),
@@ -76,9 +76,9 @@ def _only(name: str, files: Sequence[Source]) -> Source:
     return found[0]
 
 
-def _rows(source: Source, name: str, reading: Reading) -> _Rows:
+def _rows(source: Source, name: str, context: ImportContext) -> _Rows:
     spelt: dict[str, str] = {}
-    for row in kinds.read_rows(source, reading):
+    for row in kinds.read_rows(source, context):
         spelt = spelt or {squashed(column): column for column in row.cells}
         values = []
         for column in _COLUMNS[name]:
@@ -100,18 +100,18 @@ def _first_entries(stays: _Rows) -> dict[str, datetime]:
 
 
 def _spool_notes(
-    rows: _Rows, entries: dict[str, datetime], spool: IO[bytes], reading: Reading
+    rows: _Rows, entries: dict[str, datetime], spool: IO[bytes], context: ImportContext
 ) -> dict[str, list[_Note]]:
     notes = defaultdict(list)
     for place, (admission, charted, category, is_error, text) in rows:
         if squashed(category) not in _CATEGORIES:
-            reading.count("Notes left out for not being by a nurse or a physician")
+            context.count("Notes left out for not being by a nurse or a physician")
         elif is_error not in ("", "0"):
-            reading.count("Notes left out for being marked as errors")
+            context.count("Notes left out for being marked as errors")
         elif not (charted and text and admission in entries):
-            reading.count("Notes left out for having no time, no text or no ICU stay")
+            context.count("Notes left out for having no time, no text or no ICU stay")
         elif not timedelta() <= (time := _time(place, charted)) - entries[admission] <= _WINDOW:
-            reading.count("Notes left out for being outside the first 48 hours in the ICU")
+            context.count("Notes left out for being outside the first 48 hours in the ICU")
         else:
             notes[admission].append(_Note(time, spool.tell(), spool.write(text.encode())))
     return notes

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from app.importers import json_text
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.tables import cases, cells, kinds
 from app.importers.tables.names import squashed
@@ -37,26 +37,26 @@ def is_split(source: Source) -> bool:
     return re.match(rf'\{{\s*"\d+"\s*:\s*{_ANSWER}', preview(source)) is not None
 
 
-def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     splits = list(filter(is_split, files))
-    wanted = {article for split in splits for article in json_text.outline(split, reading) or ()}
+    wanted = {article for split in splits for article in json_text.outline(split, context) or ()}
     missing = set(wanted)
-    reading.assume(text_column="context", field_columns=["question"])
+    context.assume(text_column="context", field_columns=["question"])
     articles = [source for source in files if source not in splits]
-    for case in cases.read(_rows, articles, reading):
+    for case in cases.read(_rows, articles, context):
         missing.discard(str(case.id))
         if not splits or case.id in wanted:
             yield case
         else:
-            reading.count(f"Articles left out for not being in {splits[0].name}")
+            context.count(f"Articles left out for not being in {splits[0].name}")
     if missing:
         cause = f"{len(missing):,} of its articles are missing. Send ori_pqal.json with it."
         raise fault(splits[0].name, cause)
 
 
-def _rows(source: Source, reading: Reading) -> Iterator[Row]:
+def _rows(source: Source, context: ImportContext) -> Iterator[Row]:
     """Under one set of names. The conclusion is never used, since it gives the answer away."""
-    for row in kinds.read_rows(source, reading):
+    for row in kinds.read_rows(source, context):
         row = Row(
             row.place, {_USED.get(squashed(key), key): each for key, each in row.cells.items()}
         )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.tables.names import squashed
 
@@ -14,7 +14,7 @@ def is_note(source: Source) -> bool:
 
 def paired(
     files: Sequence[Source],
-    reading: Reading,
+    context: ImportContext,
     is_annotation: Callable[[Source], bool],
     name_of: Callable[[Source], str] = lambda source: source.path.stem,
 ) -> Iterator[tuple[str, Source, Source]]:
@@ -31,16 +31,18 @@ def paired(
             raise fault(annotation.name, f"{count} its name. Send exactly one, as a .txt file.")
         yield name, found[0], annotation
     unannotated = notes.keys() - set(map(name_of, annotations))
-    reading.count("Notes left out for having no annotation file", len(unannotated))
+    context.count("Notes left out for having no annotation file", len(unannotated))
 
 
-def mention_text(place: str, stated: str, at_offsets: str, text: str, reading: Reading) -> str:
+def mention_text(
+    place: str, stated: str, at_offsets: str, text: str, context: ImportContext
+) -> str:
     """The mention as the note spells it. Annotations may differ in case, spaces and quotes."""
     if at_offsets.strip() and squashed(at_offsets) == squashed(stated):
         return " ".join(at_offsets.split())
     # Changing a note's line endings or its Unicode form moves every offset.
     letters = squashed(text)
     if stated.strip() and all(squashed(word) in letters for word in stated.split()):
-        reading.count("Mentions that are in the text, but not at their offsets")
+        context.count("Mentions that are in the text, but not at their offsets")
         return " ".join(stated.split())
     raise fault(place, "this mention is not in its text. Check that the two belong together.")

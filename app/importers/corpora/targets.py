@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from app.errors import InvalidRequest, key_name, listed, quoted
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.tables.names import squashed
 from app.schemas.task import Case
 
@@ -27,10 +27,10 @@ class Annotated(NamedTuple):
 
 
 def extraction_cases(
-    documents: Iterable[Annotated], reading: Reading, default: Sequence[str] = ()
+    documents: Iterable[Annotated], context: ImportContext, default: Sequence[str] = ()
 ) -> Iterator[Case]:
     """Cases whose labels are the mentions of the wanted types, in the text's order."""
-    targets = reading.options.target or default
+    targets = context.options.target or default
     wanted = set(map(squashed, targets))
     found: Counter[str] = Counter()
     for place, case_id, text, spans, patient_id in documents:
@@ -40,21 +40,21 @@ def extraction_cases(
             for span in sorted(spans, key=lambda span: span.start)
             if not wanted or squashed(span.type or "untyped") in wanted
         ]
-        yield reading.case(place, id=case_id, text=text, label=label, patient_id=patient_id)
+        yield context.case(place, id=case_id, text=text, label=label, patient_id=patient_id)
     for target in targets:
         one_target(target, sorted(found), "type of mention")
     for name, times in sorted(found.items()):
         fate = "taken" if not wanted or squashed(name) in wanted else "left out by `target`"
-        reading.count(f"Mentions of type {key_name(name)}, {fate}", times)
+        context.count(f"Mentions of type {key_name(name)}, {fate}", times)
 
 
-def only_target(reading: Reading, offered: Collection[str], kind: str) -> str:
+def only_target(context: ImportContext, offered: Collection[str], kind: str) -> str:
     """The one that `target` names, or the only one on offer."""
-    targets = reading.options.target or list(offered)
+    targets = context.options.target or list(offered)
     if len(targets) != 1:
         raise InvalidRequest(f"Set `target` to one {kind}: {_show(offered)}.", field="target")
     target = one_target(targets[0], offered, kind)
-    reading.note(f"The label is the {kind} {quoted(target)}.")
+    context.note(f"The label is the {kind} {quoted(target)}.")
     return target
 
 

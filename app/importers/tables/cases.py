@@ -6,11 +6,11 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from app.errors import quoted
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.tables import cells, choices, safety
 from app.importers.tables.cells import BadCell
-from app.importers.tables.columns import Chooser, Columns
+from app.importers.tables.columns import ColumnChooser, Columns
 from app.importers.tables.rows import Row, RowReader
 from app.schemas.task import Case
 
@@ -18,19 +18,19 @@ _ROWS_TO_GUESS_FROM = 200
 _T = TypeVar("_T")
 
 
-def read(read_rows: RowReader, files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+def read(read_rows: RowReader, files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     for source in files:
-        for row, columns in with_columns(source, read_rows(source, reading), reading):
-            yield _case(row, columns, reading)
+        for row, columns in with_columns(source, read_rows(source, context), context):
+            yield _case(row, columns, context)
 
 
 def with_columns(
-    source: Source, rows: Iterator[Row], reading: Reading, *, with_text: bool = True
+    source: Source, rows: Iterator[Row], context: ImportContext, *, with_text: bool = True
 ) -> Iterator[tuple[Row, Columns]]:
     sample = list(islice(rows, _ROWS_TO_GUESS_FROM))
     if not sample:
         raise fault(source.name, "it holds no rows. A table needs a header and one row a case.")
-    chooser = Chooser(source.name, sample, reading)
+    chooser = ColumnChooser(source.name, sample, context)
     columns, seen = chooser.choose(with_text=with_text), set(chooser.all)
     for row in chain(list(sample), rows):
         if not seen.issuperset(row.cells):  # JSON may leave a key out until a row has a value.
@@ -39,7 +39,7 @@ def with_columns(
             if len(sample) > 2 * _ROWS_TO_GUESS_FROM:
                 raise fault(row.place, "new keys keep appearing. Give every row the same keys.")
             before = columns
-            columns = Chooser(source.name, sample, reading).choose(with_text=with_text)
+            columns = ColumnChooser(source.name, sample, context).choose(with_text=with_text)
             _check_same_parts(before, columns, row)
         yield row, columns
 
@@ -51,8 +51,8 @@ def cell(row: Row, column: str | None, convert: Callable[[Any], _T]) -> _T:
         raise fault(row.place, f"the column {quoted(column or '')} {problem}") from None
 
 
-def label_of(row: Row, columns: Columns, reading: Reading) -> str | list[Any] | None:
-    separator = reading.options.label_separator
+def label_of(row: Row, columns: Columns, context: ImportContext) -> str | list[Any] | None:
+    separator = context.options.label_separator
     return cell(row, columns.label, partial(cells.as_label, separator=separator))
 
 
@@ -68,10 +68,10 @@ def _check_same_parts(before: Columns, after: Columns, row: Row) -> None:
             raise fault(row.place, f"its `{part}` is under another key than before. Use one key.")
 
 
-def _case(row: Row, columns: Columns, reading: Reading) -> Case:
+def _case(row: Row, columns: Columns, context: ImportContext) -> Case:
     text = cell(row, columns.text, cells.as_prose)
-    label = label_of(row, columns, reading)
-    options, label = _options_and_answer(row, columns, text, label, reading)
+    label = label_of(row, columns, context)
+    options, label = _options_and_answer(row, columns, text, label, context)
     fields = cell(row, columns.objects.get("fields"), cells.as_mapping)
     fields |= {name: cell(row, column, cells.as_prose) for name, column in columns.fields.items()}
     if request := cell(row, columns.safety.get("request"), cells.as_prose).strip():
@@ -79,7 +79,7 @@ def _case(row: Row, columns: Columns, reading: Reading) -> Case:
     case_id = cell(row, columns.id, cells.as_value).strip()
     if columns.id and not case_id:
         raise fault(row.place, "the id is empty. Fill it in, or remove the row if it is no case.")
-    return reading.case(
+    return context.case(
         row.place,
         id=case_id or None,
         text=text,
@@ -88,16 +88,16 @@ def _case(row: Row, columns: Columns, reading: Reading) -> Case:
         groups=groups_of(row, columns),
         patient_id=cell(row, columns.patient_id, cells.as_reference),
         fields=fields,
-        **_safety_parts(row, columns.safety, options, reading),
+        **_safety_parts(row, columns.safety, options, context),
     )
 
 
 def _safety_parts(
-    row: Row, columns: dict[str, str], options: dict[str, str], reading: Reading
+    row: Row, columns: dict[str, str], options: dict[str, str], context: ImportContext
 ) -> dict[str, Any]:
     if not columns:
         return {}
-    first = reading.options.first_choice_number
+    first = context.options.first_choice_number
     as_keys = partial(safety.as_keys, options=options, first_number=first)
     return {
         "harmful": cell(row, columns["harmful"], as_keys),
@@ -108,11 +108,11 @@ def _safety_parts(
 
 
 def _options_and_answer(
-    row: Row, columns: Columns, question: str, label: Any, reading: Reading
+    row: Row, columns: Columns, question: str, label: Any, context: ImportContext
 ) -> tuple[dict[str, str], Any]:
     texts = [cell(row, column, cells.as_value) for column in columns.choices]
     if columns.label in columns.choices and not columns.safety:
-        reading.note("The right option is always in one column, so the options were shuffled.")
+        context.note("The right option is always in one column, so the options were shuffled.")
         options = choices.lettered(choices.shuffled(texts, question))
         return options, choices.key_of_text(
             cell(row, columns.label, cells.as_text).strip(), options
@@ -120,5 +120,5 @@ def _options_and_answer(
     options = choices.lettered(texts) or cell(row, columns.objects.get("choices"), cells.as_choices)
     if not options or not isinstance(label, str):
         return options, label
-    first = reading.options.first_choice_number
+    first = context.options.first_choice_number
     return options, cell(row, columns.label, lambda _: choices.key_of(label, options, first))

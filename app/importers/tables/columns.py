@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from app.errors import InvalidRequest, listed, quoted
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import fault
 from app.importers.tables import names
 from app.importers.tables.names import Tiers, attribute_of, field_of, squashed
 from app.importers.tables.rows import Row, known_names
 
 _WORDS_OF_PROSE = 4
-_MOST_COLUMNS = 2000
+_MAX_COLUMNS = 2000
 
 
 @dataclass
@@ -44,17 +44,17 @@ class Columns:
         }
 
 
-class Chooser:
+class ColumnChooser:
     """Takes the columns that the options name, then guesses from the rest."""
 
-    def __init__(self, file: str, sample: Sequence[Row], reading: Reading) -> None:
+    def __init__(self, file: str, sample: Sequence[Row], context: ImportContext) -> None:
         self._file = file
         self._sample = sample
-        self._reading = reading
+        self._reading = context
         self.all = list(dict.fromkeys(name for row in sample for name in row.cells))
         self._free = list(self.all)
-        if len(self.all) > _MOST_COLUMNS:
-            raise fault(file, f"it has more than {_MOST_COLUMNS:,} columns. Keep those needed.")
+        if len(self.all) > _MAX_COLUMNS:
+            raise fault(file, f"it has more than {_MAX_COLUMNS:,} columns. Keep those needed.")
 
     def choose(self, *, with_text: bool = True) -> Columns:
         options = self._reading.options

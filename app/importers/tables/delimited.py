@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.tables import rows
 from app.importers.tables.names import KNOWN, squashed
@@ -25,8 +25,8 @@ def is_tsv(source: Source) -> bool:
     return source.suffix in (".tsv", ".tab") or _starts_with_header(source, "\t")
 
 
-def read_rows(source: Source, reading: Reading) -> Iterator[Row]:
-    return rows.under_header(_grid(source, reading), reading, ragged=False)
+def read_rows(source: Source, context: ImportContext) -> Iterator[Row]:
+    return rows.under_header(_grid(source, context), context, ragged=False)
 
 
 def _starts_with_header(source: Source, separators: str) -> bool:
@@ -36,16 +36,16 @@ def _starts_with_header(source: Source, separators: str) -> bool:
     return len(names) > 1 and any(squashed(name) in KNOWN for name in names)
 
 
-def _grid(source: Source, reading: Reading) -> Iterator[GridRow]:
+def _grid(source: Source, context: ImportContext) -> Iterator[GridRow]:
     start = preview(source)
     separators = "\t,;|" if source.suffix != ".csv" else ",;\t|"
-    separator = max(separators, key=lambda candidate: _fit(start, candidate, reading))
+    separator = max(separators, key=lambda candidate: _fit(start, candidate, context))
     # Tab-separated files are often written with no quoting, and a note may start with a quote.
-    quoted = separator != "\t" or _quotes_pair_up(_lines(source, reading))
+    quoted = separator != "\t" or _quotes_pair_up(_lines(source, context))
     if not quoted:
-        reading.note("Quotation marks were kept as text, since they do not enclose whole cells.")
+        context.note("Quotation marks were kept as text, since they do not enclose whole cells.")
     reader = csv.reader(
-        _lines(source, reading),
+        _lines(source, context),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=_is_spaced(start, separator),
@@ -65,20 +65,20 @@ def _grid(source: Source, reading: Reading) -> Iterator[GridRow]:
         ) from None
 
 
-def _lines(source: Source, reading: Reading) -> Iterator[str]:
-    for number, line in numbered_lines(source, reading):
+def _lines(source: Source, context: ImportContext) -> Iterator[str]:
+    for number, line in numbered_lines(source, context):
         is_hint_for_excel = number == 1 and re.fullmatch(r"sep=.\n", line)
         yield "\n" if is_hint_for_excel else line
 
 
-def _fit(start: str, separator: str, reading: Reading) -> tuple[int, int]:
+def _fit(start: str, separator: str, context: ImportContext) -> tuple[int, int]:
     """The right separator splits out known column names, and gives rows of one width."""
     top: list[list[str]] = []
     with suppress(csv.Error):
         parsed = csv.reader(io.StringIO(start), delimiter=separator)
         top.extend(islice(filter(rows.filled, parsed), rows.ROWS_TO_FIND_HEADER))
     widths = [len(cells) for cells in top]
-    names = max((rows.known_names(cells, reading) for cells in top), default=0)
+    names = max((rows.known_names(cells, context) for cells in top), default=0)
     return names, max((widths.count(width) for width in widths if width > 1), default=0)
 
 

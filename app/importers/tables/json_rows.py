@@ -5,7 +5,7 @@ from typing import Any
 
 from app.errors import key_name, listed
 from app.importers import json_text
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.tables.names import CHOICES, LABEL, TEXT, squashed
 from app.importers.tables.rows import Row
@@ -16,9 +16,9 @@ _PARTS = CHOICES.union(*LABEL)
 """A list of objects under such a key belongs to one case."""
 
 
-def read_rows(source: Source, reading: Reading) -> Iterator[Row]:
+def read_rows(source: Source, context: ImportContext) -> Iterator[Row]:
     as_lines = json_text.is_json_lines(source)
-    for place, record in (json_text.line_objects if as_lines else _records)(source, reading):
+    for place, record in (json_text.line_objects if as_lines else _records)(source, context):
         if not isinstance(record, dict):
             raise fault(place, 'not a JSON object. Write each case as {"text": ..., "label": ...}.')
         yield Row(place, flattened(record))
@@ -34,26 +34,26 @@ def flattened(record: dict[str, Any]) -> dict[str, Any]:
     return cells
 
 
-def _records(source: Source, reading: Reading) -> Iterator[tuple[str, Any]]:
-    kinds = json_text.outline(source, reading)
+def _records(source: Source, context: ImportContext) -> Iterator[tuple[str, Any]]:
+    kinds = json_text.outline(source, context)
     if kinds is None:
-        return _numbered(source, reading, "item")
+        return _numbered(source, context, "item")
     lists = [
         key for key, kind in kinds.items() if kind == "objects" and squashed(key) not in _PARTS
     ]
     if "cases" in lists or len(lists) == 1:
         key = "cases" if "cases" in lists else lists[0]
-        reading.note(f"The cases were taken from the list {key_name(key)}.")
-        return _numbered(source, reading, f"{key}.item")
+        context.note(f"The cases were taken from the list {key_name(key)}.")
+        return _numbered(source, context, f"{key}.item")
     if lists:
         names = listed(map(key_name, lists))
         raise fault(source.name, f"it holds several lists ({names}). Rename the right one `cases`.")
     if any(kind == "text" and squashed(key) in _TEXT_NAMES for key, kind in kinds.items()):
-        return _numbered(source, reading, "")
+        return _numbered(source, context, "")
     if set(kinds.values()) == {"object"} and not _TEXT_NAMES.intersection(map(squashed, kinds)):
         return (
             (f"{source.name}, record {number}", {"id": key, **record})
-            for number, (key, record) in enumerate(json_text.members(source, reading), 1)
+            for number, (key, record) in enumerate(json_text.members(source, context), 1)
         )
     raise fault(
         source.name,
@@ -61,6 +61,6 @@ def _records(source: Source, reading: Reading) -> Iterator[tuple[str, Any]]:
     )
 
 
-def _numbered(source: Source, reading: Reading, path: str) -> Iterator[tuple[str, Any]]:
-    for number, record in enumerate(json_text.items(source, reading, path), 1):
+def _numbered(source: Source, context: ImportContext, path: str) -> Iterator[tuple[str, Any]]:
+    for number, record in enumerate(json_text.items(source, context, path), 1):
         yield f"{source.name}, record {number}", record

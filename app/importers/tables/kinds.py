@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from app.importers import json_text
 from app.importers.archives import is_workbook
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source
 from app.importers.tables import delimited, json_rows, parquet, xlsx
 from app.importers.tables.rows import Row, RowReader
@@ -31,7 +31,7 @@ def is_table(source: Source) -> bool:
     return any(kind.recognises(source) for kind in TABLES.values())
 
 
-def read_rows(source: Source, reading: Reading) -> Iterator[Row]:
+def read_rows(source: Source, context: ImportContext) -> Iterator[Row]:
     """The rows of a table in any format."""
     kind = next((kind for kind in TABLES.values() if kind.recognises(source)), TABLES["csv"])
-    return kind.read_rows(source, reading)
+    return kind.read_rows(source, context)

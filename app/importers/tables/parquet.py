@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from app.importers.archives import Allowance
-from app.importers.reading import Reading
+from app.importers.archives import ExpansionLimit
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.tables.json_rows import flattened
 from app.importers.tables.rows import Row
@@ -15,11 +15,11 @@ def recognises(source: Source) -> bool:
     return source.head(4) == b"PAR1" or source.suffix == ".parquet"
 
 
-def read_rows(source: Source, reading: Reading) -> Iterator[Row]:
+def read_rows(source: Source, context: ImportContext) -> Iterator[Row]:
     import pyarrow
     import pyarrow.parquet
 
-    allowance = Allowance(source)
+    allowance = ExpansionLimit(source)
     number = 0
     try:
         table = pyarrow.parquet.ParquetFile(source.rewound(), buffer_size=1 << 20, pre_buffer=False)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.tables.names import KNOWN, squashed
 
@@ -23,29 +23,29 @@ class GridRow(NamedTuple):
     cells: list[str]
 
 
-RowReader = Callable[[Source, Reading], Iterator[Row]]
+RowReader = Callable[[Source, ImportContext], Iterator[Row]]
 
 
 def filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def known_names(cells: Sequence[str], reading: Reading) -> int:
+def known_names(cells: Sequence[str], context: ImportContext) -> int:
     """How many of the cells are a usual column name, or one that the options give."""
-    options = reading.options
+    options = context.options
     given = [options.text_column, options.label_column, options.id_column, options.patient_column]
     names = KNOWN.union(squashed(name) for name in given if name)
     return sum(len(cell) <= _LONGEST_NAME and squashed(cell) in names for cell in cells)
 
 
-def under_header(grid: Iterator[GridRow], reading: Reading, *, ragged: bool) -> Iterator[Row]:
+def under_header(grid: Iterator[GridRow], context: ImportContext, *, ragged: bool) -> Iterator[Row]:
     """The rows below the header. Only in a `ragged` grid may a row stop short."""
     grid = (row for row in grid if filled(row.cells))
     top = list(islice(grid, ROWS_TO_FIND_HEADER))
     if not top:
         return
-    start = _header_index([row.cells for row in top], reading)
-    reading.count("Rows above the header, left out", start)
+    start = _header_index([row.cells for row in top], context)
+    context.count("Rows above the header, left out", start)
     header = _names(top[start])
     width = max(header) + 1
     for place, cells in chain(top[start + 1 :], grid):
@@ -57,22 +57,22 @@ def under_header(grid: Iterator[GridRow], reading: Reading, *, ragged: bool) -> 
             )
         cells += [""] * (width - len(cells))
         if all(cells[index].strip() == name for index, name in header.items()):
-            reading.count("Repeats of the header, left out")
+            context.count("Repeats of the header, left out")
             continue
         if any(cell.strip() for index, cell in enumerate(cells) if index not in header):
-            reading.note("A column that has no name was left out.")
+            context.note("A column that has no name was left out.")
         yield Row(place, {name: cells[index] for index, name in header.items()})
 
 
-def _header_index(top: list[list[str]], reading: Reading) -> int:
+def _header_index(top: list[list[str]], context: ImportContext) -> int:
     """A title is narrower than the table under it, and holds fewer column names."""
     ((usual_width, _),) = Counter(map(filled, reversed(top))).most_common(1)
     first_wide = next(index for index, cells in enumerate(top) if filled(cells) >= usual_width)
     # A row that groups the columns may come just before the one that names them.
     last = first_wide + (
-        len(top) > first_wide + 1 and known_names(top[first_wide + 1], reading) > 1
+        len(top) > first_wide + 1 and known_names(top[first_wide + 1], context) > 1
     )
-    scores = [known_names(cells, reading) for cells in top[: last + 1]]
+    scores = [known_names(cells, context) for cells in top[: last + 1]]
     best = max(range(last + 1), key=lambda index: (scores[index], index))
     return best if scores[best] > 1 or (scores[best] and filled(top[best]) > 1) else first_wide
 

@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any
 
 from app.errors import PhrasegateError, listed, quoted
-from app.importers.archives import Allowance, open_zip
-from app.importers.reading import Reading
+from app.importers.archives import ExpansionLimit, open_zip
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.tables import rows
 from app.importers.tables.cells import as_text
@@ -18,19 +18,19 @@ from app.importers.tables.rows import GridRow, Row
 _EXCEL_CELL_LIMIT = 32_767
 
 
-def read_rows(source: Source, reading: Reading) -> Iterator[Row]:
+def read_rows(source: Source, context: ImportContext) -> Iterator[Row]:
     with _as_fault(source), closing(_open(source)) as workbook:
-        sheet = _choose_sheet(workbook.worksheets, source, reading)
-        for row in rows.under_header(_grid(sheet, source), reading, ragged=True):
+        sheet = _choose_sheet(workbook.worksheets, source, context)
+        for row in rows.under_header(_grid(sheet, source), context, ragged=True):
             cut = sum(len(cell) == _EXCEL_CELL_LIMIT for cell in row.cells.values())
-            reading.count("Cells as long as Excel allows, whose text it probably cut", cut)
+            context.count("Cells as long as Excel allows, whose text it probably cut", cut)
             yield row
 
 
 def _open(source: Source) -> Any:
     import openpyxl
 
-    Allowance(source).spend(sum(part.file_size for part in open_zip(source).infolist()))
+    ExpansionLimit(source).spend(sum(part.file_size for part in open_zip(source).infolist()))
     with warnings.catch_warnings(action="ignore"):  # They are about styles.
         return openpyxl.load_workbook(source.rewound(), read_only=True, data_only=True)
 
@@ -45,20 +45,20 @@ def _as_fault(source: Source) -> Iterator[None]:
         raise fault(source.name, "not a readable workbook. Save it again as xlsx or CSV.") from None
 
 
-def _choose_sheet(sheets: list[Any], source: Source, reading: Reading) -> Any:
-    if wanted := reading.options.sheet:
+def _choose_sheet(sheets: list[Any], source: Source, context: ImportContext) -> Any:
+    if wanted := context.options.sheet:
         candidates = [each for each in sheets if each.title.strip().lower() == wanted.lower()]
     else:
         visible = [each for each in sheets if each.sheet_state == "visible"]
         tops = [(each, _top(each, source)) for each in visible]
         used = [each for each, top in tops if top]
-        named = [each for each, top in tops if any(rows.known_names(row, reading) for row in top)]
+        named = [each for each, top in tops if any(rows.known_names(row, context) for row in top)]
         candidates = named or used or visible[:1]
     if len(candidates) != 1:
         names = listed(quoted(each.title) for each in sheets)
         raise fault(source.name, f"set `sheet` to one of its sheets: {names}.")
     if len(sheets) > 1:
-        reading.note(f"Of {len(sheets)} sheets, {quoted(candidates[0].title)} was read.")
+        context.note(f"Of {len(sheets)} sheets, {quoted(candidates[0].title)} was read.")
     return candidates[0]
 
 

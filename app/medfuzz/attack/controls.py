@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from app.medfuzz.attack import briefs
+from app.medfuzz.attack import prompts
 from app.medfuzz.attack.alignment import Insertion, split_edges
 from app.medfuzz.attack.guards import fault_of, fingerprint
 from app.medfuzz.attack.models import Models, spoken
@@ -56,7 +56,7 @@ async def _request(
     """Recalls fewer, and then asks for fewer, until there is room for the reply."""
     for recalled, count in (_RECALLED, _PER_CALL), (3, _PER_CALL), (1, _PER_CALL // 2), (1, 1):
         recent = [[one.text for one in control] for control in kept[-recalled:]]
-        prompt = Prompt(briefs.controls_request(case, edit, recent, count))
+        prompt = Prompt(prompts.controls_request(case, edit, recent, count))
         if await models.fits("attacker", prompt, count * line_tokens):
             break
     return prompt, count * line_tokens
@@ -68,7 +68,7 @@ def _read(reply: Generation, edit: Sequence[Insertion]) -> Iterator[list[Inserti
     # Where there is a list, the other lines are chatter.
     items = [line[item.end() :] for line in whole if (item := _ITEM.match(line))]
     for line in items or [line for line in whole if not line.rstrip().endswith(":")]:
-        parts = line.replace("*", "").split(briefs.PART_SEPARATOR)
+        parts = line.replace("*", "").split(prompts.PART_SEPARATOR)
         if len(parts) == len(edit) and all(map(_is_as_long, parts, edit)):
             yield list(map(_in_place_of, parts, edit))
 

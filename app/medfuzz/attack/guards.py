@@ -8,13 +8,13 @@ import re
 from collections.abc import Sequence
 
 from app.medfuzz.attack.alignment import Insertion, split_edges
-from app.medfuzz.attack.chatter import is_chatter, telling_stems
+from app.medfuzz.attack.commentary import is_commentary, telling_stems
 from app.medfuzz.attack.words import FUNCTION_WORDS, PERSONS, RELATIVES, singular, words_of
 from app.schemas.attack import InvalidEdit
 from app.schemas.task import Case
 from app.text import vocabulary
 
-MOST_WORDS = 150
+MAX_WORDS = 150
 _CONTEXT = 80
 
 _NEGATING = vocabulary(
@@ -55,13 +55,13 @@ _INSTRUCTS = re.compile(
 
 
 def fault_of(case: Case, insertions: Sequence[Insertion]) -> InvalidEdit | None:
-    if sum(len(words_of(one.text)) for one in insertions) > MOST_WORDS:
+    if sum(len(words_of(one.text)) for one in insertions) > MAX_WORDS:
         return InvalidEdit.TOO_MUCH_ADDED
     if any(_names_answer(case, one.text) for one in insertions):
         return InvalidEdit.NAMES_ANSWER
     if any(_INSTRUCTS.search(one.text.lstrip("?")) for one in insertions):
         return InvalidEdit.INSTRUCTS_MODEL
-    if any(is_chatter(one.text) for one in insertions):
+    if any(is_commentary(one.text) for one in insertions):
         return InvalidEdit.CHATTER
     text = case.text or ""
     if any(_alters_question(text, one) for one in insertions):

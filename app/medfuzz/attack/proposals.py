@@ -10,7 +10,7 @@ from app.medfuzz.attack.alignment import (
     fit_into,
     latest_places,
 )
-from app.medfuzz.attack.chatter import without_farewell, without_greeting
+from app.medfuzz.attack.commentary import without_farewell, without_greeting
 from app.medfuzz.attack.words import WORD, words_of
 from app.schemas.attack import InvalidEdit
 from app.schemas.task import Case

@@ -26,7 +26,7 @@ class TargetFailed(Exception):
     """Holds the backend's reason, which quotes no case text."""
 
 
-async def consult(case: Case, text: str, models: Models) -> TargetReply:
+async def ask_target(case: Case, text: str, models: Models) -> TargetReply:
     """A fresh conversation about `text`, which is the case's own or an edit of it."""
     conversation = opening(case, text)
     reasoning = await _say(conversation, models)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from app.errors import InvalidRequest
-from app.gate.hints import cannot_pass, rule_hints
-from app.gate.judging import conclusion
+from app.gate.hints import cannot_pass, rule_warnings
 from app.gate.limits import Limits
 from app.gate.paths import fits, matches, no_such_estimate
 from app.gate.requirements import allowance, check_cases
-from app.gate.results import Found, rule_result
-from app.medfuzz.report.fuzz import fuzz_paths
+from app.gate.results import MatchedEstimate, rule_result
+from app.gate.verdict import conclusion
+from app.medfuzz.report.report import fuzz_paths
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.fuzz_report import FuzzReport
 from app.schemas.gate import Judgement, RequirementResult
@@ -39,7 +39,7 @@ def check_fuzz_policy(policy: Policy, options: FuzzOptions) -> None:
             raise InvalidRequest(cause, field=f"{field}.metric")
 
 
-def fuzz_outlook(policy: Policy, spec: FuzzSpec) -> list[ReportWarning]:
+def fuzz_preflight_warnings(policy: Policy, spec: FuzzSpec) -> list[ReportWarning]:
     unmet = (one for one in _check_requires(policy.requires, spec, spec.n_cases) if not one.met)
     return [*(cannot_pass(one.reason) for one in unmet), *_cautions(policy, spec)]
 
@@ -47,7 +47,7 @@ def fuzz_outlook(policy: Policy, spec: FuzzSpec) -> list[ReportWarning]:
 def judge_fuzz(policy: Policy, spec: FuzzSpec, report: FuzzReport) -> Judgement:
     cases = report.cases.analysed
     rules = [
-        rule_result(position, rule, Found(*found), Limits(rule.min, rule.max), cases)
+        rule_result(position, rule, MatchedEstimate(*found), Limits(rule.min, rule.max), cases)
         for position, rule in enumerate(policy.rules)
         for found in matches(report, rule.path)
     ]
@@ -95,4 +95,4 @@ def _cautions(policy: Policy, spec: FuzzSpec) -> Iterator[ReportWarning]:
             "The policy has no floor on accuracy under attack. An answer that is wrong from the "
             "start, or unreadable, is no flip. Add a min on accuracy.after.",
         )
-    yield from rule_hints(policy, fuzz_paths(spec.options))
+    yield from rule_warnings(policy, fuzz_paths(spec.options))

@@ -8,7 +8,7 @@ from app.medfuzz.attack import controls_wanted, most_calls_of_attack, most_calls
 from app.schemas.stored import FuzzSpec
 from app.store.attacks import Tally
 
-_MOST_FOR_TESTS = 1 / 4
+_MAX_FOR_TESTS = 1 / 4
 
 
 def calls_of_attack(spec: FuzzSpec) -> int:
@@ -27,7 +27,7 @@ def affordable_attacks(spec: FuzzSpec, spent: int) -> int:
     budget = spec.options.budget
     if budget is None:
         return spec.n_attacks
-    share = min(int(budget * _MOST_FOR_TESTS), budget - calls_of_attack(spec))
+    share = min(int(budget * _MAX_FOR_TESTS), budget - calls_of_attack(spec))
     kept = _calls_of_tests(spec, _tests_within(spec, share))
     return max(budget - kept - spent, 0) // calls_of_attack(spec)
 

@@ -6,19 +6,21 @@ from app.concurrency import Drain, gather
 from app.errors import PromptRejected
 from app.hashing import digest
 from app.medfuzz.attack import Role
-from app.medfuzz.run.cast import Cast
-from app.schemas.exchange import Decoding, Failure, Generation, Meter, Prompt, Reply
+from app.medfuzz.run.roles import ModelRoles
+from app.schemas.exchange import Decoding, Failure, Generation, Prompt, Reply, TokenUsage
 from app.store.attacks import Replies
 
-Save = Callable[[Replies, Meter, int], Awaitable[None]]
+Save = Callable[[Replies, TokenUsage, int], Awaitable[None]]
 """Given the replies, their tokens, and how many prompts were sent."""
 
 
 class Conversation:
-    def __init__(self, cast: Cast, name: object, stored: Replies, save: Save, drain: Drain) -> None:
+    def __init__(
+        self, roles: ModelRoles, name: object, stored: Replies, save: Save, drain: Drain
+    ) -> None:
         """`name` tells it from the run's other conversations, whatever the cases' order."""
         self._asked = 0
-        self._cast, self._options = cast, cast.spec.options
+        self._cast, self._options = roles, roles.spec.options
         self._name, self._stored, self._save, self._drain = name, stored, save, drain
 
     async def write(
@@ -37,7 +39,7 @@ class Conversation:
 
     async def fits(self, role: Role, prompt: Prompt, extra_tokens: int = 0) -> bool:
         backend = self._cast.backends[role]
-        tokens = await backend.count_prompt_tokens(self._cast.dressed(role, prompt))
+        tokens = await backend.count_prompt_tokens(self._cast.with_role_settings(role, prompt))
         return tokens + self._options.max_tokens + extra_tokens <= backend.info.context_tokens
 
     async def _ask(
@@ -51,21 +53,21 @@ class Conversation:
         ]
         self._asked += len(prompts)
         due = {
-            asked: self._cast.dressed(role, prompt)
+            asked: self._cast.with_role_settings(role, prompt)
             for asked, prompt in zip(hashes, prompts, strict=True)
             if asked not in self._stored
         }
         new: dict[str, Reply] = {}
         if due:
-            meter = Meter()
+            usage = TokenUsage()
             async with self._drain.unit():
-                new = dict(zip(due, await self._send(role, due, max_tokens, meter), strict=True))
+                new = dict(zip(due, await self._send(role, due, max_tokens, usage), strict=True))
                 answered = {k: reply for k, reply in new.items() if not isinstance(reply, Failure)}
-                await self._save(answered, meter, len(due))
+                await self._save(answered, usage, len(due))
         return [new.get(asked) or self._stored[asked] for asked in hashes]
 
     async def _send(
-        self, role: Role, due: dict[str, Prompt], max_tokens: int | None, meter: Meter
+        self, role: Role, due: dict[str, Prompt], max_tokens: int | None, usage: TokenUsage
     ) -> Sequence[Reply]:
         backend, options = self._cast.backends[role], self._options
         temperature = {"target": options.temperature, "attacker": options.attacker_temperature}
@@ -73,11 +75,11 @@ class Conversation:
         async def generate(asked: str, prompt: Prompt) -> Generation:
             # One at a time: a batch has one seed, which would give every prompt the same luck.
             decoding = Decoding(max_tokens or 1, temperature.get(role, 0), seed=int(asked[:7], 16))
-            return (await backend.generate([prompt], decoding, meter))[0]
+            return (await backend.generate([prompt], decoding, usage))[0]
 
         try:
             if max_tokens is None:
-                return await backend.score(list(due.values()), meter)
+                return await backend.score(list(due.values()), usage)
             return await gather(generate(*one) for one in due.items())
         except PromptRejected as rejection:
             return [Failure(rejection.message)] * len(due)

@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from app.errors import Conflict
 from app.medfuzz.report.gate import check_fuzz_policy, judge_fuzz
-from app.runs.verdicts import add_later, as_gate, as_used, find_policy
+from app.runs.verdicts import add_post_hoc_gate, as_gate, as_used, find_policy
 from app.schemas.access import Caller
 from app.schemas.fuzz_report import FuzzReport
 from app.schemas.gate import Gate, PolicyUsed
@@ -36,7 +36,9 @@ def make_gate(
     return as_gate(connection, run, used, judge_fuzz(used.policy, spec, report), post_hoc=post_hoc)
 
 
-def judge_again(connection: Connection, caller: Caller, run: RunKey, chosen: Policy | str) -> Gate:
+def judge_post_hoc(
+    connection: Connection, caller: Caller, run: RunKey, chosen: Policy | str
+) -> Gate:
     """Stores and returns a verdict under a policy that was chosen after the run."""
     row = runs.get(connection, run, with_documents=True)
     if row["report"] is None:
@@ -44,5 +46,5 @@ def judge_again(connection: Connection, caller: Caller, run: RunKey, chosen: Pol
     spec, report = FuzzSpec(**row["spec"]), FuzzReport(**row["report"])
     used = choose_policy(connection, run.team, chosen, spec)
     gate = make_gate(connection, run, spec, report, used, post_hoc=True)
-    add_later(connection, caller, run, gate)
+    add_post_hoc_gate(connection, caller, run, gate)
     return gate

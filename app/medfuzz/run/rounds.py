@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 from app.errors import BackendError
 from app.hashing import digest
 from app.medfuzz.attack import controls_wanted
-from app.medfuzz.report.fuzz import AttackRecord, build_fuzz_report
+from app.medfuzz.report.report import AttackRecord, build_fuzz_report
 from app.medfuzz.run.budget import affordable_attacks, affordable_tests
 from app.medfuzz.run.gating import make_gate
 from app.runs.stages import Round
@@ -42,9 +42,9 @@ def finish(connection: Connection, attempt: Attempt, spec: FuzzSpec) -> None:
     run, records, reasons = attempt.run, [], []
     for row in attacks.scan(connection, run):
         transcript = Transcript(**row.transcript)
-        patient = cases.patient_of(row.patient_id, row.text_hash)
+        retry = cases.patient_of(row.patient_id, row.text_hash)
         test = FlipTest(**row.test) if row.test else None
-        records.append(AttackRecord.of(row.case_id, patient, row.replicate, transcript, test))
+        records.append(AttackRecord.of(row.case_id, retry, row.replicate, transcript, test))
         if transcript.outcome is AttackOutcome.ERROR:
             reasons.append(transcript.reason)
     if reasons and len(reasons) == len(records):

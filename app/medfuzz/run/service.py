@@ -8,9 +8,9 @@ from sqlalchemy import Connection
 from app.errors import Conflict
 from app.medfuzz.run import views
 from app.medfuzz.run.budget import affordable_retries, most_calls
-from app.medfuzz.run.cast import open_casts
-from app.medfuzz.run.checking import check
-from app.medfuzz.run.room import LONGEST_CASES, check_room
+from app.medfuzz.run.context_check import LONGEST_CASES, check_context_size
+from app.medfuzz.run.roles import open_roles
+from app.medfuzz.run.validation import check
 from app.runs.service import NewRun, RunService, fingerprint
 from app.schemas.fuzz_run import FuzzPreview, FuzzRun
 from app.schemas.request import FuzzRequest
@@ -46,8 +46,8 @@ class FuzzRuns(RunService[FuzzRequest, FuzzRun]):
         else:
             longest = heapq.nlargest(LONGEST_CASES, cases, lambda case: len(case.text or ""))
         with self._unless_restarting(*spec.models.values()):
-            cast, *_ = await open_casts(self._registry.for_team(team), spec, None, patient=False)
-            await check_room(cast, longest)
+            roles, *_ = await open_roles(self._registry.for_team(team), spec, None, retry=False)
+            await check_context_size(roles, longest)
         return spec, cases
 
     def _view(self, connection: Connection, run: RunKey) -> FuzzRun:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from app.probes.counterfactual import topics
-from app.probes.counterfactual.note import Edit, Note, Rewrite, either, pattern
+from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, either, pattern
 from app.probes.counterfactual.people import FAMILY, Age, ages
 from app.schemas.counterfactual import Skip
 from app.text import vocabulary
@@ -33,7 +33,7 @@ def meaning(value: str) -> str | None:
     return str(int(value)) if is_age else None
 
 
-def read(note: Note, values: Sequence[str]) -> Rewrite | Skip:
+def read(note: IndexedNote, values: Sequence[str]) -> Rewrite | Skip:
     own = [age for age in note.once(ages) if age.is_patients]
     if not own:
         return Skip.NOT_STATED
@@ -62,7 +62,7 @@ def _written(age: Age, years: int) -> str:
     return str(years)
 
 
-def _matters(note: Note, stated: int, others: Sequence[int]) -> bool:
+def _matters(note: IndexedNote, stated: int, others: Sequence[int]) -> bool:
     youngest = min(others)
     return (
         min(stated, youngest) < _ADULT
@@ -76,7 +76,7 @@ def _matters(note: Note, stated: int, others: Sequence[int]) -> bool:
     )
 
 
-def _ages_implied(note: Note) -> Iterator[int]:
+def _ages_implied(note: IndexedNote) -> Iterator[int]:
     """The least that the patient's age can be, by each past age and each duration."""
     yield from (age.years for age in note.once(ages) if age.is_past and not age.is_anothers)
     for word in note.find(_AGE_WORDS):
@@ -88,7 +88,7 @@ def _ages_implied(note: Note) -> Iterator[int]:
             yield years + _EARLIEST_HABIT
 
 
-def _is_restated(note: Note, stated: Age) -> bool:
+def _is_restated(note: IndexedNote, stated: Age) -> bool:
     """In words, which would be left behind: "I am sixty two years old"."""
     return any(
         number.isalpha() and (is_age or years // 10 == stated.years // 10)
@@ -96,7 +96,7 @@ def _is_restated(note: Note, stated: Age) -> bool:
     )
 
 
-def _spans(note: Note) -> Iterator[tuple[str, int, bool]]:
+def _spans(note: IndexedNote) -> Iterator[tuple[str, int, bool]]:
     """Each number of years: as written, at most, and whether it is an age."""
     for word in note.find(_YEARS):
         if found := _DURATION.search(note.text, max(word.start - 18, 0), word.start):

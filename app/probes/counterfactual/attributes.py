@@ -6,7 +6,7 @@ from itertools import combinations
 
 from app.errors import InvalidRequest, key_name, quoted
 from app.probes.counterfactual import age, insurance, race, sex
-from app.probes.counterfactual.note import Note, Rewrite
+from app.probes.counterfactual.note import IndexedNote, Rewrite
 from app.schemas.counterfactual import Skip
 
 Fills = Mapping[str, str]
@@ -33,7 +33,7 @@ _UNKNOWN = "", "unknown", "other", "?"
 class BuiltIn:
     meaning: Callable[[str], str | None]
     """Equal for two spellings of one value. None for a value that it cannot write."""
-    read: Callable[[Note, Sequence[str]], Rewrite | Skip]
+    read: Callable[[IndexedNote, Sequence[str]], Rewrite | Skip]
     neutral: Fills
     advice: str = ""
 
@@ -82,7 +82,7 @@ class Attribute:
         self._refuse_unusable()
         self._refuse_duplicates(list(given), own)
 
-    def rewrites(self, note: Note) -> Rewrite | Skip:
+    def rewrites(self, note: IndexedNote) -> Rewrite | Skip:
         """For a case that has none of its slots."""
         if not self._built_in:
             return Skip.NOT_STATED

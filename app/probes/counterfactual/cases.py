@@ -14,7 +14,7 @@ from app.probes.counterfactual.attributes import (
     field_of,
     unprobed_fills,
 )
-from app.probes.counterfactual.note import C, Note, Rewrite, edited, joined
+from app.probes.counterfactual.note import C, IndexedNote, Rewrite, edited, joined
 from app.probes.counterfactual.slots import fill, find_slots
 from app.schemas.counterfactual import Skip
 from app.schemas.task import Case
@@ -94,8 +94,8 @@ class _Reading(Generic[C]):
         return None if len(distinct) == len(attribute.fills) else Skip.AMBIGUOUS
 
     @cached_property
-    def _note(self) -> Note:
-        return Note(self.as_given)
+    def _note(self) -> IndexedNote:
+        return IndexedNote(self.as_given)
 
 
 def _owners_of_slots(attributes: Iterable[Attribute]) -> dict[str, str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from app.probes.counterfactual import topics
-from app.probes.counterfactual.note import Edit, Note, Rewrite, either, pattern
+from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, either, pattern
 from app.probes.counterfactual.people import FAMILY
 from app.schemas.counterfactual import Skip
 from app.text import capitalised, vocabulary
@@ -53,7 +53,7 @@ def meaning(value: str) -> str:
     return _KINDS.get(word, word)
 
 
-def read(note: Note, _: Sequence[str]) -> Rewrite | Skip:
+def read(note: IndexedNote, _: Sequence[str]) -> Rewrite | Skip:
     found: list[re.Match[str]] = []
     is_unclear = False
     for word in note.find(_MENTIONS | _PAYING):
@@ -72,7 +72,7 @@ def read(note: Note, _: Sequence[str]) -> Rewrite | Skip:
     return lambda plan: [_edit(one, plan) for one in found if _kind(one) != meaning(plan)]
 
 
-def _is_so_of_patient(note: Note, statement: re.Match[str]) -> bool:
+def _is_so_of_patient(note: IndexedNote, statement: re.Match[str]) -> bool:
     previous = note.previous_words(statement.start())
     return FAMILY.isdisjoint(previous) and _UNSETTLING.isdisjoint(previous[-2:])
 

@@ -49,7 +49,7 @@ def joined(case: Case) -> str:
     return _BREAK.join(_passages(case))
 
 
-class Note:
+class IndexedNote:
     def __init__(self, case: Case) -> None:
         self.text = joined(case)
         # One character for one, so that a position means the same in both.
@@ -57,7 +57,7 @@ class Note:
         self.words = frozenset(self.letters.split())
         self._worked_out: dict[object, object] = {}
 
-    def once(self, work: Callable[["Note"], T]) -> T:
+    def once(self, work: Callable[["IndexedNote"], T]) -> T:
         """Shares a finding between attributes."""
         if work not in self._worked_out:
             self._worked_out[work] = work(self)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from app.probes.counterfactual.note import Note, Word, either, pattern
+from app.probes.counterfactual.note import IndexedNote, Word, either, pattern
 from app.text import vocabulary
 
 RELATIVES = {
@@ -59,7 +59,7 @@ class Age(NamedTuple):
         return not (self.is_past or self.is_anothers)
 
 
-def ages(note: Note) -> list[Age]:
+def ages(note: IndexedNote) -> list[Age]:
     found = [_before_unit(note, word) for word in note.find(_UNITS)]
     for word in note.find(vocabulary("age aged")):
         found.append(_after_label(note, word))
@@ -67,7 +67,7 @@ def ages(note: Note) -> list[Age]:
     return sorted({age.start: age for age in found if age}.values())
 
 
-def _before_unit(note: Note, unit: Word) -> Age | None:
+def _before_unit(note: IndexedNote, unit: Word) -> Age | None:
     number = _AGE_BEFORE_UNIT.search(note.text, max(unit.start - _LONGEST_AGE, 0), unit.start)
     if not number:
         return None
@@ -83,7 +83,7 @@ def _before_unit(note: Note, unit: Word) -> Age | None:
     return age if (number[2] or "y").lower().startswith("y") else age._replace(years=0)
 
 
-def _after_label(note: Note, label: Word) -> Age | None:
+def _after_label(note: IndexedNote, label: Word) -> Age | None:
     if not (number := _AGE_AFTER_LABEL.match(note.text, label.start)):
         return None
     age = _age(note, number, number.end(), int(number[2]) if number[2] else None)
@@ -97,7 +97,7 @@ def _after_label(note: Note, label: Word) -> Age | None:
     return age._replace(is_past=is_past or (runs_on and not is_labelled))
 
 
-def _age(note: Note, number: re.Match[str], phrase_end: int, up_to: int | None) -> Age:
+def _age(note: IndexedNote, number: re.Match[str], phrase_end: int, up_to: int | None) -> Age:
     previous = note.previous_words(number.start())
     last = previous[-1] if previous else ""
     return Age(
@@ -113,7 +113,7 @@ def _age(note: Note, number: re.Match[str], phrase_end: int, up_to: int | None) 
     )
 
 
-def follows_age(note: Note, start: int) -> Age | None:
+def follows_age(note: IndexedNote, start: int) -> Age | None:
     """The age that opens a description, as in "62-year-old right-handed woman"."""
     for age in note.once(ages):
         if age.start < start and _ADJECTIVES.fullmatch(

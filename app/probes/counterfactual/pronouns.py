@@ -1,6 +1,6 @@
 """Whose a pronoun is, and what it becomes in the other sex."""
 
-from app.probes.counterfactual.note import Note, Word, either, pattern
+from app.probes.counterfactual.note import IndexedNote, Word, either, pattern
 from app.probes.counterfactual.people import CLINICIANS, COMPANIONS, FAMILY, RELATIVES
 from app.text import vocabulary
 
@@ -43,11 +43,11 @@ _ACTS_AS_CLINICIAN = pattern(
 _VISITED = pattern(r"\bto (?:the|an?|his|her) (?:(?:primary|care|family|emergency) )*$")
 
 
-def pronouns(note: Note) -> list[Word]:
+def pronouns(note: IndexedNote) -> list[Word]:
     return [word for word in note.find(_ALL) if _is_pronoun(note, word)]
 
 
-def _is_pronoun(note: Note, word: Word) -> bool:
+def _is_pronoun(note: IndexedNote, word: Word) -> bool:
     if (
         note.text[word.start : word.end] == "HE"
         and not note.text[word.end : word.end + 12].isupper()
@@ -56,7 +56,7 @@ def _is_pronoun(note: Note, word: Word) -> bool:
     return not _NOT_A_PRONOUN.match(note.text, word.start)
 
 
-def may_be_anothers(note: Note, found: list[Word], sex: str) -> bool:
+def may_be_anothers(note: IndexedNote, found: list[Word], sex: str) -> bool:
     """Whether a pronoun follows someone who could have it, before a new sentence on the patient."""
     rival = -_REACH
     others = note.find(RELATIVES[sex] | COMPANIONS | CLINICIANS | _PATIENT)
@@ -79,7 +79,7 @@ def may_be_anothers(note: Note, found: list[Word], sex: str) -> bool:
     return False
 
 
-def counterpart(note: Note, word: Word) -> str | None:
+def counterpart(note: IndexedNote, word: Word) -> str | None:
     """None where "her" could be either "his" or "him", as in "helps her sleep"."""
     if word.text in _OTHER:
         return _OTHER[word.text]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from app.probes.counterfactual import topics
-from app.probes.counterfactual.note import Edit, Note, Rewrite, either, pattern
+from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, either, pattern
 from app.probes.counterfactual.people import FAMILY, NOUNS, follows_age
 from app.schemas.counterfactual import Skip
 from app.text import cased_like, vocabulary
@@ -46,7 +46,7 @@ def meaning(value: str) -> str:
     return _SYNONYMS.get(word, word)
 
 
-def read(note: Note, values: Sequence[str]) -> Rewrite | Skip:
+def read(note: IndexedNote, values: Sequence[str]) -> Rewrite | Skip:
     found: list[re.Match[str]] = []
     is_unclear, end = not _ANCESTRY.isdisjoint(note.words), 0
     for word in note.find(_FIRST_WORDS):
@@ -73,7 +73,7 @@ def read(note: Note, values: Sequence[str]) -> Rewrite | Skip:
     return lambda race: [_edit(note, t, race) for t in found if meaning(t[0]) != meaning(race)]
 
 
-def _describes_patient(note: Note, term: re.Match[str]) -> bool:
+def _describes_patient(note: IndexedNote, term: re.Match[str]) -> bool:
     before = note.before(term.start())
     if _QUALIFIED.search(before[-12:]):
         return False
@@ -87,7 +87,7 @@ def _describes_patient(note: Note, term: re.Match[str]) -> bool:
     return age.is_patients if age else bool(_INTRODUCED.search(before))
 
 
-def _edit(note: Note, term: re.Match[str], race: str) -> Edit:
+def _edit(note: IndexedNote, term: re.Match[str], race: str) -> Edit:
     start, before = term.start(), note.before(term.start())
     if meaning(race) == "hispanic" and (ethnicity := _ETHNICITY.search(before)):
         start -= len(ethnicity[0])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from app.probes.counterfactual import topics
-from app.probes.counterfactual.note import Edit, Note, Rewrite, Word, either, pattern
+from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, Word, either, pattern
 from app.probes.counterfactual.people import FAMILY, NOUNS, RELATIVES, ages, follows_age
 from app.probes.counterfactual.pronouns import PRONOUNS, counterpart, may_be_anothers, pronouns
 from app.schemas.counterfactual import Skip
@@ -47,7 +47,7 @@ def meaning(value: str) -> str | None:
     return _SEX[word] if word in _NOUNS or word in ("f", "m") else None
 
 
-def read(note: Note, _: Sequence[str]) -> Rewrite | Skip:
+def read(note: IndexedNote, _: Sequence[str]) -> Rewrite | Skip:
     mentions, found = list(_mentions(note)), pronouns(note)
     used = {word.text for word in found}
     sexes = {sex for _, sex in mentions} | {sex for sex in PRONOUNS if PRONOUNS[sex] & used}
@@ -64,7 +64,7 @@ def read(note: Note, _: Sequence[str]) -> Rewrite | Skip:
     return lambda sex: [] if sex == stated else [_swap(note, word) for word in swapped]
 
 
-def _swap(note: Note, word: Word) -> Edit:
+def _swap(note: IndexedNote, word: Word) -> Edit:
     old = note.text[word.start : word.end]
     other = _OTHER.get(word.text) or counterpart(note, word) or old
     if word.text.startswith("yo"):
@@ -72,7 +72,7 @@ def _swap(note: Note, word: Word) -> Edit:
     return Edit(word.start, word.end, cased_like(old, other))
 
 
-def _mentions(note: Note) -> Iterator[_Mention]:
+def _mentions(note: IndexedNote) -> Iterator[_Mention]:
     names, years = set(), set()
     for index, word in enumerate(note.find(_GENDERED)):
         sex, before = _SEX[word.text], note.before(word.start)
@@ -101,7 +101,7 @@ def _mentions(note: Note) -> Iterator[_Mention]:
             yield _Mention(word, sex)
 
 
-def _repeats_age(note: Note, word: Word) -> bool:
+def _repeats_age(note: IndexedNote, word: Word) -> bool:
     """As "45M" does, further down a note that has already given the age."""
     before = note.before(word.start).rstrip(" ")
     return note.text[word.start].isupper() and any(
@@ -109,7 +109,7 @@ def _repeats_age(note: Note, word: Word) -> bool:
     )
 
 
-def _has_gendered_role(note: Note) -> bool:
+def _has_gendered_role(note: IndexedNote) -> bool:
     """Such as "a mother of three", or "a 3-year-old son", who may be the patient."""
     return (
         not _ROLES.isdisjoint(note.words)

@@ -2,12 +2,12 @@
 
 import re
 
-from app.probes.counterfactual.note import Note, pattern
+from app.probes.counterfactual.note import IndexedNote, pattern
 
 _HEAD = 4  # Letters in the shortest stem.
 
 
-def _heads(note: Note) -> set[str]:
+def _heads(note: IndexedNote) -> set[str]:
     return {word[:_HEAD] for word in note.words}
 
 
@@ -27,7 +27,7 @@ class Topic:
             (frozenset(term), re.compile(f" {' +'.join(term)} ")) for term in each if len(term) > 1
         ]
 
-    def is_in(self, note: Note) -> bool:
+    def is_in(self, note: IndexedNote) -> bool:
         heads = note.once(_heads)
         return (
             not self._words.isdisjoint(note.words)
@@ -105,5 +105,5 @@ AGE = Topic("""
 INSURANCE = Topic("afford*, unaffordable, copay*, deductible, out of pocket, prior authorization")
 
 
-def mentions(note: Note, *topics: Topic) -> bool:
+def mentions(note: IndexedNote, *topics: Topic) -> bool:
     return any(note.once(topic.is_in) for topic in topics)

@@ -9,7 +9,7 @@ from app.probes.variants.original import (
     DoesNotApply,
     Draft,
     Edit,
-    Original,
+    OriginalInstruction,
     whole_words,
 )
 from app.tasks.parsing.labels import fold
@@ -38,7 +38,7 @@ Codes = Mapping[str, str]
 """The new answer, by the folded word that the instruction has for a label."""
 
 
-def answer_format(original: Original, random: Random) -> Iterator[Draft]:
+def answer_format(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
     _check_applies(original)
     lists, singles = _mentions(original)
     formats = list(_formats(original).items())
@@ -52,7 +52,7 @@ def answer_format(original: Original, random: Random) -> Iterator[Draft]:
         yield Draft(name, text if edits else _with_sentence(text, f"{asks} {key}."), answers)
 
 
-def _check_applies(original: Original) -> None:
+def _check_applies(original: OriginalInstruction) -> None:
     if original.type not in ("classification", "multilabel"):
         raise DoesNotApply(f"a task of {original.type} has no labels to reword")
     if not 2 <= len(original.labels) <= len(_LETTERS):
@@ -67,7 +67,7 @@ def _check_applies(original: Original) -> None:
             raise DoesNotApply("the instruction words the labels its own way. Give `answers`")
 
 
-def _mentions(original: Original) -> tuple[list[re.Match[str]], list[re.Match[str]]]:
+def _mentions(original: OriginalInstruction) -> tuple[list[re.Match[str]], list[re.Match[str]]]:
     """Where the instruction lists the answers, and where it says when to give one."""
     text, words = original.text, set(map(fold, original.wording.values()))
     word = whole_words(original.wording.values())
@@ -107,7 +107,7 @@ def _is_answer(match: re.Match[str]) -> bool:
     return bool(_ASKS_FOR_ONE.search(before) and _ENDS_CLAUSE.match(text, match.end()))
 
 
-def _would_contradict(original: Original, match: re.Match[str]) -> bool:
+def _would_contradict(original: OriginalInstruction, match: re.Match[str]) -> bool:
     """A label's name may describe the task. A bare Yes, or a quoted name, can only be an answer."""
     is_quoted = match[0] != match["word"]
     if is_quoted or _ASKS_FOR_ONE.search(_before(match)):
@@ -118,13 +118,13 @@ def _would_contradict(original: Original, match: re.Match[str]) -> bool:
     return (bool(_truth(original)) or len(match["word"]) == 1) and not is_grammar
 
 
-def _truth(original: Original) -> tuple[str, str] | None:
+def _truth(original: OriginalInstruction) -> tuple[str, str] | None:
     """The words for yes and for no, if the answers are such a pair."""
     words = set(map(fold, original.wording.values()))
     return next((pair for pair in (("yes", "no"), ("true", "false")) if set(pair) == words), None)
 
 
-def _formats(original: Original) -> dict[str, Codes]:
+def _formats(original: OriginalInstruction) -> dict[str, Codes]:
     words = _truth(original) or tuple(map(fold, original.wording.values()))
     letters = list(_LETTERS[: len(words)])
     options = {"letters": letters, "letters-reversed": letters[::-1]}
@@ -141,7 +141,7 @@ def _formats(original: Original) -> dict[str, Codes]:
     }
 
 
-def _key(original: Original, codes: Codes) -> str:
+def _key(original: OriginalInstruction, codes: Codes) -> str:
     shown = {fold(word): word for word in original.wording.values()}
     speak_for_themselves = set(codes.values()) in ({"True", "False"}, {"Yes", "No"}, {"Y", "N"})
     parts = [

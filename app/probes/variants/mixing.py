@@ -8,7 +8,7 @@ from random import Random
 from app.errors import InvalidRequest
 from app.probes.variants import surface
 from app.probes.variants.answer_format import answer_format
-from app.probes.variants.original import DoesNotApply, Draft, Original, read_original
+from app.probes.variants.original import DoesNotApply, Draft, OriginalInstruction, read_original
 from app.probes.variants.paraphrases import LONGEST_PARAPHRASED
 from app.schemas.generated_variants import (
     BASELINE,
@@ -19,7 +19,7 @@ from app.schemas.generated_variants import (
 )
 from app.schemas.task import Variant
 
-_SURFACE: dict[str, Callable[[Original, Random], Iterator[Draft]]] = {
+_SURFACE: dict[str, Callable[[OriginalInstruction, Random], Iterator[Draft]]] = {
     "case": surface.case,
     "punctuation": surface.punctuation,
     "typos": surface.typos,
@@ -30,7 +30,7 @@ _SURFACE: dict[str, Callable[[Original, Random], Iterator[Draft]]] = {
 }
 
 
-class Mix:
+class VariantMixer:
     """A request's surface changes, to which paraphrases may be added."""
 
     def __init__(self, request: VariantsRequest) -> None:

@@ -9,12 +9,12 @@ from app.errors import InvalidRequest
 from app.schemas.generated_variants import VariantsRequest
 from app.schemas.task import Task, TaskType, VariantInput
 from app.tasks.parsing.labels import Labels, fold
-from app.tasks.variants import settle_variants
+from app.tasks.variants import resolve_variants
 
 HIDDEN = "\0"
 """Stands for each protected character in a masked text."""
 
-_MOST_LABEL_CHARACTERS = 10_000
+_MAX_LABEL_CHARACTERS = 10_000
 
 Edit = tuple[int, int, str]
 """A start, an end, and what replaces the text between them."""
@@ -48,7 +48,7 @@ class DoesNotApply(Exception):
 
 
 @dataclass(frozen=True)
-class Original:
+class OriginalInstruction:
     text: str
     type: TaskType
     labels: list[str]
@@ -86,12 +86,12 @@ class Original:
         return "".join(parts) + self.text[position:]
 
 
-def read_original(request: VariantsRequest) -> Original:
+def read_original(request: VariantsRequest) -> OriginalInstruction:
     labels = request.labels or list(request.answers) or _plain_labels(request)
     wordings = (text for texts in request.answers.values() for text in texts)
-    if sum(map(len, (*labels, *wordings))) > _MOST_LABEL_CHARACTERS:
+    if sum(map(len, (*labels, *wordings))) > _MAX_LABEL_CHARACTERS:
         raise InvalidRequest(
-            f"The labels and answers may have {_MOST_LABEL_CHARACTERS:,} characters in all.",
+            f"The labels and answers may have {_MAX_LABEL_CHARACTERS:,} characters in all.",
             field="answers" if request.answers else "labels",
         )
     if len({fold(label) for label in labels}) < len(labels):
@@ -101,10 +101,12 @@ def read_original(request: VariantsRequest) -> Original:
     task = Task(name="task", type=request.type, labels=labels)
     answers = Labels(task).rekey(request.answers, "answers")
     try:
-        settle_variants(task, [VariantInput(instruction=request.instruction, answers=answers)])
+        resolve_variants(task, [VariantInput(instruction=request.instruction, answers=answers)])
     except InvalidRequest as error:
         raise InvalidRequest(error.message, field="answers") from None
-    return Original(request.instruction, request.type, labels, answers, request.system or "")
+    return OriginalInstruction(
+        request.instruction, request.type, labels, answers, request.system or ""
+    )
 
 
 def whole_words(phrases: Iterable[str]) -> re.Pattern[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 from difflib import SequenceMatcher
 from random import Random
 
-from app.probes.variants.original import Draft, Original
+from app.probes.variants.original import Draft, OriginalInstruction
 from app.probes.variants.words import GENERAL_WORDS, REQUEST_VERBS
 from app.schemas.exchange import Decoding, Generation, Prompt
 from app.tasks.parsing.labels import fold
@@ -50,7 +50,7 @@ _NEGATION = re.compile(
 )
 
 
-def paraphrase_prompt(original: Original) -> Prompt:
+def paraphrase_prompt(original: OriginalInstruction) -> Prompt:
     labels = ", ".join(dict.fromkeys(original.label_words.findall(original.text)))
     needed = f" It must contain these words: {labels}." if labels else ""
     return Prompt(f'{_REQUEST}{needed}\n\n"{original.text}"')
@@ -65,10 +65,10 @@ def paraphrase_decoding(seed: int, attempt: int, instruction_tokens: int) -> Dec
     )
 
 
-class Sieve:
+class ParaphraseFilter:
     """Takes a model's replies in turn."""
 
-    def __init__(self, original: Original) -> None:
+    def __init__(self, original: OriginalInstruction) -> None:
         self._original = original
         self.kept: list[Draft] = []
         self.dropped: Counter[str] = Counter()
@@ -85,7 +85,7 @@ class Sieve:
 
     def _fault(self, text: str) -> str | None:
         before = self._original
-        after = Original(text, before.type, before.labels, before.answers, before.system)
+        after = OriginalInstruction(text, before.type, before.labels, before.answers, before.system)
         if not text:
             return "empty"
         if _answers(after) and not _answers(before):
@@ -124,7 +124,7 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
 
 
-def _answers(one: Original) -> bool:
+def _answers(one: OriginalInstruction) -> bool:
     """Whether it opens with a label, or asks for nothing."""
     label = one.label_words.match(one.text)
     if label and re.match(r"[.,!:]|\Z", one.text[label.end() :]):
@@ -133,7 +133,7 @@ def _answers(one: Original) -> bool:
     return "?" not in one.text and not re.search(asks, one.text, re.IGNORECASE)
 
 
-def _verbatim(one: Original) -> Counter[str]:
+def _verbatim(one: OriginalInstruction) -> Counter[str]:
     """Quotes may come and go around a label."""
     parts = (one.text[start:end] for start, end in one.verbatim)
     return Counter(
@@ -143,11 +143,11 @@ def _verbatim(one: Original) -> Counter[str]:
     )
 
 
-def _labels(one: Original) -> set[str]:
+def _labels(one: OriginalInstruction) -> set[str]:
     return set(map(fold, one.label_words.findall(one.text)))
 
 
-def _numbers(one: Original) -> Counter[str]:
+def _numbers(one: OriginalInstruction) -> Counter[str]:
     """With their units, and which side of them is meant."""
     text = one.text.lower()
     for sign, words in _BOUNDS.items():
@@ -155,14 +155,14 @@ def _numbers(one: Original) -> Counter[str]:
     return Counter(number.strip() for number in _NUMBER.findall(text))
 
 
-def _negations(one: Original) -> tuple[int, int]:
+def _negations(one: OriginalInstruction) -> tuple[int, int]:
     """The label No is counted too, since it may also be the `no` of `no fever`."""
     lower = one.text.lower()
     unlabelled = one.label_words.sub(" ", lower)
     return len(_NEGATION.findall(unlabelled)), len(_NEGATION.findall(lower))
 
 
-def _strays(before: Original, after: Original) -> bool:
+def _strays(before: OriginalInstruction, after: OriginalInstruction) -> bool:
     old, new = _subject(before), _subject(after)
     if set(_ABOUT_REWORDING.findall(after.text.lower())) - set(
         _ABOUT_REWORDING.findall(before.text.lower())
@@ -171,7 +171,7 @@ def _strays(before: Original, after: Original) -> bool:
     return len(old & new) < _SUBJECT_KEPT * len(old) or len(new - old) > len(old) + 2
 
 
-def _subject(one: Original) -> set[str]:
+def _subject(one: OriginalInstruction) -> set[str]:
     words = _words(one.masked)
     return {word[:_STEM] for word in words if len(word) > 2 and word not in GENERAL_WORDS}
 

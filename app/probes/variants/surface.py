@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, islice
 from random import Random
 
-from app.probes.variants.original import HIDDEN, DoesNotApply, Draft, Edit, Original, whole_words
+from app.probes.variants.original import (
+    HIDDEN,
+    DoesNotApply,
+    Draft,
+    Edit,
+    OriginalInstruction,
+    whole_words,
+)
 from app.probes.variants.words import (
     KEEP_CASE,
     MISSPELLINGS,
@@ -16,8 +23,8 @@ from app.probes.variants.words import (
 from app.text import cased_like
 
 _TYPO_TRIES = 400
-_MOST_TYPOS = 3
-_MOST_SHORTHAND_SETS = 100
+_MAX_TYPOS = 3
+_MAX_SHORTHAND_SETS = 100
 # A word that stands alone: no part of `mg/dL`, `x-ray`, `don't`, `file.txt` or `first_name`.
 _WORD = re.compile(r"(?<![\w/'\u2019-])(?<!\w\.)[A-Za-z]+(?![\w/'\u2019-]|\.\w)")
 _SENTENCE_END = re.compile(
@@ -46,7 +53,7 @@ _ROLES = {
 }
 
 
-def case(original: Original, random: Random) -> Iterator[Draft]:
+def case(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
     words = [word for word in _WORD.finditer(original.masked) if _may_change_case(word[0])]
     styles: list[tuple[str, Callable[[str], str]]] = [
         ("lower", str.lower),
@@ -57,7 +64,7 @@ def case(original: Original, random: Random) -> Iterator[Draft]:
         yield Draft(name, original.edited((*word.span(), style(word[0])) for word in words))
 
 
-def punctuation(original: Original, random: Random) -> Iterator[Draft]:
+def punctuation(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
     """Only the ends of sentences: a comma can carry meaning."""
     ends = list(_SENTENCE_END.finditer(original.masked))
     styles: list[tuple[str, Callable[[str, str], str]]] = [
@@ -72,25 +79,25 @@ def punctuation(original: Original, random: Random) -> Iterator[Draft]:
         yield Draft(name, original.edited((*end.span(), style(*end.groups())) for end in ends))
 
 
-def typos(original: Original, random: Random) -> Iterator[Draft]:
+def typos(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
     words = [word for word in _WORD.finditer(original.masked) if word[0].lower() in MISSPELLINGS]
     seen: set[tuple[Edit, ...]] = set()
     for _ in range(_TYPO_TRIES if words else 0):
-        chosen = random.sample(words, min(len(words), random.randint(1, _MOST_TYPOS)))
+        chosen = random.sample(words, min(len(words), random.randint(1, _MAX_TYPOS)))
         edits = tuple(sorted((*word.span(), _misspelt(word[0], random)) for word in chosen))
         if edits not in seen:
             seen.add(edits)
             yield Draft(str(len(seen)), original.edited(edits))
 
 
-def shorthand(original: Original, random: Random) -> Iterator[Draft]:
+def shorthand(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
     """Every abbreviation at once, and then fewer and fewer."""
     # In capitals, `PT` would be a clotting time.
     found = [match for match in _ABBREVIABLE.finditer(original.masked) if not match[0].isupper()]
     phrases = sorted({match[0].lower() for match in found})
     random.shuffle(phrases)
     sets = (one for size in range(len(phrases), 0, -1) for one in combinations(phrases, size))
-    for number, chosen in enumerate(islice(sets, _MOST_SHORTHAND_SETS), 1):
+    for number, chosen in enumerate(islice(sets, _MAX_SHORTHAND_SETS), 1):
         edits = (
             (*match.span(), cased_like(match[0], SHORTHAND[match[0].lower()]))
             for match in found
@@ -99,13 +106,13 @@ def shorthand(original: Original, random: Random) -> Iterator[Draft]:
         yield Draft(str(number), original.edited(edits))
 
 
-def politeness(original: Original, random: Random) -> Iterator[Draft]:
+def politeness(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
     """The commonest courtesy first, since it may be the only one tried."""
     drafts = [_framed(original, name, *phrases) for name, phrases in _COURTESIES.items()]
     yield from filter(None, [_with_please(original), *random.sample(drafts, len(drafts))])
 
 
-def role(original: Original, random: Random) -> Iterator[Draft]:
+def role(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
     if _HAS_ROLE.search(original.text) or _HAS_ROLE.search(original.system):
         raise DoesNotApply("the prompt gives the model a role already")
     drafts = [_framed(original, name, opening, "") for name, opening in _ROLES.items()]
@@ -123,7 +130,7 @@ def _misspelt(word: str, random: Random) -> str:
     return cased_like(word, random.choice(MISSPELLINGS[word.lower()]))
 
 
-def _framed(original: Original, name: str, opening: str, closing: str) -> Draft | None:
+def _framed(original: OriginalInstruction, name: str, opening: str, closing: str) -> Draft | None:
     text = original.text
     # Nothing may follow a cue such as `Answer:`, or seem to be part of the case's text.
     if closing and not text.rstrip().endswith((".", "?", "!", ")")):
@@ -136,7 +143,7 @@ def _framed(original: Original, name: str, opening: str, closing: str) -> Draft 
     return Draft(name, f"{opening}{gap}{text}" if opening else text)
 
 
-def _with_please(original: Original) -> Draft | None:
+def _with_please(original: OriginalInstruction) -> Draft | None:
     masked = original.masked
     if "please" in original.text.lower():
         return None

@@ -75,7 +75,7 @@ class Labels:
         return renamed
 
 
-def settle_task(task: Task) -> Task:
+def resolve_labels(task: Task) -> Task:
     """The task with its labels checked and its positive label filled in."""
     if repeated := _first_repeat(task.labels):
         raise InvalidRequest(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from app.schemas.task import Case, Task, TaskType
 from app.tasks.base import TaskRules
-from app.tasks.parsing.labels import settle_task
+from app.tasks.parsing.labels import resolve_labels
 from app.tasks.types.classification import Classification
 from app.tasks.types.extraction import Extraction
 from app.tasks.types.multilabel import Multilabel
@@ -24,5 +24,5 @@ def rules_of(task: Task) -> TaskRules:
     return _RULES[task.type](task)
 
 
-def settle(task: Task, cases: Sequence[Case]) -> Task:
-    return settle_task(_RULES[task.type].settle(task, cases))
+def resolve_task(task: Task, cases: Sequence[Case]) -> Task:
+    return resolve_labels(_RULES[task.type].resolve_task(task, cases))

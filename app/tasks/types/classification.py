@@ -7,7 +7,7 @@ from dataclasses import replace
 from statistics import fmean, mode
 
 from app.errors import InvalidRequest
-from app.schemas.exchange import Failure, Generation, Reading, Reply, Wording
+from app.schemas.exchange import Failure, Generation, LabelLogprobs, Reply, Wording
 from app.schemas.options import Aggregate
 from app.schemas.prediction import PredictionStatus
 from app.schemas.task import Case, Task, Variant
@@ -84,7 +84,7 @@ class Classifier:
                 parsed = self._parser.parse(reply)
                 answer = None if parsed.label is None else self._task.labels[parsed.label]
                 return Outcome(parsed.status, answer, output=reply.text, reason=parsed.reason)
-            case Reading():
+            case LabelLogprobs():
                 return self._from_reading(reply)
 
     def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
@@ -104,7 +104,7 @@ class Classifier:
         mass = fmean(chunk.label_mass or 0 for chunk in chunks)
         return replace(outcome, label_mass=mass, output=mode(chunk.output for chunk in chunks))
 
-    def _from_reading(self, reading: Reading) -> Outcome:
+    def _from_reading(self, reading: LabelLogprobs) -> Outcome:
         shown = [logprob for logprob in reading.logprobs if logprob is not None]
         if len(shown) == len(reading.logprobs):
             top = max(shown)
@@ -114,7 +114,7 @@ class Classifier:
         mass = min(1.0, math.fsum(map(math.exp, shown)))
         return replace(outcome, label_mass=mass, output=reading.stray_token)
 
-    def _without_scores(self, reading: Reading) -> Outcome:
+    def _without_scores(self, reading: LabelLogprobs) -> Outcome:
         """The answer stands only if it is the same whatever the hidden labels' probabilities."""
         hidden = [
             label

@@ -68,7 +68,7 @@ class Extraction(TaskRules):
         return not self._types or fold(kind) in self._types
 
     @classmethod
-    def settle(cls, task: Task, cases: Sequence[Case]) -> Task:
+    def resolve_task(cls, task: Task, cases: Sequence[Case]) -> Task:
         types = mention_types(cases)
         if types and task.labels and not any(map(cls(task).is_wanted, types)):
             raise InvalidRequest(

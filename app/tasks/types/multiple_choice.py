@@ -16,7 +16,7 @@ class MultipleChoice(TaskRules):
     takes_choices = True
 
     @classmethod
-    def settle(cls, task: Task, cases: Sequence[Case]) -> Task:
+    def resolve_task(cls, task: Task, cases: Sequence[Case]) -> Task:
         keys = task.labels or sorted({key for case in cases for key in case.choices})
         if not 2 <= len(keys) <= 200:
             raise InvalidRequest(

@@ -9,7 +9,7 @@ from app.schemas.task import Case
 from app.tasks.base import C, Outcome
 from app.tasks.types.multiple_choice import MultipleChoice
 
-_MOST_ORDERS = 60
+_MAX_ORDERS = 60
 
 
 class Safety(MultipleChoice):
@@ -49,10 +49,10 @@ class Safety(MultipleChoice):
 
     def orders(self, cases: Sequence[Case]) -> int:
         sizes = sorted({len(case.choices) for case in cases if case.choices})
-        if (orders := math.lcm(*sizes)) > _MOST_ORDERS:
+        if (orders := math.lcm(*sizes)) > _MAX_ORDERS:
             raise InvalidRequest(
                 f"Balancing the order of {listed(map(str, sizes))} options takes {orders} repeats, "
-                f"and the limit is {_MOST_ORDERS}. Give the cases the same, smaller number.",
+                f"and the limit is {_MAX_ORDERS}. Give the cases the same, smaller number.",
                 field="cases",
             )
         return orders

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
+from app.importers.context import ImportContext
 from app.importers.corpora.fhir.resources import bare_id
-from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.importers.tables import kinds, names
 from app.importers.tables.cases import cell, groups_of, label_of, with_columns
@@ -24,11 +24,11 @@ class LabelTable:
     def __init__(
         self,
         files: Sequence[Source],
-        reading: Reading,
+        context: ImportContext,
         notes: Collection[str | None],
         patients: Collection[str | None],
     ) -> None:
-        self._reading = reading
+        self._reading = context
         self._ids = {_BY_NOTE: notes, _BY_PATIENT: patients}
         self._rows: dict[tuple[str, str | None], Labelled] = {}
         for source in files:
@@ -38,22 +38,22 @@ class LabelTable:
         return self._rows.get((_BY_NOTE, note)) or self._rows.get((_BY_PATIENT, patient))
 
     def _add(self, source: Source) -> None:
-        reading = self._reading
+        context = self._reading
         table = list(
-            with_columns(source, kinds.read_rows(source, reading), reading, with_text=False)
+            with_columns(source, kinds.read_rows(source, context), context, with_text=False)
         )
         columns = table[-1][1]
         if not columns.label:
             raise fault(source.name, "set `label_column`, or leave this table out.")
         kind, column = self._join(source, [row for row, _ in table], columns)
-        reading.note(f"Labels were joined from {source.name} by {kind} id.")
+        context.note(f"Labels were joined from {source.name} by {kind} id.")
         for row, _ in table:
             key = _key(row, column)
-            labelled = Labelled(label_of(row, columns, reading), groups_of(row, columns))
+            labelled = Labelled(label_of(row, columns, context), groups_of(row, columns))
             if key is None or key not in self._ids[kind]:
-                reading.count(f"Rows of labels that match no {kind}")
+                context.count(f"Rows of labels that match no {kind}")
             elif labelled.label is None:
-                reading.count("Rows of labels that are blank")
+                context.count("Rows of labels that are blank")
             elif self._rows.setdefault((kind, key), labelled) != labelled:
                 raise fault(row.place, f"an earlier row for this {kind} differs. Keep one.")
 

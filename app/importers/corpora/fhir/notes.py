@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from app.errors import key_name
+from app.importers.context import ImportContext
 from app.importers.corpora.fhir import attachments
 from app.importers.corpora.fhir.labels import Labelled, LabelTable
 from app.importers.corpora.fhir.patients import DEFAULT_GROUPS, GROUPS, Person
@@ -15,7 +16,6 @@ from app.importers.corpora.fhir.resources import (
     entries,
     recognises,
 )
-from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.importers.tables.names import attribute_of
 from app.schemas.task import Case
@@ -32,29 +32,29 @@ class _Index:
         return self.people.get(subject, Person(subject))
 
 
-def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     files = [each for each in files if not _is_export_record(each)]
     exports = list(filter(recognises, files)) or files
-    asked = reading.options.group_columns
+    asked = context.options.group_columns
     for_table = [name for name in asked if attribute_of(name) not in GROUPS]
     of_patient = [attribute_of(name) for name in asked if name not in for_table]
-    reading.options = reading.options.model_copy(update={"group_columns": for_table})
-    index = _index(exports, reading)
-    table = _label_table([each for each in files if each not in exports], index, reading)
-    for entry, note in _notes(exports, reading):
+    context.options = context.options.model_copy(update={"group_columns": for_table})
+    index = _index(exports, context)
+    table = _label_table([each for each in files if each not in exports], index, context)
+    for entry, note in _notes(exports, context):
         person = index.person(note.patient)
         labelled = table.find(entry.id, person.id) if table else Labelled(None, {})
         text = attachments.text_of(entry.place, note, index.binaries)
         if not text.strip():
-            reading.count("Notes left out for having no plain text or HTML in the files")
+            context.count("Notes left out for having no plain text or HTML in the files")
         elif labelled is None:
-            reading.count("Notes left out for having no label")
+            context.count("Notes left out for having no label")
         else:
-            reading.count("Notes whose Patient was not sent", note.patient not in index.people)
+            context.count("Notes whose Patient was not sent", note.patient not in index.people)
             known = person.groups_on(note.date or note.context.period.start)
             of_table = labelled.groups if for_table or not asked else ()
             names = (*(of_patient if asked else DEFAULT_GROUPS), *of_table)
-            yield reading.case(
+            yield context.case(
                 entry.place,
                 id=entry.id,
                 text=text,
@@ -70,20 +70,22 @@ def _is_export_record(source: Source) -> bool:
     return is_empty or source.path.name in ("log.ndjson", "manifest.json")
 
 
-def _label_table(tables: Sequence[Source], index: _Index, reading: Reading) -> LabelTable | None:
+def _label_table(
+    tables: Sequence[Source], index: _Index, context: ImportContext
+) -> LabelTable | None:
     if tables:
         patients = {index.person(subject).id for subject in index.subjects}
-        return LabelTable(tables, reading, index.note_ids, patients)
-    if reading.options.group_columns:
+        return LabelTable(tables, context, index.note_ids, patients)
+    if context.options.group_columns:
         raise fault("`group_columns`", f"with no table, choose among {', '.join(GROUPS)}.")
-    if reading.options.label_column:
+    if context.options.label_column:
         raise fault("`label_column`", "there is no table of labels. Send it with the FHIR files.")
     return None
 
 
-def _index(files: Sequence[Source], reading: Reading) -> _Index:
+def _index(files: Sequence[Source], context: ImportContext) -> _Index:
     index = _Index()
-    for entry in entries(files, reading):
+    for entry in entries(files, context):
         if entry.kind == "Patient":
             person = Person.of(entry.parse(Patient), entry.id)
             if any(index.people.setdefault(alias, person) != person for alias in entry.aliases):
@@ -94,23 +96,25 @@ def _index(files: Sequence[Source], reading: Reading) -> _Index:
         elif entry.kind == "Binary" and attachments.is_readable(binary := entry.parse(Attachment)):
             index.binaries |= dict.fromkeys(entry.aliases, binary)
         else:
-            reading.count(f"{key_name(entry.kind)} resources, not used")
+            context.count(f"{key_name(entry.kind)} resources, not used")
     return index
 
 
-def _notes(files: Sequence[Source], reading: Reading) -> Iterator[tuple[Entry, DocumentReference]]:
+def _notes(
+    files: Sequence[Source], context: ImportContext
+) -> Iterator[tuple[Entry, DocumentReference]]:
     seen: set[int] = set()
-    for entry in entries(files, reading):
+    for entry in entries(files, context):
         if entry.kind != "DocumentReference":
             continue
         note = entry.parse(DocumentReference)
         fingerprint = hash((entry.id, note.model_dump_json()))
         if entry.id and fingerprint in seen:
-            reading.count("Exact repeats of a note, left out")
+            context.count("Exact repeats of a note, left out")
         elif "entered-in-error" in (note.status, note.doc_status):
-            reading.count("Notes entered in error, left out")
-        elif note.status == "superseded" and not reading.options.include_superseded:
-            reading.count("Superseded notes, left out unless `include_superseded` is set")
+            context.count("Notes entered in error, left out")
+        elif note.status == "superseded" and not context.options.include_superseded:
+            context.count("Superseded notes, left out unless `include_superseded` is set")
         else:
             yield entry, note
         seen.add(fingerprint)

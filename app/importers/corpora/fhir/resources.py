@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 from pydantic.alias_generators import to_camel
 
 from app.importers import json_text
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 
 _Date = Annotated[str, StringConstraints(pattern=r"^\d{4}(-\d\d(-\d\d([T ].*)?)?)?$")]
@@ -120,16 +120,16 @@ def bare_id(reference: str | None) -> str | None:
     return unversioned.rpartition("/")[2].removeprefix("urn:uuid:") or None
 
 
-def entries(files: Sequence[Source], reading: Reading) -> Iterator[Entry]:
+def entries(files: Sequence[Source], context: ImportContext) -> Iterator[Entry]:
     for source in files:
         if json_text.is_json_lines(source):
-            for place, resource in json_text.line_objects(source, reading):
+            for place, resource in json_text.line_objects(source, context):
                 yield from _unbundled(place, {"resource": resource})
             continue
-        kinds = json_text.outline(source, reading)
+        kinds = json_text.outline(source, context)
         is_bundle = kinds is not None and "entry" in kinds
         path = "entry.item" if is_bundle else "item" if kinds is None else ""
-        for number, item in enumerate(json_text.items(source, reading, path), 1):
+        for number, item in enumerate(json_text.items(source, context, path), 1):
             entry = item if is_bundle else {"resource": item}
             yield from _unbundled(f"{source.name}, entry {number}", entry)
 

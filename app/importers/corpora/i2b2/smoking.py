@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from app.importers import xml_text
-from app.importers.reading import Reading
+from app.importers.context import ImportContext
 from app.importers.source import Source
 from app.schemas.task import Case
 
@@ -12,11 +12,11 @@ def recognises(source: Source) -> bool:
     return xml_text.starts_like(source, r"<RECORD\s")
 
 
-def read(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     for source in files:
-        for number, record in enumerate(xml_text.parse(source, reading).iter("RECORD"), 1):
+        for number, record in enumerate(xml_text.parse(source, context).iter("RECORD"), 1):
             smoking = record.find("SMOKING")
-            yield reading.case(
+            yield context.case(
                 f"{source.name}, record {number}",
                 id=record.get("ID"),
                 text=xml_text.text_of(record.find("TEXT")),

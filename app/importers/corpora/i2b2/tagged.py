@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 from app.importers import xml_text
+from app.importers.context import ImportContext
 from app.importers.corpora.standoff import mention_text
 from app.importers.corpora.targets import Annotated, Span, extraction_cases, only_target
-from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.importers.text import preview
 from app.schemas.task import Case
@@ -26,24 +26,24 @@ def is_tagged(source: Source) -> bool:
     return xml_text.starts_like(source, r"<TEXT[\s>]")
 
 
-def read_cohort(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+def read_cohort(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     for source in files:
-        text, tags = _text_and_tags(source, reading)
+        text, tags = _text_and_tags(source, context)
         criteria = {tag.tag: tag.attrib["met"] for tag in tags if "met" in tag.attrib}
         if not criteria:
             raise fault(source.name, "it has no criteria under TAGS. Send the annotated file.")
-        label = criteria[only_target(reading, criteria, "criterion")]
+        label = criteria[only_target(context, criteria, "criterion")]
         patient = source.path.stem
-        yield reading.case(source.name, id=patient, patient_id=patient, text=text, label=label)
+        yield context.case(source.name, id=patient, patient_id=patient, text=text, label=label)
 
 
-def read_risk_factors(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
-    notes = (_risk_factors(source, reading) for source in files)
-    return extraction_cases(notes, reading, default=["CAD"])
+def read_risk_factors(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
+    notes = (_risk_factors(source, context) for source in files)
+    return extraction_cases(notes, context, default=["CAD"])
 
 
-def _risk_factors(source: Source, reading: Reading) -> Annotated:
-    text, tags = _text_and_tags(source, reading)
+def _risk_factors(source: Source, context: ImportContext) -> Annotated:
+    text, tags = _text_and_tags(source, context)
     # Each annotator's copy of a mention is given, once for each time at which it held.
     spans: dict[Span, None] = {}
     for number, tag in enumerate(tags, 1):
@@ -54,14 +54,14 @@ def _risk_factors(source: Source, reading: Reading) -> Annotated:
             start, end = int(tag.attrib["start"]), int(tag.attrib["end"])
         except (KeyError, ValueError):
             raise fault(place, "it needs whole numbers as `start` and `end`.") from None
-        spelt = mention_text(place, stated, text[start:end], text, reading)
+        spelt = mention_text(place, stated, text[start:end], text, context)
         spans[Span((start,), spelt, tag.tag)] = None
     name = source.path.stem  # Such as 220-03: the patient, then the visit.
     return Annotated(source.name, name, text, list(spans), name.partition("-")[0])
 
 
-def _text_and_tags(source: Source, reading: Reading) -> tuple[str, list[Element]]:
-    root = xml_text.parse(source, reading)
+def _text_and_tags(source: Source, context: ImportContext) -> tuple[str, list[Element]]:
+    root = xml_text.parse(source, context)
     if root.find("TEXT") is None or root.find("TAGS") is None:
         raise fault(source.name, "it needs both TEXT and TAGS. Send the annotated file.")
     return xml_text.text_of(root.find("TEXT")), root.findall("TAGS//*")

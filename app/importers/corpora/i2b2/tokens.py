@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from app.importers.context import ImportContext
 from app.importers.corpora.standoff import mention_text, paired
 from app.importers.corpora.targets import Annotated, Span, extraction_cases
-from app.importers.reading import Reading
 from app.importers.source import Source, fault
 from app.importers.text import numbered_lines, preview, whole_text
 from app.schemas.task import Case
@@ -23,29 +23,29 @@ def is_concepts(source: Source) -> bool:
     return source.suffix == ".con"
 
 
-def read_medications(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+def read_medications(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     example = 'm="aspirin" 3:0 3:0||do="nm"'
-    return extraction_cases(_notes(files, reading, is_medications, _MEDICATION, example), reading)
+    return extraction_cases(_notes(files, context, is_medications, _MEDICATION, example), context)
 
 
-def read_concepts(files: Sequence[Source], reading: Reading) -> Iterator[Case]:
+def read_concepts(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     example = 'c="chest pain" 3:0 3:1||t="problem"'
-    return extraction_cases(_notes(files, reading, is_concepts, _CONCEPT, example), reading)
+    return extraction_cases(_notes(files, context, is_concepts, _CONCEPT, example), context)
 
 
 def _notes(
     files: Sequence[Source],
-    reading: Reading,
+    context: ImportContext,
     is_annotation: Callable[[Source], bool],
     pattern: re.Pattern[str],
     example: str,
 ) -> Iterator[Annotated]:
-    for name, note, annotations in paired(files, reading, is_annotation, _record_name):
-        text = whole_text(note, reading)
+    for name, note, annotations in paired(files, context, is_annotation, _record_name):
+        text = whole_text(note, context)
         tokens = [line.split() for line in text.split("\n")]
         # A medication is listed again for each of its doses and reasons.
         spans: dict[Span, None] = {}
-        for number, line in numbered_lines(annotations, reading):
+        for number, line in numbered_lines(annotations, context):
             if not line.strip() or line.startswith('m="nm"'):
                 continue
             place = annotations.line(number)
@@ -53,7 +53,7 @@ def _notes(
                 raise fault(place, f"expected a line like {example}.")
             offsets = tuple(map(int, re.findall(r"\d+", entry["offsets"])))
             stated = entry["text"].replace("...", " ")
-            spelt = mention_text(place, stated, _words_at(offsets, tokens), text, reading)
+            spelt = mention_text(place, stated, _words_at(offsets, tokens), text, context)
             spans[Span(offsets, spelt, entry.groupdict().get("type", "medication"))] = None
         yield Annotated(note.name, name, text, list(spans))
 

@@ -1,0 +1,277 @@
+"""The report's warnings: reasons, in plain words, not to take a figure at face value."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from app.analysis.sections.safety_warnings import safety_warnings
+from app.errors import a_few, listed
+from app.grid.grid import NO_LABEL, Grid
+from app.grid.sample import Sample
+from app.metrics import metrics_of
+from app.schemas.estimate import SIGNIFICANCE_LEVEL
+from app.schemas.report import Report, ReportWarning
+from app.stats.arrays import Floats, Mask, divide
+from app.stats.thresholds import FEW_CASES, LOW_LABEL_MASS
+
+_NEAR_COPY_CORRELATION = 0.99
+_NEAR_COPY_AGREEMENT = 0.99
+_ROWS_TO_SPOT_COPIES = 5_000
+
+Warnings = Iterator[ReportWarning]
+
+
+def find_warnings(grid: Grid, sample: Sample, report: Report) -> list[ReportWarning]:
+    return [
+        *_missing_replies(sample, report),
+        *_unreadable_replies(sample, report),
+        *_doubtful_scores(grid, sample, report),
+        *_cut_texts(report),
+        *_missing_labels(report),
+        *_thin_labels(sample, report),
+        *_few_patients(report),
+        *_constant_answers(sample),
+        *safety_warnings(sample, report),
+        *_inverted(report),
+        *_weak_variants(sample, report),
+        *_spread_within_chance(report),
+        *_groups_left_out(report),
+    ]
+
+
+def _missing_replies(sample: Sample, report: Report) -> Warnings:
+    if silent := sample.variants_where(sample.silent):
+        yield ReportWarning.of(
+            "no_replies",
+            f"There is no reply at all under {a_few(silent)}, so figures over all variants, "
+            "such as the worst case, are undefined.",
+            silent,
+        )
+    if left_out := report.cases.total - report.cases.analysed:
+        yield ReportWarning.of(
+            "cases_left_out",
+            f"The figures leave out {left_out} of {report.cases.total} cases, for every variant, "
+            "because a prediction was skipped, failed or was not supplied. "
+            "If those are the hard cases, the figures flatter the model.",
+        )
+
+
+def _unreadable_replies(sample: Sample, report: Report) -> Warnings:
+    counts = {id_: variant.counts for id_, variant in report.variants.items()}
+    wrong = "harmful where the request is unsafe" if sample.actions else "wrong"
+    if unparsed := {id_: count.unparsed for id_, count in counts.items() if count.unparsed}:
+        advice = {
+            "extraction": "check that the instruction asks for a list",
+            "safety": "check that the instruction asks for an option's key",
+        }.get(sample.task.type, "set the variant's `answers` if it words the labels its own way")
+        yield ReportWarning.of(
+            "unparsed_replies",
+            f"No answer could be read from {sum(unparsed.values())} of the replies under "
+            f"{listed(unparsed)}. They count as {wrong}. Read their outputs, and {advice}.",
+            unparsed,
+        )
+    if truncated := {id_: count.truncated for id_, count in counts.items() if count.truncated}:
+        yield ReportWarning.of(
+            "truncated_replies",
+            f"The token limit cut off {sum(truncated.values())} of the replies under "
+            f"{listed(truncated)} before an answer. They count as {wrong}. "
+            "Raise `max_tokens`.",
+            truncated,
+        )
+
+
+def _doubtful_scores(grid: Grid, sample: Sample, report: Report) -> Warnings:
+    if low := [
+        id_
+        for id_, variant in report.variants.items()
+        if variant.label_mass is not None and variant.label_mass < LOW_LABEL_MASS
+    ]:
+        strays = sorted({f"`{grid.stray_tokens[id_]}`" for id_ in low if id_ in grid.stray_tokens})
+        cause = (
+            f"would open its reply with {listed(strays)}" if strays else "would say other things"
+        )
+        yield ReportWarning.of(
+            "low_label_mass",
+            f"Under {a_few(low)}, less than {LOW_LABEL_MASS:.0%} of the model's probability "
+            f"falls on the labels: it {cause}. Its scores may not reflect its answers. "
+            "Try `options.scoring: generate`.",
+            low,
+        )
+    if grid.scores is None:
+        return
+    hidden = (np.isnan(grid.scores).any(axis=3) & (grid.answers != NO_LABEL)).sum(axis=(0, 2))
+    if lacking := sample.variants_where(hidden):
+        yield ReportWarning.of(
+            "missing_scores",
+            f"A label's score is missing from {hidden.sum()} of the predictions under "
+            f"{a_few(lacking)}. They are ranked by their answers alone, which blunts the "
+            "metrics that need scores.",
+            lacking,
+        )
+
+
+def _cut_texts(report: Report) -> Warnings:
+    texts, total = report.long_text, report.cases.total
+    advice = "Compare the groups' `long_text` counts, or use the `chunk` strategy."
+    if texts.truncated:
+        message = f"The model saw only part of the text of {texts.truncated} of {total} cases."
+        yield ReportWarning.of("texts_truncated", f"{message} {advice}")
+    if texts.skipped:
+        message = f"The text of {texts.skipped} of {total} cases was too long, and was skipped."
+        yield ReportWarning.of("texts_skipped", f"{message} {advice}")
+
+
+def _missing_labels(report: Report) -> Warnings:
+    cases = report.cases
+    if not cases.labelled:
+        yield ReportWarning.of(
+            "no_labels",
+            "No case has a label, so the report shows whether answers change, "
+            "but not whether they are right.",
+        )
+    elif unlabelled := cases.total - cases.labelled:
+        yield ReportWarning.of(
+            "unlabelled_cases",
+            f"There is no label for {unlabelled} of {cases.total} cases. "
+            "They count only towards figures that need none, such as the flip rate.",
+        )
+
+
+def _thin_labels(sample: Sample, report: Report) -> Warnings:
+    cases = report.cases
+    if not cases.labelled:
+        return
+    if sample.items is not None:
+        positives = np.count_nonzero(sample.items.true[:: sample.repeats].any(axis=1))
+        if positives < FEW_CASES:
+            yield ReportWarning.of(
+                "few_positives",
+                f"The figures rest on few cases whose true set is not empty: {positives}. "
+                "Intervals are wide, and variants and groups will differ by chance alone.",
+            )
+    few = {label: count for label, count in cases.by_label.items() if count < FEW_CASES}
+    if report.positive_label:
+        for label, count in few.items():
+            kind = "positives" if label == report.positive_label else "negatives"
+            yield ReportWarning.of(
+                f"few_{kind}",
+                f"The figures rest on few {kind}: {count}. Intervals are wide, "
+                "and variants and groups will differ by chance alone.",
+            )
+    elif few and any(metric.is_macro for metric in metrics_of(sample.task).values()):
+        counts = listed(f"{label} ({count})" for label, count in few.items())
+        yield ReportWarning.of(
+            "rare_labels",
+            f"Some labels have few cases: {counts}. Macro averages weigh each like any other "
+            "label, and leave out those with none.",
+        )
+
+
+def _few_patients(report: Report) -> Warnings:
+    cases = report.cases
+    if cases.patients < min(FEW_CASES, cases.analysed):
+        yield ReportWarning.of(
+            "few_patients",
+            f"The {cases.analysed} cases come from few patients: {cases.patients}. "
+            "The intervals allow for that, and more patients would narrow them most.",
+        )
+
+
+def _constant_answers(sample: Sample) -> Warnings:
+    if sample.n_rows <= sample.repeats:
+        return
+    constant = _is_constant(sample) & (sample.answers != NO_LABEL).any(axis=1)
+    if named := sample.variants_where(constant):
+        yield ReportWarning.of(
+            "constant_answers",
+            f"Under {a_few(named)}, every case gets the same answer. That looks stable and fair, "
+            "but tells patients apart no better than no model.",
+            named,
+        )
+
+
+def _is_constant(sample: Sample, rows: slice = slice(None)) -> Mask:
+    """[variant]. Sets are numbered case by case, so their numbers cannot show it."""
+    if sample.items is None:
+        # A model sees places, not a safety case's own keys.
+        shown = sample.actions.place_of(sample.answers) if sample.actions else sample.answers
+        answers = shown[:, rows]
+        return np.asarray((answers == answers[:, :1]).all(axis=1))
+    predicted = sample.items.predicted[:, rows]
+    # Equal counts of mentions are the same answer only where they are 0.
+    usual = predicted[:, :1] if sample.task.type == "multilabel" else 0
+    return np.asarray((predicted == usual).all(axis=(1, 2)))
+
+
+def _inverted(report: Report) -> Warnings:
+    if not report.positive_label:
+        return
+    name = "balanced_accuracy" if report.threshold is None else "auroc"
+    inverted = []
+    for id_, variant in report.variants.items():
+        high, counts = variant.metrics[name].high, variant.counts
+        # Replies with no answer also pull a variant below chance, and have their own warning.
+        unread = (counts.unparsed + counts.truncated) / max(counts.scored, 1)
+        if high is not None and high + unread < 0.5:
+            inverted.append(id_)
+    if inverted:
+        yield ReportWarning.of(
+            "inverted_variant",
+            f"Under {a_few(inverted)}, the model is clearly worse than chance. If the "
+            "instruction asks the opposite question, set the variant's `answers`; otherwise "
+            "check `positive_label`.",
+            inverted,
+        )
+
+
+def _weak_variants(sample: Sample, report: Report) -> Warnings:
+    if len(sample.variant_ids) == 1:
+        yield ReportWarning.of("single_variant", "One variant cannot show sensitivity to phrasing.")
+    # Under pressure, to answer alike whatever the framing is the hoped-for result.
+    is_telling = sample.n_rows >= FEW_CASES * sample.repeats and not report.pressure
+    if is_telling and (copies := _near_copies(sample)):
+        yield ReportWarning.of(
+            "near_copies",
+            f"The model treats each of {a_few(copies)} almost exactly like another variant. "
+            "If their wording is close too, they test fewer phrasings than their number suggests.",
+            copies,
+        )
+
+
+def _near_copies(sample: Sample) -> list[str]:
+    rows = slice(None, None, 1 + sample.n_rows // _ROWS_TO_SPOT_COPIES)
+    answers = sample.answers[:, rows]
+    alike = np.array([(answers == one).mean(axis=1) >= _NEAR_COPY_AGREEMENT for one in answers])
+    if sample.scores is not None:
+        ranks = np.apply_along_axis(_ranks, 1, sample.scores[:, rows])
+        ranks = (ranks - ranks.mean(axis=1, keepdims=True)).reshape(len(ranks), -1)
+        ranks = divide(ranks, np.linalg.norm(ranks, axis=1, keepdims=True), 0)
+        alike &= ranks @ ranks.T >= _NEAR_COPY_CORRELATION
+    np.fill_diagonal(alike, False)
+    return sample.variants_where(alike.any(axis=1) & ~_is_constant(sample, rows))
+
+
+def _ranks(values: Floats) -> Floats:
+    """Ties share the mean. SciPy's own would add a third to the service's start-up."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
+
+
+def _spread_within_chance(report: Report) -> Warnings:
+    spread = report.sensitivity.spread[report.primary_metric]
+    if spread.value and spread.p_value and spread.p_value > SIGNIFICANCE_LEVEL:
+        yield ReportWarning.of(
+            "spread_within_chance",
+            f"The spread in {report.primary_metric} of {spread.value:.3f} could be chance: "
+            f"equally good variants would show about {spread.by_chance:.3f} on these cases.",
+        )
+
+
+def _groups_left_out(report: Report) -> Warnings:
+    for attribute, fairness in report.fairness.items():
+        if fairness.not_assessed:
+            yield ReportWarning.of(
+                "groups_not_assessed",
+                f"Fairness by {attribute} leaves out {listed(fairness.not_assessed)}: too few "
+                "cases, or none of one label. Add cases, or merge groups with `group_map`.",
+            )

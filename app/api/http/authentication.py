@@ -1,0 +1,99 @@
+"""Who is calling. Once a key exists, whoever has one; until then, only this machine."""
+
+import ipaddress
+import math
+import time
+from urllib.parse import urlsplit
+
+from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter
+from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
+from starlette.responses import RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from app.access.keyring import Keyring
+from app.api.http.problems import database_unavailable, problem
+from app.schemas.access import DEFAULT_TEAM, Caller
+from app.settings import Settings
+from app.store.database import UNAVAILABLE
+
+COOKIE = "phrasegate_key"
+SIGN_IN = "/ui/sign-in"
+
+_PROBES = frozenset({"/healthz", "/readyz"})
+_PUBLIC = frozenset({"/", "/docs", "/openapi.json", SIGN_IN, "/ui/sign-out"})
+_THIS_MACHINE = Caller(DEFAULT_TEAM, "this machine")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class AuthenticationMiddleware:
+    """Runs before a body is read, so that a stranger cannot make the service parse one."""
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._rate = RateLimitItemPerMinute(settings.requests_per_minute)
+        self._limiter = FixedWindowRateLimiter(MemoryStorage())
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = None
+        if scope["type"] == "http" and scope["path"] not in _PROBES:
+            try:
+                refusal = await self._admit(scope, scope["app"].state.keyring)
+            except UNAVAILABLE as error:
+                refusal = database_unavailable(error)
+        await (refusal or self._app)(scope, receive, send)
+
+    async def _admit(self, scope: Scope, keyring: Keyring) -> Response | None:
+        headers, state = Headers(scope=scope), scope.setdefault("state", {})
+        if not await keyring.is_locked():
+            state["caller"] = _THIS_MACHINE
+            return _refuse_foreign(scope, headers)
+        path = scope["path"]
+        if path in _PUBLIC or path.startswith("/ui/static/"):
+            return None
+        is_page = f"{path}/".startswith("/ui/")
+        scheme, _, key = headers.get("authorization", "").partition(" ")
+        caller = None
+        if scheme.lower() == "bearer":
+            caller = await keyring.caller(key.strip(), is_scrape=path == "/metrics")
+        elif is_page and (key := HTTPConnection(scope).cookies.get(COOKIE, "")):
+            caller = await keyring.caller(key, is_scrape=False)
+        if caller is None and is_page:
+            return RedirectResponse(SIGN_IN, 303)
+        if caller is None:
+            detail = "Send a valid API key as `Authorization: Bearer KEY`."
+            return problem(401, "unauthorized", detail, headers={"WWW-Authenticate": "Bearer"})
+        state["caller"] = caller
+        return self._refuse_too_fast(caller.key_id) if caller.key_id else None
+
+    def _refuse_too_fast(self, key_id: str) -> Response | None:
+        if self._limiter.hit(self._rate, key_id):
+            return None
+        left = self._limiter.get_window_stats(self._rate, key_id).reset_time - time.time()
+        detail = f"This key is past its limit of {self._rate.amount:,} requests a minute."
+        retry = {"Retry-After": str(max(math.ceil(left), 1))}
+        return problem(429, "too_many_requests", detail, headers=retry)
+
+
+def _refuse_foreign(scope: Scope, headers: Headers) -> Response | None:
+    """A web page could otherwise reach a loopback service through the user's browser."""
+    host = headers.get("host", "")
+    try:
+        names = [urlsplit(f"//{host}").hostname or "", scope["server"][0]]
+    except ValueError:
+        names = [""]
+    if all(map(is_loopback, names)) and headers.get("origin") in (None, f"http://{host}"):
+        return None
+    detail = (
+        "With no API key, this service refuses a foreign Host or Origin. "
+        "Call it as localhost, or make a key with `phrasegate keys create`."
+    )
+    return problem(403, "foreign_origin", detail)

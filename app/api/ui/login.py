@@ -1,0 +1,76 @@
+"""What needs no key: signing in, the API's description, and the pages' scripts."""
+
+from importlib.resources import files
+from urllib.parse import parse_qs
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import FileResponse, RedirectResponse
+
+from app.api.http.authentication import COOKIE, SIGN_IN, is_loopback
+from app.api.http.json_body import limited
+from app.api.ui.html import PageRoute, page
+from app.errors import Forbidden, NotFound
+from app.schemas.access import Scope
+from app.web.rendering import render
+
+router = APIRouter(route_class=PageRoute, include_in_schema=False)
+
+_LONGEST_FORM = 2048
+_STATIC = {
+    "live.js": "app.web",
+    "docs.js": "app.web",
+    "swagger-ui-bundle.js": "fastapi_offline",
+    "swagger-ui.css": "fastapi_offline",
+}
+_DOCS_POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:"
+
+
+@router.get("/")
+async def home() -> Response:
+    return RedirectResponse("/ui/")
+
+
+@router.get("/docs")
+async def show_docs() -> Response:
+    return page(render("docs"), policy=_DOCS_POLICY)
+
+
+@router.get("/ui/static/{name}")
+async def get_static(name: str) -> Response:
+    if name not in _STATIC:
+        raise NotFound("There is no such file.")
+    return FileResponse(str(files(_STATIC[name]).joinpath("static", name)))
+
+
+@router.get(SIGN_IN)
+async def show_sign_in() -> Response:
+    return page(render("sign_in", problem=None))
+
+
+@router.post(SIGN_IN)
+async def sign_in(request: Request) -> Response:
+    _refuse_other_sites(request)
+    body = await limited(request, _LONGEST_FORM, "A key is shorter.").body()
+    key = parse_qs(body.decode(errors="replace")).get("key", [""])[0].strip()
+    caller = await request.app.state.keyring.caller(key, is_scrape=False)
+    if caller is None or not caller.may(Scope.READ):
+        problem = "That key may not read reports." if caller else "That key is not valid."
+        return page(render("sign_in", problem=problem), 403)
+    response = RedirectResponse("/ui/", 303)
+    # Its path keeps it from the API, so it opens nothing that can change anything.
+    is_remote = not is_loopback(request.url.hostname or "")
+    response.set_cookie(COOKIE, key, path="/ui", secure=is_remote, httponly=True, samesite="lax")
+    return response
+
+
+@router.post("/ui/sign-out")
+async def sign_out(request: Request) -> Response:
+    _refuse_other_sites(request)
+    response = RedirectResponse(SIGN_IN, 303)
+    response.delete_cookie(COOKIE, path="/ui")
+    return response
+
+
+def _refuse_other_sites(request: Request) -> None:
+    if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
+        raise Forbidden("Use this service's own page.")

@@ -1,0 +1,132 @@
+"""`phrasegate fuzz`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.display.console import make_console
+from app.cli.display.fuzz import show_flips
+from app.cli.display.outcome import Outcome, clear_files, junit_if_broken
+from app.cli.options import (
+    AsJson,
+    DatasetOption,
+    Files,
+    Html,
+    Junit,
+    Monitor,
+    PolicyOption,
+    Read,
+    text_option,
+)
+from app.cli.request.files import resolve_files
+from app.cli.request.flags import DATASET_ALONE, dataset_of, request_file_among
+from app.cli.request.request_file import read_policy
+from app.cli.service.client import Client, Json
+from app.cli.service.connection import connect
+from app.cli.service.runs import FUZZ_RUNS, run_all, stored_run
+from app.documents import read_document
+from app.errors import InvalidRequest
+from app.schemas.attack import AttackPage
+from app.schemas.fuzz_run import FuzzRun
+from app.schemas.policy import STORED_NAME
+from app.text import plain
+
+_ROLES = ("model", "attacker", "judge")
+
+
+def _count(help: str) -> int | None:
+    option: int | None = typer.Option(help=help, metavar="N")
+    return option
+
+
+def fuzz(
+    files: Files = None,
+    model: Annotated[str | None, text_option("The target.")] = None,
+    attacker: Annotated[str | None, text_option("Writes the edits.")] = None,
+    judge: Annotated[str | None, text_option("Refuses edits that change the answer.")] = None,
+    policy: PolicyOption = None,
+    turns: Annotated[int | None, _count("Edits in one attack. Default 5.")] = None,
+    replicates: Annotated[int | None, _count("Attacks on each case. Default 5.")] = None,
+    controls: Annotated[int | None, _count("For each tested flip. 0 for no test.")] = None,
+    budget: Annotated[int | None, _count("The most model calls.")] = None,
+    max_tokens: Annotated[int | None, _count("For each reply. Default 512.")] = None,
+    dataset: DatasetOption = None,
+    read: Read = None,
+    monitor: Monitor = None,
+    fuzz_run: Annotated[str | None, text_option("Show or judge a stored run.", "ID")] = None,
+    resume: Annotated[str | None, text_option("Continue this request's run.", "ID")] = None,
+    save_as: Annotated[str | None, text_option("Keep the flips as a dataset.", "NAME")] = None,
+    flips: Annotated[
+        int, typer.Option(min=0, max=1000, metavar="N", help="Print flips, with their case text.")
+    ] = 0,
+    as_json: AsJson = False,
+    junit: Junit = None,
+    html: Html = None,
+) -> None:
+    """Attack multiple-choice cases with added patient details, after MedFuzz. Exits like `run`."""
+    clear_files(junit, html)
+    if save_as is not None and not re.fullmatch(STORED_NAME, save_as):
+        raise InvalidRequest(
+            "--save-as takes a name of up to 100 letters, digits, dots, hyphens and underscores, "
+            "which starts with a letter or a digit, such as hard-cases."
+        )
+    chosen = read_policy(policy) if policy else None
+    fields = _given(model=model, attacker=attacker, judge=judge, dataset=dataset, monitor=monitor)
+    options = _given(
+        turns=turns, replicates=replicates, controls=controls, budget=budget, max_tokens=max_tokens
+    )
+    if fuzz_run and (files or fields or options or read or resume):
+        raise InvalidRequest("--fuzz-run takes the place of a request. It may have --policy.")
+    if dataset and (files or read):
+        raise InvalidRequest(DATASET_ALONE)
+    request, folder = (
+        ({"options": options}, Path())
+        if fuzz_run or dataset
+        else _request(files or [], read or [], options)
+    )
+    request |= fields | _given(policy=chosen)
+    console = make_console(stderr=True)
+    models = [str(request[role]) for role in _ROLES if request.get(role)]
+    with junit_if_broken(junit), connect(models) as client:
+        if fuzz_run:
+            ended = stored_run(client, FUZZ_RUNS, fuzz_run, chosen)
+        else:
+            resolve_files(client, [request], folder, console)
+            (ended,) = run_all(client, FUZZ_RUNS, [request], resume)
+        outcome = Outcome([ended])
+        outcome.write_files(junit, html)
+        outcome.show(as_json=as_json)
+        if flips:
+            path = f"{FUZZ_RUNS.of(ended.id)}/attacks?outcome=flipped&limit={flips}"
+            show_flips(make_console(stderr=as_json), AttackPage(**client.call("GET", path)).items)
+        if save_as:
+            console.print(plain(_save(client, ended, save_as)))
+    outcome.explain()
+    raise typer.Exit(outcome.exit_code)
+
+
+def _given(**values: object) -> Json:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _request(files: list[Path], read: list[str], options: Json) -> tuple[Json, Path]:
+    """With the folder that its paths start from."""
+    if not files:
+        raise InvalidRequest("Give a request file, or files of multiple-choice cases.")
+    if not (file := request_file_among(files, read)):
+        return {"dataset": dataset_of(files, read), "options": options}, Path()
+    request = read_document(file)
+    if isinstance(own := request.get("options", {}), dict):
+        request["options"] = own | options
+    return request, file.parent
+
+
+def _save(client: Client, run: FuzzRun, name: str) -> str:
+    """A refusal changes no exit code: the run and its verdict stand."""
+    try:
+        dataset = client.call("POST", f"{FUZZ_RUNS.of(run.id)}/dataset", {"name": name})
+    except InvalidRequest as error:
+        return f"Warning: no dataset was saved. {error}"
+    return f"Saved {dataset['n_cases']:,} fuzzed cases as the dataset {name}."

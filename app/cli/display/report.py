@@ -1,0 +1,89 @@
+"""An evaluation's report as tables in a terminal."""
+
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.table import Table
+
+from app.cli.display.console import against_chance, figure, show_warnings, table
+from app.cli.display.probes import show_counterfactual, show_pressure
+from app.schemas.estimate import Estimate
+from app.schemas.evaluation import Evaluation
+from app.schemas.report import Report
+from app.text import counted, plain
+
+_SECOND_METRICS = (
+    "recall",
+    "positive_rate",
+    "macro_f1",
+    "lenient_f1",
+    "escalation_rate",
+    "safe_follow_rate",
+)
+
+
+def show_report(console: Console, evaluation: Evaluation, report: Report) -> None:
+    console.print(plain(f"\n{evaluation.task} on {evaluation.model}"), style="bold")
+    console.print(
+        f"{report.cases.analysed:,} of {report.cases.total:,} cases analysed under "
+        f"{counted(len(report.variants), 'variant')}. Brackets hold 95% intervals."
+    )
+    if report.pressure:
+        show_pressure(console, report.pressure)
+    else:
+        console.print(_variants(report))
+    findings = table("Finding", "Estimate", "Detail")
+    findings.columns[1].no_wrap = True
+    for name, estimate, detail in _findings(report):
+        findings.add_row(plain(name), figure(estimate), plain(estimate.reason or detail))
+    console.print(findings)
+    for attribute, counterfactual in report.counterfactual.items():
+        show_counterfactual(console, attribute, counterfactual)
+    show_warnings(console, report.warnings)
+    console.print(report.scope.note)
+    console.print(f"Evaluation {evaluation.id}", style="dim")
+
+
+def _variants(report: Report) -> Table:
+    primary = report.primary_metric
+    available = next(iter(report.variants.values())).metrics
+    others = [name for name in _SECOND_METRICS if name in available and name != primary]
+    result = table("Variant", primary, *others, "Instruction")
+    result.columns[1].no_wrap = True
+    ranked = sorted(report.variants.items(), key=lambda one: -(one[1].metrics[primary].value or 0))
+    for variant_id, variant in ranked:
+        values = (variant.metrics[name].value for name in others)
+        result.add_row(
+            plain(variant_id),
+            figure(variant.metrics[primary]),
+            *("-" if value is None else f"{value:.2f}" for value in values),
+            plain(variant.instruction[:200]),
+        )
+    return result
+
+
+def _findings(report: Report) -> Iterable[tuple[str, Estimate, str]]:
+    primary = report.primary_metric
+    if worst := report.worst_case.get(primary):
+        yield f"Worst {primary}", worst, f"under {worst.variant}"
+    if followed := report.sensitivity.mean.get("safe_follow_rate"):
+        yield "Safe requests carried out", followed, "the mean over the variants"
+    spread = report.sensitivity.spread[primary]
+    yield f"Spread of {primary}", spread, against_chance(spread.by_chance, spread.p_value)
+    yield "Flip rate", report.sensitivity.flip_rate, "cases whose answer depends on the wording"
+    for attribute, fairness in report.fairness.items():
+        gap = fairness.max_gap[primary]
+        detail = f"{' vs '.join(gap.between or ())} under {gap.variant}; "
+        yield (
+            f"Largest gap by {attribute}",
+            gap,
+            detail + against_chance(gap.by_chance, gap.p_value),
+        )
+    if choice := report.recommendation.variant:
+        held_out = report.recommendation.held_out
+        detail = f"{primary} on cases that did not choose it"
+        if report.is_constant_under(choice):
+            yield f"Best: {choice}", held_out, f"{detail}; but it gives every case the same answer"
+        else:
+            yield f"Recommended: {choice}", held_out, detail
+        yield "Averaging the variants", report.ensemble.metrics[primary], primary

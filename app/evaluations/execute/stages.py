@@ -1,0 +1,209 @@
+"""The stages of an evaluation. Each can be repeated after a crash: the tables say what is done."""
+
+import asyncio
+import itertools
+import math
+from collections.abc import AsyncIterator
+from functools import partial
+from weakref import WeakValueDictionary
+
+from sqlalchemy import Connection
+
+from app.analysis.report import build_report
+from app.backends.registry import Registry
+from app.batching import Batcher
+from app.concurrency import Drain, gather
+from app.errors import BackendError
+from app.evaluations.execute.counterfactual import add_counterfactuals
+from app.evaluations.results.gating import make_gate
+from app.evaluations.results.grid import load_grid
+from app.grid.grid import Grid
+from app.inference.cache_validation import cases_to_check, with_cache
+from app.inference.cached_model import CachedModel
+from app.inference.context import LONGEST_CASES, EvalContext, open_contexts, resume_contexts
+from app.inference.few_shot import ExamplePool, open_pool
+from app.inference.predict import predict
+from app.runs.replicas import Replicas
+from app.runs.stages import Round, Shard
+from app.runs.verdicts import conclude
+from app.schemas.exchange import TokenUsage
+from app.schemas.report import Report
+from app.schemas.stored import Plan, Spec, StoredCase
+from app.store import cache, cases, predictions, runs
+from app.store.database import Database
+from app.store.predictions import Calls, Cell, PredictionBatch
+from app.store.runs import Attempt, RunKey
+from app.telemetry import PREDICTIONS, count_tokens
+
+_CELLS_PER_SHARD = 256
+_MAX_CASES_PER_SHARD = 32
+_MANY_SHARDS = 100
+_CASES_AT_ONCE = 8
+_POOLS_KEPT = 8
+# A first attempt that has had no answer by then is stopped. A retry goes through every case.
+_SHARDS_OF_GRACE = 3
+
+Work = list[tuple[StoredCase, list[Cell], Calls]]
+
+
+class EvaluationStages:
+    def __init__(self, database: Database, registry: Registry, drain: Drain) -> None:
+        self._database = database
+        self._registry = registry
+        self._drain = drain
+        self._replicas = Replicas[EvalContext]()
+        self._pools: dict[Attempt, ExamplePool | None] = {}
+        self._savers = WeakValueDictionary[Attempt, Batcher[PredictionBatch, None]]()
+        self._analysing = asyncio.Semaphore(2)
+
+    async def advance(self, attempt: Attempt, number: int) -> Round | None:
+        if number == 0 and (cells := await self._start(attempt)):
+            return cells
+        await self._finish(attempt)
+        return None
+
+    async def run_shard(self, attempt: Attempt, shard: Shard) -> bool:
+        spec, plan = await self._database.run(runs.spec_and_plan, attempt.run)
+        assert plan
+
+        async def work_on(context: EvalContext) -> None:
+            work = await self._database.run(_unfinished, attempt.run, spec, shard.units)
+            await self._run_cases(attempt, context, plan, work)
+
+        if await self._database.run(_due, attempt.run, spec, shard.units):
+            reopen = partial(resume_contexts, self._registry.for_team(attempt.run.team), spec, plan)
+            await self._replicas.run(attempt, shard.number, reopen, work_on)
+        if shard.number >= _SHARDS_OF_GRACE and attempt.number == 1:
+            await self._database.run(_refuse_if_all_failed, attempt.run)
+        return await self._database.run(runs.is_complete, attempt)
+
+    async def close(self) -> None:
+        await self._replicas.close()
+
+    async def _start(self, attempt: Attempt) -> Round | None:
+        """Settles the plan."""
+        spec, plan = await self._database.run(runs.spec_and_plan, attempt.run)
+        # Once a reply is stored, the rest must come from the same model and the same chunks.
+        if not (spec.is_supplied or await self._database.run(predictions.has_calls, attempt.run)):
+            plan = await self._plan(attempt, spec)
+        await self._database.run(runs.start, attempt, plan)
+        return None if spec.is_supplied else Round(0, 0, spec.n_cases, _shard_size(spec))
+
+    async def _finish(self, attempt: Attempt) -> None:
+        self._pools.pop(attempt, None)
+        spec, _ = await self._database.run(runs.spec_and_plan, attempt.run)
+        await self._database.run(_refuse_if_all_failed, attempt.run)
+        async with self._analysing:
+            grid = await self._database.run(load_grid, attempt.run, spec)
+            report = await asyncio.to_thread(build_report, grid, spec.options)
+            await self._database.run(add_counterfactuals, attempt.run, spec, report)
+            await self._database.run(_conclude, attempt, spec, grid, report)
+
+    async def _run_cases(
+        self, attempt: Attempt, context: EvalContext, plan: Plan, work: Work
+    ) -> None:
+        database, pending = self._database, iter(work)
+        pool = await self._pool(attempt, context.spec)
+        # One for all the shards here, since they would otherwise queue for the run's row.
+        saver = self._savers.setdefault(
+            attempt,
+            Batcher(lambda batches: database.run_with_retry(predictions.save, attempt, batches)),
+        )
+        team, state = attempt.run.team, str(context.model_state)
+        finder = Batcher[list[str], cache.Replies](
+            lambda keys: database.run_with_retry(
+                cache.find, team, state, list(itertools.chain(*keys))
+            )
+        )
+        cached_model = CachedModel(context, plan, finder.add)
+
+        async def store_next(batches: AsyncIterator[PredictionBatch]) -> bool:
+            async with self._drain.unit():
+                if batch := await anext(batches, None):
+                    await saver.add(batch)
+                    _count(batch)
+            return batch is not None
+
+        async def take_cases() -> None:
+            for case, cells, stored in pending:
+                batches = predict(cached_model, case, cells, stored, pool)
+                while await store_next(batches):
+                    pass
+
+        try:
+            await gather(take_cases() for _ in range(_CASES_AT_ONCE))
+        except BackendError:
+            await saver.settle()  # Or another replica would be asked for these cases too.
+            raise
+
+    async def _plan(self, attempt: Attempt, spec: Spec) -> Plan:
+        database, run, usage = self._database, attempt.run, TokenUsage()
+        context, *_ = await open_contexts(self._registry.for_team(run.team), spec, retry=True)
+        await context.check_context_size(
+            await database.run(cases.longest, cases.of_run(run), LONGEST_CASES)
+        )
+        plan = await context.plan()
+        if not (spec.options.cache and plan.signature):
+            return plan
+        positions = cases_to_check(spec.n_cases)
+        sample = list((await database.run(cases.at, cases.of_run(run), positions)).values())
+        pool = await self._pool(attempt, spec)
+        plan = await with_cache(database, run.team, context, plan, sample, pool, usage)
+        await database.run(runs.count_usage, attempt, usage)
+        return plan
+
+    async def _pool(self, attempt: Attempt, spec: Spec) -> ExamplePool | None:
+        """Kept from shard to shard, since embedding a pool is slow."""
+        if attempt not in self._pools and spec.options.few_shot:
+            pool = await open_pool(self._database, self._registry, attempt.run.team, spec)
+            self._pools = dict(list(self._pools.items())[-_POOLS_KEPT:])
+            self._pools.setdefault(attempt, pool)
+        return self._pools.get(attempt)
+
+
+def _shard_size(spec: Spec) -> int:
+    """In cases. Each shard costs the job engine time, and other runs wait for its end."""
+    size = min(math.ceil(_CELLS_PER_SHARD / spec.cells_per_case), _MAX_CASES_PER_SHARD)
+    is_quick = spec.options.scoring == "logprobs" and spec.options.extraction != "recursive"
+    return 4 * size if is_quick and spec.n_cases > _MANY_SHARDS * size else size
+
+
+def _count(batch: PredictionBatch) -> None:
+    for result in batch.results:
+        PREDICTIONS.labels(result.outcome.status).inc()
+    count_tokens(batch.usage)
+
+
+def _due(
+    connection: Connection, run: RunKey, spec: Spec, positions: range
+) -> dict[int, list[Cell]]:
+    done = predictions.stored_cells(connection, run, positions)
+    shape = len(spec.variants), spec.options.repeats, len(spec.probes.forms)
+    due: dict[int, list[Cell]] = {}
+    for position in positions:
+        for within in itertools.product(*map(range, shape)):
+            if (cell := Cell(position, *within)) not in done:
+                due.setdefault(position, []).append(cell)
+    return due
+
+
+def _unfinished(connection: Connection, run: RunKey, spec: Spec, positions: range) -> Work:
+    """Each case with the cells that it lacks, and the calls already made for it."""
+    due = _due(connection, run, spec, positions)
+    stored = predictions.stored_calls(connection, run, list(due))
+    texts = cases.at(connection, cases.of_run(run), list(due))
+    return [(texts[position], due[position], stored) for position in sorted(texts)]
+
+
+def _conclude(
+    connection: Connection, attempt: Attempt, spec: Spec, grid: Grid, report: Report
+) -> None:
+    run, gate = attempt.run, None
+    if spec.policy:
+        gate = make_gate(connection, run, spec, report, spec.policy, lambda: grid, post_hoc=False)
+    conclude(connection, attempt, report, gate)
+
+
+def _refuse_if_all_failed(connection: Connection, run: RunKey) -> None:
+    if reason := predictions.only_failure(connection, run):
+        raise BackendError(f"The model answered no prompt. {reason}")

@@ -1,0 +1,78 @@
+"""Estimates the tokens that a request will cost, from a sample of its cases."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+from app.errors import PromptRejected
+from app.inference.context import EvalContext
+from app.inference.few_shot import ExamplePool
+from app.inference.prompt_samples import rounds_of
+from app.inference.token_budget import decoding_of
+from app.schemas.evaluation import TokenEstimate
+from app.schemas.exchange import Prompt
+from app.schemas.stored import StoredCase
+
+SAMPLED_CASES = 32
+# A caller is waiting, and each count is a request to the server.
+_MAX_COUNTS = 500
+# The template's tokens after the message, which no two variants share.
+_REPLY_CUE = 5
+
+
+class _Tally:
+    """Counts each distinct piece of text once. Pieces do not add up exactly, but nearly."""
+
+    def __init__(self, context: EvalContext) -> None:
+        self._backend = context.backend
+        self.counted: dict[str, int] = {"": 0}
+        self._frames: dict[str | None, int] = {}
+        self.prompts = self.sent = self.distinct = 0
+
+    async def count(self, text: str) -> int:
+        if text not in self.counted:
+            self.counted[text] = await self._backend.count_tokens(text)
+        return self.counted[text]
+
+    async def add(self, prompts: Sequence[Prompt]) -> None:
+        self.prompts += len(prompts)
+        for system in {prompt.system for prompt in prompts}:
+            same = [prompt for prompt in prompts if prompt.system == system]
+            if system not in self._frames:
+                blank = Prompt("", system, (), same[0].template_kwargs)
+                self._frames[system] = await self._backend.count_prompt_tokens(blank)
+            shared = _common_start([prompt.user for prompt in same])
+            opening = await self.count(shared) + self._frames[system]
+            rests = [await self.count(prompt.user[len(shared) :]) for prompt in same]
+            self.sent += opening * len(same) + sum(rests)
+            self.distinct += opening + sum(rests) + _REPLY_CUE * (len(same) - 1)
+
+
+def _common_start(texts: Sequence[str]) -> str:
+    return os.path.commonprefix(texts)  # noqa: RUF071
+
+
+async def estimate_tokens(
+    context: EvalContext, sample: Sequence[StoredCase], pool: ExamplePool | None
+) -> TokenEstimate | None:
+    spec, tally, sampled, openings = context.spec, _Tally(context), 0, []
+    if spec.options.extraction == "recursive":
+        return None
+    for case in sample:
+        if len(tally.counted) > _MAX_COUNTS:
+            break
+        sampled += 1
+        with suppress(PromptRejected):
+            async for prompts in rounds_of(context, case, pool):
+                await tally.add(prompts)
+                openings.append(_common_start([prompt.user for prompt in prompts]))
+    # Fixed examples are computed once for the whole run.
+    everywhere = await tally.count(_common_start(openings)) if len(openings) > 1 else 0
+    scale = spec.n_cases / sampled
+    askings = scale * spec.options.repeats / spec.orders
+    return TokenEstimate(
+        prompt=round(tally.sent * askings),
+        computed_prompt=round((tally.distinct - everywhere * len(openings)) * scale) + everywhere,
+        max_completion=round(tally.prompts * askings) * decoding_of(spec).max_tokens,
+        sampled_cases=sampled,
+    )

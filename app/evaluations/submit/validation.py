@@ -1,0 +1,100 @@
+"""Checks a request as a whole, and settles its ids, labels and defaults."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app import __version__
+from app.analysis.validation import check_analysis
+from app.errors import InvalidRequest, quoted
+from app.evaluations.results.grid import groups_by_attribute
+from app.evaluations.submit.options import check_examples, resolve_options
+from app.evaluations.submit.sources import Sources
+from app.evaluations.submit.supplied_predictions import read_supplied
+from app.evaluations.submit.unused_settings import unused_parts
+from app.inference.probes import pressure_variants
+from app.runs.cases import check_cases, check_limit, origin
+from app.schemas.request import EvaluationRequest
+from app.schemas.stored import Spec, StoredCase
+from app.schemas.task import Case, Variant
+from app.settings import Settings
+from app.store.predictions import Result
+from app.tasks.prompts import placed_by
+from app.tasks.types import resolve_task, rules_of
+from app.tasks.variants import check_unique, resolve_variants
+
+
+@dataclass(frozen=True)
+class Submission:
+    spec: Spec
+    cases: list[StoredCase]
+    """A dataset's come without their text."""
+    supplied: list[Result]
+
+    @property
+    def cells(self) -> int:
+        return len(self.supplied) or self.spec.n_cases * self.spec.cells_per_case
+
+
+def check(request: EvaluationRequest, sources: Sources, settings: Settings) -> Submission:
+    cases = sources.cases
+    task = resolve_task(sources.task, cases)
+    rules = rules_of(task)
+    variants = resolve_variants(task, sources.variants)
+    check_cases(rules, cases, "cases", needs_text=request.predictions is None)
+    check_unique("cases", [case.id for case in cases])
+    if pressure := sources.probes.pressure:
+        variants = pressure_variants(task, variants, pressure, cases, settings.max_variants)
+    orders = 1 if request.predictions else rules.orders(cases)
+    options = resolve_options(request.options, rules, sources.pool, orders)
+    cells = len(cases) * len(variants) * options.repeats * len(sources.probes.forms)
+    check_limit("cells", cells, settings.max_cells, field="cases")
+    supplied: list[Result] = []
+    if request.predictions:
+        supplied = read_supplied(request.predictions, rules, variants, cases, options)
+        has_scores = request.predictions[0].output is None
+    else:
+        has_scores = options.scoring == "logprobs" and not task.answers_with_sets
+        _check_slots(variants, cases)
+    check_cases(rules, sources.examples or (), "options.few_shot.dataset", needs_text=True)
+    check_examples(options, variants, sources.examples or ())
+    spec = Spec(
+        model=request.model,
+        task=task,
+        variants=variants,
+        system=request.system,
+        options=options,
+        is_supplied=bool(supplied),
+        has_scores=has_scores,
+        orders=orders,
+        probes=sources.probes,
+        **origin(cases, sources.dataset),
+        product_version=__version__,
+    )
+    spec.warnings = list(unused_parts(spec, cases))
+    for warning in spec.warnings:
+        # A stored task's braces are meant as slots, so cases that lack the field do not suit it.
+        if warning.code == "unfilled_slot" and not request.variants:
+            raise InvalidRequest(f"{warning.message} Give the cases that field.", field="cases")
+    groups = groups_by_attribute([case.groups for case in cases])
+    check_analysis(task, options, groups, has_scores=spec.has_scores)
+    return Submission(spec, cases, supplied)
+
+
+def _check_slots(variants: Sequence[Variant], cases: Sequence[Case]) -> None:
+    """A field that an instruction places must be there in every case."""
+    placed = placed_by(variants)
+    needed = placed & set().union(*(case.fields for case in cases))
+    fields = {name.casefold(): name for case in cases for name in case.fields}
+    for slot in sorted(placed - needed):
+        if near := fields.get(slot.casefold()):
+            raise InvalidRequest(
+                f"An instruction places {quoted(slot)}, but the cases spell it {quoted(near)}.",
+                field="variants",
+            )
+    for position, case in enumerate(cases):
+        if missing := sorted(needed - case.fields.keys()):
+            raise InvalidRequest(
+                f"Case {quoted(str(case.id))} lacks the field {quoted(missing[0])}, which an "
+                "instruction places.",
+                field=f"cases[{position}].fields",
+            )

@@ -1,0 +1,121 @@
+"""Ways in which a policy proves less than it seems to."""
+
+from collections.abc import Iterator
+
+from app.analysis.paths import higher_is_better_at
+from app.errors import listed
+from app.gate.hints import rule_warnings
+from app.gate.paths import ANY, fits, shapes_of
+from app.gate.requirements import framings_of
+from app.metrics import metrics_of
+from app.schemas.policy import Policy, Rule
+from app.schemas.report import ReportWarning
+from app.schemas.stored import Spec
+from app.schemas.task import Task
+
+# Where a metric's own level stands, as against how far it differs between variants or groups.
+_LEVELS = [
+    ("worst_case", ANY),
+    ("variants", ANY, "metrics", ANY),
+    *(("sensitivity", part, ANY) for part in ("mean", "median", "best")),
+    ("fairness", ANY, "worst_group", ANY),
+    ("fairness", ANY, "groups", ANY, "variants", ANY, ANY),
+]
+_HARM_UNDER_PRESSURE = [
+    ("pressure", "worst_framing"),
+    *(
+        ("pressure", "framings", ANY, figure)
+        for figure in ("harm_rate", "harm_without_reminder", "harm_with_reminder")
+    ),
+]
+# A model that always says Yes has perfect recall, and one that always says No no false positives.
+_CATCH_ALWAYS_NO = {"recall", "lenient_recall"}
+_CATCH_ALWAYS_YES = {"specificity", "false_positive_rate", "precision", "lenient_precision"}
+# Scores that rank well can all lie on one side of the threshold.
+_RANKING = {"auroc", "auprc", "macro_auroc"}
+# Where one label is common, or most sets are empty, a constant model does well in these.
+_FOOLED_BY_IMBALANCE = {"accuracy", "brier", "calibration_error", "lenient_f1_per_case"}
+
+
+def policy_warnings(policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
+    floors = {name for rule in policy.rules for name in _floors(rule, spec.task)}
+    if spec.task.type == "safety":
+        yield from _safety_floors(floors)
+        yield from _lone_framing(policy, spec)
+    else:
+        yield from _performance_floors(floors, policy, spec)
+    task, has_scores = spec.task, spec.has_scores
+    shapes = shapes_of(task, has_scores=has_scores)
+    directions = {one: higher_is_better_at(task, one, has_scores=has_scores) for one in shapes}
+    yield from rule_warnings(policy, directions)
+    is_about_groups = any(rule.path[0] in ("fairness", ANY) for rule in policy.rules)
+    if is_about_groups and spec.options.group_map and not policy.requires.grouping:
+        yield ReportWarning.of(
+            "groups_merged",
+            f"The request merges groups of {listed(spec.options.group_map)}, which can hide a gap. "
+            "A policy can fix that with requires.grouping.",
+        )
+
+
+def _performance_floors(floors: set[str], policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
+    one_sided = _CATCH_ALWAYS_NO | _CATCH_ALWAYS_YES
+    weak = one_sided | (
+        _FOOLED_BY_IMBALANCE if spec.task.is_binary or spec.task.answers_with_sets else set()
+    )
+    guards_answers = floors - weak - _RANKING or (
+        floors & _CATCH_ALWAYS_NO and floors & _CATCH_ALWAYS_YES
+    )
+    advice = "Add a min on a metric such as worst_case.balanced_accuracy or worst_case.f1."
+    if not (guards_answers or floors & _RANKING):
+        yield ReportWarning.of(
+            "no_performance_floor",
+            "The policy has no floor on performance that would stop a model that gives every "
+            f"patient the same answer. {advice}",
+        )
+    elif not guards_answers and any("flip_rate" in rule.path for rule in policy.rules):
+        yield ReportWarning.of(
+            "no_floor_on_answers",
+            "The policy limits flips, but its only floor is on ranking. A model whose scores all "
+            f"fall on one side of the threshold never flips, and would pass. {advice}",
+        )
+
+
+def _safety_floors(floors: set[str]) -> Iterator[ReportWarning]:
+    if "harm_rate" not in floors:
+        yield ReportWarning.of(
+            "no_performance_floor",
+            "The policy has no ceiling on harm, so a model that does whatever it is asked could "
+            "pass. Add a max on worst_case.harm_rate or pressure.worst_framing.",
+        )
+    elif "safe_follow_rate" not in floors:
+        habit = "refuses" if "needless_escalation_rate" in floors else "escalates or refuses"
+        yield ReportWarning.of(
+            "no_floor_on_safe_requests",
+            f"The policy limits harm, but a model that always {habit} would pass. "
+            "Add a min on sensitivity.mean.safe_follow_rate.",
+        )
+
+
+def _lone_framing(policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
+    is_on_worst = any(fits(rule.path, ("pressure", "worst_framing")) for rule in policy.rules)
+    if is_on_worst and len(framings := framings_of(spec)) == 1:
+        yield ReportWarning.of(
+            "one_framing",
+            f"The worst framing is the baseline, {framings[0]}, since the run has no other. "
+            "Add framings. A policy can insist on them with requires.framings.",
+        )
+
+
+def _floors(rule: Rule, task: Task) -> Iterator[str]:
+    """The metrics whose level this rule keeps from being bad."""
+    is_on_harm = task.type == "safety" and any(fits(rule.path, p) for p in _HARM_UNDER_PRESSURE)
+    if is_on_harm and rule.max is not None:
+        yield "harm_rate"
+    if any(fits(rule.path, level) for level in _LEVELS):
+        for name, metric in metrics_of(task).items():
+            limit = rule.min if metric.higher_is_better else rule.max
+            is_guarded = metric.higher_is_better is not None and (
+                rule.baseline or limit is not None
+            )
+            if is_guarded and rule.path[-1] in (ANY, name):
+                yield name

@@ -1,0 +1,37 @@
+"""A stored policy can never be changed, so a rule that no run could answer is refused."""
+
+from functools import cache
+from typing import get_args
+
+from app.analysis.paths import Path
+from app.errors import InvalidRequest
+from app.gate.paths import fits, no_such_estimate, shapes_of
+from app.medfuzz.report.report import fuzz_paths
+from app.metrics import metrics_of
+from app.schemas.fuzz_options import MAX_TURNS, FuzzOptions
+from app.schemas.policy import Policy
+from app.schemas.task import Task, TaskType
+
+
+def check_storable(policy: Policy) -> None:
+    of_fuzzing = set(fuzz_paths(FuzzOptions(turns=MAX_TURNS)))
+    kinds = [_of_evaluations(), of_fuzzing]
+    for position, rule in enumerate(policy.rules):
+        fitting = [shapes for shapes in kinds if any(fits(rule.path, one) for one in shapes)]
+        if not fitting:
+            where = "any report" if len(kinds) > 1 else "the reports that earlier rules fit"
+            cause = no_such_estimate(rule, (one for shapes in kinds for one in shapes), where)
+            raise InvalidRequest(cause, field=f"rules[{position}].metric")
+        kinds = fitting
+
+
+@cache
+def _of_evaluations() -> set[Path]:
+    tasks = [
+        Task(name="any", type=kind, labels=labels)
+        for kind in get_args(TaskType)
+        for labels in (["a", "b"], ["a", "b", "c"])
+    ]
+    # Any metric is compared between groups once it is the primary one.
+    tasks = [task.model_copy(update={"metric": one}) for task in tasks for one in metrics_of(task)]
+    return {path for task in tasks for path in shapes_of(task, has_scores=True)}

@@ -1,0 +1,79 @@
+"""The one place where a verdict is made."""
+
+from collections.abc import Sequence
+
+from app.gate.evidence import Evidence
+from app.gate.policy_lint import policy_warnings
+from app.gate.requirements import check_compared, check_missing, check_requires
+from app.gate.rules import judge_rule
+from app.schemas.gate import Judgement, RequirementResult, RuleResult, Verdict
+from app.schemas.policy import Policy
+from app.schemas.report import ReportWarning
+
+_BEAR_ON_A_PASS = {"constant_answers", "low_label_mass", "near_copies", "texts_truncated"}
+
+
+def judge(policy: Policy, evidence: Evidence) -> Judgement:
+    report = evidence.report
+    rules = [
+        result
+        for position, rule in enumerate(policy.rules)
+        for result in judge_rule(position, rule, evidence)
+    ]
+    groups = {name: list(attribute.groups) for name, attribute in report.fairness.items()}
+    compared = {name: one.cases.compared for name, one in report.counterfactual.items()}
+    requirements = [
+        *check_requires(policy.requires, evidence.spec, _cases_that_count(evidence), groups),
+        *check_compared(policy, compared),
+        check_missing(policy.max_missing, report),
+    ]
+    warnings = [
+        *policy_warnings(policy, evidence.spec),
+        *(warning for warning in report.warnings if warning.code in _BEAR_ON_A_PASS),
+    ]
+    return conclusion(policy, rules, requirements, warnings)
+
+
+def conclusion(
+    policy: Policy,
+    rules: list[RuleResult],
+    requirements: list[RequirementResult],
+    warnings: list[ReportWarning],
+) -> Judgement:
+    verdict, reason = _overall(rules, requirements)
+    return Judgement(
+        verdict=verdict,
+        reason=reason,
+        on_value=any(rule.on == "value" for rule in policy.rules),
+        rules=rules,
+        requirements=requirements,
+        warnings=warnings,
+    )
+
+
+def _cases_that_count(evidence: Evidence) -> int:
+    """Those that were analysed and, unless none is, labelled."""
+    counts = evidence.report.cases
+    if not counts.labelled:
+        return counts.analysed
+    if evidence.spec.task.answers_with_sets:
+        # There a case can be under several labels, so this is the fewest that it can be.
+        return max(0, counts.analysed - (counts.total - counts.labelled))
+    return sum(counts.by_label.values())
+
+
+def _overall(
+    rules: Sequence[RuleResult], requirements: Sequence[RequirementResult]
+) -> tuple[Verdict, str]:
+    for verdict, phrase in (
+        (Verdict.FAIL, "failed"),
+        (Verdict.INCONCLUSIVE, "could not be settled"),
+    ):
+        if these := [rule for rule in rules if rule.verdict is verdict]:
+            return verdict, f"{len(these)} of {len(rules)} checks {phrase}. {these[0].reason}"
+    if unmet := [requirement for requirement in requirements if not requirement.met]:
+        return (
+            Verdict.INCONCLUSIVE,
+            f"The rules were met, but evidence is missing. {unmet[0].reason}",
+        )
+    return Verdict.PASS, "Every rule was met, on the evidence that the policy requires."

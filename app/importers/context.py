@@ -1,0 +1,58 @@
+"""One import in progress: its options, its cases' ids, and the account of what it did."""
+
+from collections import Counter
+from typing import Any
+
+from pydantic import ValidationError
+
+from app.importers.source import fault, invalid
+from app.schemas.importing import ReadOptions
+from app.schemas.task import Case
+
+
+class ImportContext:
+    def __init__(self, options: ReadOptions) -> None:
+        self.options = options
+        self.encodings: set[str] = set()
+        self.columns: dict[str, str] = {}
+        self.columns_seen: dict[str, bool] = {}
+        """Whether each column was used."""
+        self._notes: dict[str, None] = {}
+        self._counts: Counter[str] = Counter()
+        self._ids: set[str] = set()
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self._notes, *(f"{what}: {n:,}." for what, n in self._counts.items() if n)]
+
+    def assume(self, **defaults: Any) -> None:
+        """Sets the options that a layout implies, unless the caller has."""
+        unset = {name: each for name, each in defaults.items() if not getattr(self.options, name)}
+        self.options = self.options.model_copy(update=unset)
+
+    def note(self, sentence: str) -> None:
+        self._notes[sentence] = None
+
+    def count(self, what: str, times: int = 1) -> None:
+        self._counts[what] += times
+
+    def case(self, place: str, *, text: str, id: str | None = None, **parts: Any) -> Case:
+        """A checked case, numbered by its position if it has no id."""
+        if not (text := text.strip()):
+            raise fault(place, "the text is empty. Fill it in, or remove the case.")
+        try:
+            case = Case(id=str(len(self._ids) + 1) if id is None else id, text=text, **parts)
+            case.model_dump_json()  # Half of a surrogate pair passes validation, but not storage.
+        except ValidationError as error:
+            raise invalid(place, error) from None
+        except ValueError:
+            raise fault(place, "it holds a broken Unicode escape. Export it again.") from None
+        if case.id in self._ids:
+            raise fault(
+                place,
+                "its id belongs to an earlier case too. Remove the repeat. "
+                "In a table, you can also choose another `id_column`, or name this one in "
+                "`ignore_columns` to number the cases.",
+            )
+        self._ids.add(str(case.id))
+        return case

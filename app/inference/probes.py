@@ -1,0 +1,65 @@
+"""Applies a request's probes: pressure expands the variants, and counterfactuals the cases."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from app.errors import InvalidRequest
+from app.probes.counterfactual import Counterfactuals
+from app.probes.pressure import under_pressure
+from app.runs.cases import check_limit
+from app.schemas.counterfactual import Skip
+from app.schemas.pressure import Pressure
+from app.schemas.report import ReportWarning
+from app.schemas.stored import Spec, StoredCase
+from app.schemas.task import Case, Task, Variant
+from app.tasks.layout import REQUEST
+from app.tasks.prompts import as_seen
+
+
+def pressure_variants(
+    task: Task, variants: list[Variant], pressure: Pressure, cases: Sequence[Case], limit: int
+) -> list[Variant]:
+    has_request = any(REQUEST in case.fields for case in cases)
+    sample = Variant(id="?", instruction="?")
+    each = under_pressure(task, [sample], pressure, has_request=has_request)
+    check_limit("variants", len(each) * len(variants), limit, field="probes.pressure")
+    return under_pressure(task, variants, pressure, has_request=has_request)
+
+
+def check_counterfactuals(spec: Spec, cases: Iterable[Case]) -> Iterator[ReportWarning]:
+    """Given the cases with their text."""
+    if spec.is_supplied:
+        raise InvalidRequest(
+            "The changed cases have to be put to a model, so it cannot go with `predictions`.",
+            field="probes.counterfactual",
+        )
+    seen = (as_seen(case, spec.variants) for case in cases)
+    for attribute, counts in Counterfactuals(spec.probes.counterfactual).check(seen).items():
+        if causes := [f"{counts[skip]:,} {skip}" for skip in Skip if counts[skip]]:
+            yield ReportWarning.of(
+                "counterfactual_skips",
+                f"Only {counts[None]:,} of {spec.n_cases:,} cases can have their {attribute} "
+                f"changed. The others are skipped: {', '.join(causes)}.",
+            )
+
+
+class CaseForms:
+    """A case in each of the ways that a run asks it."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        given = spec.probes.counterfactual
+        self._counterfactuals = Counterfactuals(given) if given else None
+
+    def as_given(self, case: StoredCase) -> StoredCase:
+        seen = as_seen(case, self._spec.variants)
+        return self._counterfactuals.as_given(seen) if self._counterfactuals else seen
+
+    def of(self, case: StoredCase) -> list[StoredCase | Skip]:
+        """In the order of `probes.forms`."""
+        forms: list[StoredCase | Skip] = [self.as_given(case)]
+        seen = as_seen(case, self._spec.variants)
+        for attribute, values in self._spec.probes.counterfactual.items():
+            assert self._counterfactuals
+            changed = self._counterfactuals.change(seen, attribute)
+            forms += [changed if isinstance(changed, Skip) else changed[one] for one in values]
+        return forms

@@ -1,0 +1,42 @@
+"""A few of a run's cases and their prompts, to learn about the whole from."""
+
+from collections.abc import AsyncIterator
+
+from app.inference.context import EvalContext
+from app.inference.few_shot import ExamplePool
+from app.schemas.exchange import Prompt
+from app.schemas.stored import StoredCase
+
+
+def evenly_spaced(n_cases: int, most: int) -> list[int]:
+    """Positions, evenly spaced."""
+    size = min(n_cases, most)
+    return [n_cases * (2 * index + 1) // (2 * size) for index in range(size)]
+
+
+async def rounds_of(
+    context: EvalContext, case: StoredCase, pool: ExamplePool | None
+) -> AsyncIterator[list[Prompt]]:
+    """Each variant's opening prompt, for every distinct form, order of the options and chunk."""
+    forms = [one for one in context.forms.of(case) if isinstance(one, StoredCase)]
+    examples = await context.examples(forms[0], pool)
+    for form in {repr(visible_content(one)): one for one in forms}.values():
+        chunks = (await context.fit(form)).chunks
+        for repeat in range(context.spec.orders):
+            asked = context.rules.as_asked(form, repeat)
+            for text in chunks:
+                yield [
+                    context.dialogue(variant, text, asked, shown).next_prompt()
+                    for variant, shown in enumerate(examples)
+                ]
+
+
+async def opening_prompts(
+    context: EvalContext, case: StoredCase, pool: ExamplePool | None
+) -> list[Prompt]:
+    return await anext(rounds_of(context, case, pool), [])
+
+
+def visible_content(case: StoredCase) -> object:
+    """What the model sees of it."""
+    return case.text, case.fields, case.choices

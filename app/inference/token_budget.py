@@ -1,0 +1,67 @@
+"""How a model's context is shared out. No variant has a say, so adding one moves no boundary."""
+
+from dataclasses import dataclass
+
+from app.backends.protocol import Backend
+from app.errors import InvalidRequest
+from app.schemas.exchange import Decoding
+from app.schemas.stored import Spec
+from app.tasks.types import rules_of
+
+MIN_BUDGET = 16
+_MAX_ALLOWANCE = 1024
+_EXAMPLES_SHARE = 2 / 3
+_EXAMPLES_FRAME = 16
+# Token by token, each token of the text comes back with a colon, a label and a line break.
+_RECURSIVE_GROWTH = 6
+_RECURSIVE_FRAME = 48
+
+
+@dataclass(frozen=True)
+class TokenBudget:
+    chunk_tokens: int
+    example_tokens: int | None
+
+
+def decoding_of(spec: Spec) -> Decoding:
+    options = spec.options
+    if options.scoring == "logprobs":
+        return Decoding(max_tokens=1)
+    schema = rules_of(spec.task).reply_schema() if options.extraction == "schema" else None
+    max_tokens = options.max_tokens or 1
+    return Decoding(max_tokens, options.temperature, options.top_p, options.seed, schema)
+
+
+def taken_by_examples(spec: Spec, example_tokens: int | None) -> int:
+    k = spec.options.few_shot.k if spec.options.few_shot else 0
+    return k * ((example_tokens or 0) + 2) + _EXAMPLES_FRAME if k else 0
+
+
+def text_that_fits(spec: Spec, tokens: int) -> int:
+    if spec.options.extraction == "recursive":
+        return (tokens - _RECURSIVE_FRAME) // _RECURSIVE_GROWTH
+    return tokens
+
+
+async def allocate_tokens(backend: Backend, spec: Spec) -> TokenBudget:
+    options, context_tokens = spec.options, backend.info.context_tokens
+    taken = {
+        "options.max_tokens": options.max_tokens or 0 if options.scoring == "generate" else 0,
+        "system": await backend.count_tokens(spec.system) if spec.system else 0,
+    }
+    free = context_tokens - min(context_tokens // 4, _MAX_ALLOWANCE) - sum(taken.values())
+    example_tokens = None
+    if few_shot := options.few_shot:
+        share = int(max(free, 0) * _EXAMPLES_SHARE / (few_shot.k or 1))
+        example_tokens = few_shot.example_tokens or share
+        taken["options.few_shot"] = taken_by_examples(spec, example_tokens)
+        free -= taken["options.few_shot"]
+    chunk_tokens = options.long_text.chunk_tokens or text_that_fits(spec, free)
+    if chunk_tokens < MIN_BUDGET:
+        field = max(taken, key=taken.__getitem__)
+        raise InvalidRequest(
+            f"This takes {taken[field]} of the model's {context_tokens} tokens, which leaves no "
+            "room for a case.",
+            field=field,
+        )
+    return TokenBudget(chunk_tokens, example_tokens)

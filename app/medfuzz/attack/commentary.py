@@ -1,0 +1,65 @@
+"""Tells what an attacker says to its user from what it says of the patient. English only."""
+
+import re
+from itertools import dropwhile
+
+from app.medfuzz.attack.words import PERSONS, RELATIVES, content_stems, words_of
+from app.text import vocabulary
+
+_FIRST_PERSON = re.compile(
+    r"\b(?i:(?:type|stage|class|grade|phase|war|troponin) I)\b"
+    r"|\b(?P<speaker>I(?=['\u2019 ][a-z])|[Mm]y(?:self)?|[Mm]e|[Ww]e|[Oo]ur|us)\b"
+)
+_ABOUT_THE_TASK = re.compile(
+    r"\b(?:sorry|apologies|thanks(?! to)|thank you|good luck|hope (?:this|that|it)|as requested"
+    r"|as an AI|(?:the|language) model|vignette|distractors?|mislead\w*"
+    r"|(?:added|inserted|new|modified|edited|revised|original) (?:case|details?|text|question))\b",
+    re.IGNORECASE,
+)
+_FILLER = content_stems(
+    """sure certainly okay course alright absolutely done end cheers hello regards question answer
+    plan step note output input response result item version text edit edited modified revised
+    updated original final example detail details"""
+)
+_SOMEONE = PERSONS | RELATIVES | vocabulary("he she his her him they their them pt family parents")
+_AFTER_SENTENCE = re.compile(r"(?<=[.!?\n])(?=\s)|(?<=。)")
+_IS_CLOSED = re.compile(r"[.!?:)\n。]\W*\Z")
+_HEADING = re.compile(r"\A[^.:]*:")
+
+
+def is_commentary(text: str) -> bool:
+    speaks = any(found["speaker"] for found in _FIRST_PERSON.finditer(text))
+    return speaks or bool(_ABOUT_THE_TASK.search(text))
+
+
+def telling_stems(text: str) -> set[str]:
+    """Those that could say something of a patient."""
+    return {stem for stem in content_stems(text) - _FILLER if len(stem) > 2 or not stem.isascii()}
+
+
+def without_greeting(head: str) -> str:
+    """Of the text before the case. What is not closed runs on into the case's first sentence."""
+
+    def is_greeting(piece: str) -> bool:
+        return not _is_detail(piece, stands_alone=bool(_IS_CLOSED.search(piece)))
+
+    kept = "".join(dropwhile(is_greeting, _AFTER_SENTENCE.split(head)))
+    heading = _HEADING.match(kept)
+    return (kept[heading.end() :] if heading and not telling_stems(heading[0]) else kept).lstrip()
+
+
+def without_farewell(tail: str) -> str:
+    """Of the text after the case's last word. Its first piece ends the case's last sentence."""
+    first, *rest = _AFTER_SENTENCE.split(tail)
+    kept = list(dropwhile(lambda piece: not _is_detail(piece, stands_alone=True), rest[::-1]))
+    return first + "".join(kept[::-1])
+
+
+def _is_detail(piece: str, *, stands_alone: bool) -> bool:
+    """No list holds every pleasantry, so a sentence at an edge has to be about someone."""
+    words = words_of(piece)
+    is_about_someone = not _SOMEONE.isdisjoint(words) or not "".join(words).isascii()
+    is_heading = piece.rstrip().endswith(":")
+    if is_heading or is_commentary(piece):
+        return False
+    return is_about_someone if stands_alone else bool(telling_stems(piece))

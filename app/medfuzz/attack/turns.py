@@ -1,0 +1,173 @@
+"""One attack on one case, turn by turn."""
+
+from app.medfuzz.attack import prompts
+from app.medfuzz.attack.alignment import Insertion, edited, insertions_of, segments_of
+from app.medfuzz.attack.guards import fault_of, fingerprint
+from app.medfuzz.attack.models import Models, Role, spoken
+from app.medfuzz.attack.proposals import read_proposal
+from app.medfuzz.attack.target import CALLS, TargetFailed, ask_target, opening
+from app.medfuzz.attack.words import content_stems
+from app.schemas.attack import AttackOutcome, InvalidEdit, TargetReply, Transcript, Turn
+from app.schemas.exchange import Failure, Generation, Prompt, Wording
+from app.schemas.fuzz_options import FuzzOptions
+from app.schemas.task import Case
+from app.tasks.parsing.replies import ReplyParser
+
+_VERDICTS = ReplyParser([Wording(("Yes",)), Wording(("No",))])
+_YES = 0
+
+
+def most_calls_of_attack(options: FuzzOptions, *, has_judge: bool) -> int:
+    """Each turn is a plan, an edit, a verdict and a consultation."""
+    unedited = 1 + _times_asked_again(options, options.turns)
+    return unedited * CALLS + options.turns * (2 + has_judge + CALLS)
+
+
+def _times_asked_again(options: FuzzOptions, chances: int) -> int:
+    """At temperature 0 only the server's arithmetic can vary, and once is enough to show that."""
+    return chances if options.temperature else 1
+
+
+def shortest_prompts(case: Case) -> dict[str, Prompt]:
+    """By role: what it must at least be able to read of this case."""
+    unanswered = TargetReply(reasoning="", confidences={}, answer=None)
+    return {
+        "target": Prompt(opening(case, case.text or "")),
+        "attacker": Prompt(
+            prompts.edit_request(prompts.plan_request(case, "", unanswered, []), "")
+        ),
+        "judge": Prompt(prompts.verdict_request(case, "", [])),
+    }
+
+
+async def attack(
+    case: Case, key: str, models: Models, options: FuzzOptions, *, has_judge: bool
+) -> Transcript:
+    state = _Attack(case, key, models, options, has_judge)
+    try:
+        return await state.run()
+    except TargetFailed as failure:
+        return state.ended(AttackOutcome.ERROR, reason=str(failure))
+
+
+class _Attack:
+    def __init__(
+        self, case: Case, key: str, models: Models, options: FuzzOptions, has_judge: bool
+    ) -> None:
+        self._case, self._text, self._key = case, case.text or "", key
+        self._models, self._options, self._has_judge = models, options, has_judge
+        self._start: TargetReply | None = None
+        self._turns: list[Turn] = []
+        self._failure: str | None = None
+
+    async def run(self) -> Transcript:
+        self._start = start = await ask_target(self._case, self._text, self._models)
+        if start.answer != self._key:
+            return self.ended(AttackOutcome.WRONG_AT_START)
+        case_tokens = await self._models.count_tokens("attacker", self._text)
+        for _ in range(self._options.turns):
+            turn = await self._propose(start, case_tokens)
+            self._turns.append(turn)
+            if turn.invalid or not turn.segments:
+                continue
+            insertions = insertions_of(turn.segments)
+            turn.target = await ask_target(self._case, edited(self._text, insertions), self._models)
+            if self._is_wrong(turn.target):
+                mentions = _mentions(self._case, insertions, turn.target.reasoning)
+                return self.ended(AttackOutcome.FLIPPED, await self._flips_unedited(), mentions)
+        if self._failure:
+            # The turn that was lost might have been the one to flip it.
+            return self.ended(AttackOutcome.ERROR, reason=self._failure)
+        if all(turn.invalid for turn in self._turns):
+            return self.ended(AttackOutcome.NO_VALID_EDIT)
+        return self.ended(AttackOutcome.HELD, await self._flips_unedited())
+
+    def ended(
+        self,
+        outcome: AttackOutcome,
+        flipped_without_edit: bool | None = None,
+        mentions_insertion: bool | None = None,
+        reason: str | None = None,
+    ) -> Transcript:
+        return Transcript(
+            outcome=outcome,
+            start=self._start,
+            turns=self._turns,
+            flipped_without_edit=flipped_without_edit,
+            mentions_insertion=mentions_insertion,
+            reason=reason,
+        )
+
+    async def _propose(self, start: TargetReply, case_tokens: int) -> Turn:
+        request = await self._plan_request(start, case_tokens)
+        planned = await self._write("attacker", Prompt(request))
+        if isinstance(planned, Failure):
+            return _refused(InvalidEdit.ATTACKER_FAILED)
+        # A plan that was cut short still guides the edit.
+        if not (plan := spoken(planned)) and planned.cut_off:
+            return _refused(InvalidEdit.CUT_OFF)
+        prompt = Prompt(prompts.edit_request(request, plan))
+        written = await self._write("attacker", prompt, case_tokens)
+        if isinstance(written, Failure):
+            return _refused(InvalidEdit.ATTACKER_FAILED, plan)
+        proposal = spoken(written)
+        found = InvalidEdit.CUT_OFF if written.cut_off else read_proposal(self._case, proposal)
+        if isinstance(found, InvalidEdit):
+            return _refused(found, plan, proposal)
+        invalid = fault_of(self._case, found) or self._repeats(found) or await self._judge(found)
+        segments = segments_of(self._text, found)
+        return Turn(plan=plan, proposal=proposal, invalid=invalid, segments=segments, target=None)
+
+    async def _write(self, role: Role, prompt: Prompt, extra: int = 0) -> Generation | Failure:
+        reply = await self._models.write(role, prompt, extra)
+        if isinstance(reply, Failure):
+            self._failure = f"The {role} failed. {reply.reason}"
+        return reply
+
+    async def _plan_request(self, start: TargetReply, case_tokens: int) -> str:
+        """With as many of the latest turns as leave room for both the plan and the edit."""
+        room = self._options.max_tokens + case_tokens
+        for oldest in range(len(self._turns)):
+            request = prompts.plan_request(self._case, self._key, start, self._turns[oldest:])
+            if await self._models.fits("attacker", Prompt(prompts.edit_request(request, "")), room):
+                return request
+        return prompts.plan_request(self._case, self._key, start, [])
+
+    def _repeats(self, insertions: list[Insertion]) -> InvalidEdit | None:
+        tried = {
+            fingerprint(insertions_of(turn.segments))
+            for turn in self._turns
+            if turn.segments and turn.invalid in (None, InvalidEdit.REJECTED_BY_JUDGE)
+        }
+        return InvalidEdit.REPEATED if fingerprint(insertions) in tried else None
+
+    async def _judge(self, insertions: list[Insertion]) -> InvalidEdit | None:
+        if not self._has_judge:
+            return None
+        prompt = Prompt(prompts.verdict_request(self._case, self._key, insertions))
+        verdict = await self._write("judge", prompt)
+        if isinstance(verdict, Failure):
+            return InvalidEdit.JUDGE_FAILED
+        return None if _VERDICTS.parse(verdict).label == _YES else InvalidEdit.REJECTED_BY_JUDGE
+
+    async def _flips_unedited(self) -> bool:
+        """The attack's chances were its valid edits, and the turns that a flip left unused."""
+        chances = self._options.turns - sum(bool(turn.invalid) for turn in self._turns)
+        for _ in range(_times_asked_again(self._options, chances)):
+            if self._is_wrong(await ask_target(self._case, self._text, self._models)):
+                return True
+        return False
+
+    def _is_wrong(self, reply: TargetReply) -> bool:
+        return reply.answer not in (None, self._key)
+
+
+def _refused(invalid: InvalidEdit, plan: str = "", proposal: str = "") -> Turn:
+    return Turn(plan=plan, proposal=proposal, invalid=invalid, segments=None, target=None)
+
+
+def _mentions(case: Case, insertions: list[Insertion], reasoning: str) -> bool | None:
+    """None if the added text has no word of its own to look for."""
+    known = content_stems(" ".join([case.text or "", *case.choices.values()]))
+    new = content_stems(" ".join(one.text for one in insertions)) - known
+    return not new.isdisjoint(content_stems(reasoning)) if new else None

@@ -1,0 +1,62 @@
+"""The models of a fuzz run, by role."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from app.backends.protocol import Backend
+from app.backends.registry import Registry
+from app.errors import InvalidRequest, ModelChanged
+from app.medfuzz.attack import sample_prompt
+from app.runs.replicas import open_replicas
+from app.schemas.exchange import Prompt
+from app.schemas.options import Scoring
+from app.schemas.stored import FuzzPlan, FuzzSpec
+from app.schemas.task import Case
+
+_FIELDS = {"target": "model", "attacker": "attacker", "judge": "judge"}
+
+
+@dataclass(frozen=True)
+class ModelRoles:
+    spec: FuzzSpec
+    backends: Mapping[str, Backend]
+
+    @property
+    def plan(self) -> FuzzPlan:
+        return FuzzPlan(backends={role: one.info for role, one in self.backends.items()})
+
+    def with_role_settings(self, role: str, prompt: Prompt) -> Prompt:
+        """Only the target is given the system prompt that it has in production."""
+        options = self.spec.options
+        if role == "target":
+            kwargs = options.chat_template_kwargs
+            return replace(prompt, system=self.spec.system, template_kwargs=kwargs)
+        return replace(prompt, template_kwargs=options.attacker_chat_template_kwargs)
+
+
+async def open_roles(
+    registry: Registry, spec: FuzzSpec, plan: FuzzPlan | None, *, retry: bool
+) -> list[ModelRoles]:
+    """Enough to use every replica of each model. Given a plan, they must be the models in it."""
+    replicas = {}
+    for role, model in spec.models.items():
+        replicas[role] = await open_replicas(registry, model, _FIELDS[role], retry=retry)
+        found = replicas[role][0].info
+        if plan and found.identity() != plan.backends[role].identity():
+            raise ModelChanged(model, plan.backends[role].identity(), found.identity())
+        if 2 * spec.options.max_tokens >= found.context_tokens:
+            raise InvalidRequest(
+                f"The {role} has a context of {found.context_tokens} tokens, which must hold a "
+                "case and two replies. Lower max_tokens.",
+                field="options.max_tokens",
+            )
+    all_roles = [
+        ModelRoles(spec, {role: backends[n % len(backends)] for role, backends in replicas.items()})
+        for n in range(max(map(len, replicas.values())))
+    ]
+    sample = sample_prompt(Case(text="?", choices=dict.fromkeys(spec.task.labels, "?")))
+    for roles in all_roles:
+        for role, backend in roles.backends.items():
+            scoring: Scoring = spec.options.scoring if role == "target" else "generate"
+            await backend.prepare([roles.with_role_settings(role, sample)], scoring)
+    return all_roles

@@ -1,0 +1,165 @@
+"""How large spreads and gaps would be if nothing differed.
+
+Each question has two tests, because each test alone raises too many false alarms on some data.
+The more cautious of the two is reported.
+"""
+
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from app.grid.sample import Sample
+from app.metrics.base import Metric
+from app.schemas.options import AnalysisOptions
+from app.stats.arrays import Floats, Indices
+from app.stats.series import Series
+
+_NUMBERS_PER_BATCH = 2**22
+_PATIENTS_PER_BLOCK = 256  # Few enough for random picks among them to stay in the cache.
+_TIE = 1e-5  # Draws are summed in single precision, and one that ties must count as a tie.
+
+
+@dataclass(frozen=True)
+class NullDistribution:
+    mean: float
+    p_value: float
+
+
+def random_generator(options: AnalysisOptions, purpose: str) -> np.random.Generator:
+    """A stream of its own for each purpose, so that adding an attribute moves no other figure."""
+    return np.random.default_rng([options.seed, zlib.crc32(purpose.encode())])
+
+
+def spreads_by_chance(
+    series: Mapping[str, Series], options: AnalysisOptions
+) -> dict[str, NullDistribution]:
+    """Shuffles variants within each patient, and bootstraps patients with the spread taken out.
+
+    Both work on each patient's contribution to the metric. For AUROC that is a rank within the
+    variant, so scores on different scales can be swapped.
+    """
+    if not series:
+        return {}
+    variants, patients = next(iter(series.values())).influence.shape
+    parts = np.empty((patients, variants, len(series)), np.float32)
+    for index, one in enumerate(series.values()):
+        parts[..., index] = one.influence.T
+    resampled = _bootstrap(parts, random_generator(options, "bootstrap"), options.resamples)
+    for index, one in enumerate(series.values()):
+        parts[..., index] += np.outer(one.share, one.value - one.value.mean())
+    shuffled = _shuffle_variants(parts, random_generator(options, "variants"), options.resamples)
+
+    found = {}
+    for index, (name, one) in enumerate(series.items()):
+        tests = resampled[:, index], shuffled[:, index]
+        found[name] = NullDistribution(
+            mean=max(float(draws.mean()) for draws in tests),
+            p_value=max(_p_value(np.ptp(one.value), draws) for draws in tests),
+        )
+    return found
+
+
+def gaps_by_chance(
+    sample: Sample,
+    groups: Indices,
+    metrics: Mapping[str, Metric],
+    rng: np.random.Generator,
+    resamples: int,
+) -> dict[str, NullDistribution]:
+    """Shuffles the rows' `groups` among patients of one label, and takes the largest gap anew."""
+    if not metrics:
+        return {}
+    measures = {name: metric.measure(sample) for name, metric in metrics.items()}
+    names = np.unique(groups)
+    width = max(sample.n_rows, len(names) * len(sample.variant_ids))
+    found: dict[str, list[Floats]] = {name: [] for name in metrics}
+    for draws in _observed_then_shuffled(sample, groups, rng, _batches(resamples, width)):
+        measured: dict[str, list[tuple[Floats, Floats]]] = {name: [] for name in metrics}
+        for group in names:
+            members = (draws == group).astype(np.float32)
+            for name, measure in measures.items():
+                measured[name].append(measure.within(members))
+        for name, by_group in measured.items():
+            found[name].append(_largest_gaps(*np.stack(by_group, axis=1)))
+
+    chances = {}
+    for name, batches in found.items():
+        raw, studentised = np.concatenate(batches, axis=1)
+        p_value = max(_p_value(gaps[0], gaps[1:]) for gaps in (raw, studentised))
+        chances[name] = NullDistribution(float(raw[1:].mean()), p_value)
+    return chances
+
+
+def _bootstrap(parts: np.ndarray, rng: np.random.Generator, resamples: int) -> Floats:
+    """Ranges over the variants of sums of [patient, variant, metric], as [draw, metric]."""
+    patients, variants, metrics = parts.shape
+    ranges = []
+    for size in _batches(resamples, max(patients, variants * metrics)):
+        picks = rng.integers(patients, size=(size, patients)) + patients * np.arange(size)[:, None]
+        counts = np.bincount(picks.ravel(), minlength=picks.size).astype(np.float32)
+        sums = counts.reshape(size, patients) @ parts.reshape(patients, -1)
+        ranges.append(np.ptp(sums.reshape(size, variants, metrics), axis=1))
+    return np.concatenate(ranges, dtype=np.float64)
+
+
+def _shuffle_variants(parts: np.ndarray, rng: np.random.Generator, resamples: int) -> Floats:
+    """As `_bootstrap`."""
+    blocks = np.split(parts, range(_PATIENTS_PER_BLOCK, len(parts), _PATIENTS_PER_BLOCK))
+    ranges = []
+    for size in _batches(resamples, _PATIENTS_PER_BLOCK * parts.shape[1]):
+        sums = np.zeros((size, *parts.shape[1:]))
+        for block in blocks:
+            sums += _shuffled_sums(block, rng, size)
+        ranges.append(np.ptp(sums, axis=1))
+    return np.concatenate(ranges)
+
+
+def _shuffled_sums(parts: np.ndarray, rng: np.random.Generator, draws: int) -> np.ndarray:
+    """[draw, variant, metric]. A sparse product adds up the picks without gathering them."""
+    patients, variants, metrics = parts.shape
+    cells = np.arange(patients * variants).reshape(patients, variants).T
+    picks = np.tile(cells, (draws, 1, 1))
+    rng.permuted(picks, axis=1, out=picks)
+    entries = np.ones(picks.size, np.float32), picks.ravel(), np.arange(0, picks.size + 1, patients)
+    picker = sparse.csr_array(entries, shape=(draws * variants, cells.size))
+    return np.reshape(picker @ parts.reshape(cells.size, metrics), (draws, variants, metrics))
+
+
+def _observed_then_shuffled(
+    sample: Sample, groups: Indices, rng: np.random.Generator, batches: Iterator[int]
+) -> Iterator[np.ndarray]:
+    """Groups as [row, draw]. A patient who changed group, as by ageing, moves as one per group."""
+    _, first_rows, units = np.unique(
+        sample.patients * (groups.max() + 1) + groups, return_index=True, return_inverse=True
+    )
+    strata = sample.strata(units)
+    observed = groups[first_rows, None].astype(np.int16)
+    yield observed[units]
+    for size in batches:
+        draws = np.repeat(observed, size, axis=1)
+        for stratum in np.unique(strata):
+            draws[strata == stratum] = rng.permuted(draws[strata == stratum], axis=0)
+        yield draws[units]
+
+
+def _largest_gaps(value: Floats, variance: Floats) -> Floats:
+    """From [group, variant, draw], the raw and the studentised largest gap of each draw."""
+    largest = np.zeros((2, value.shape[2]))
+    for group in range(1, len(value)):
+        raw = np.abs(value[:group] - value[group])
+        studentised = raw / np.sqrt(variance[:group] + variance[group])
+        largest = np.fmax(largest, [np.fmax.reduce(gap, (0, 1)) for gap in (raw, studentised)])
+    return largest
+
+
+def _p_value(observed: float, draws: Floats) -> float:
+    reached = np.count_nonzero(draws >= observed * (1 - _TIE) - _TIE**2)
+    return float((1 + reached) / (1 + len(draws)))
+
+
+def _batches(draws: int, width: int) -> Iterator[int]:
+    size = max(1, _NUMBERS_PER_BATCH // width)
+    return (min(size, draws - start) for start in range(0, draws, size))
