@@ -10,7 +10,6 @@ import numpy as np
 from app.backends.providers.embedding import Embedder, Vectors
 from app.backends.registry import Registry
 from app.errors import PromptRejected, quoted
-from app.evaluations.submit.sources import MAX_EXAMPLES
 from app.hashing import digest
 from app.inference.probes import CaseForms
 from app.schemas.few_shot import ExampleChoice
@@ -20,6 +19,7 @@ from app.store.database import Database
 
 Fits = Callable[[StoredCase], Awaitable[bool]]
 
+MAX_EXAMPLES = 20_000
 _EMBEDDING_BATCH = 64
 
 

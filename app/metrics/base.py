@@ -2,24 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 from app.grid.sample import Sample
-from app.stats.arrays import Floats, Members
-from app.stats.series import Series
+from app.stats.series import Measure, Series
 
 NO_CASES = "No case has a reply under every variant."
 NO_LABELS = "No case has a label."
-
-
-class Measure(Protocol):
-    """One metric, bound to one sample."""
-
-    def series(self) -> Series:
-        """The metric under each variant."""
-
-    def within(self, members: Members) -> tuple[Floats, Floats]:
-        """The metric and its rough, positive variance in many subsets, as [variant, draw]."""
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ import numpy as np
 
 from app.grid.grid import NO_LABEL
 from app.grid.sample import Sample
-from app.metrics.base import Measure, Metric
+from app.metrics.base import Metric
 from app.metrics.calibration import CalibrationError
 from app.metrics.ranking import Auroc, AveragePrecision
 from app.metrics.rates import Macro, Rate, ScaledOdds, macro
 from app.schemas.task import Task
 from app.stats.arrays import Floats, Mask
+from app.stats.series import Measure
 
 
 def metrics(task: Task) -> Sequence[Metric]:

@@ -6,11 +6,12 @@ import numpy as np
 
 from app.grid.grid import NO_LABEL
 from app.grid.sample import Sample
-from app.metrics.base import Measure, Metric
+from app.metrics.base import Metric
 from app.metrics.classification import ACCURACY
 from app.metrics.rates import Rate
 from app.schemas.task import Task
 from app.stats.arrays import sum_of_squares
+from app.stats.series import Measure
 
 
 def metrics(_: Task) -> Sequence[Metric]:

@@ -6,10 +6,9 @@ from functools import cache
 import numpy as np
 
 from app.grid.sample import Sample
-from app.metrics.base import Measure
 from app.stats.arrays import Floats, Members, divide, sum_of_squares
 from app.stats.intervals import Bounds, allow_for_unseen, effective_items, wilson
-from app.stats.series import Series, reasons_where_undefined
+from app.stats.series import Measure, Series, reasons_where_undefined
 
 
 @dataclass(frozen=True)

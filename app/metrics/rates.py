@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 
 from app.grid.sample import Sample
-from app.metrics.base import NO_CASES, Measure
+from app.metrics.base import NO_CASES
 from app.stats.arrays import Floats, Mask, Members, divide, sum_of_squares
 from app.stats.intervals import Bounds, effective_size, wilson
-from app.stats.series import MOVER, Series, first_reason, reasons_where_undefined
+from app.stats.series import MOVER, Measure, Series, first_reason, reasons_where_undefined
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from app.grid.actions import Actions
 from app.grid.sample import Sample
-from app.metrics.base import Measure, Metric
+from app.metrics.base import Metric
 from app.metrics.rates import Rate
 from app.schemas.task import Task
 from app.stats.arrays import Mask
+from app.stats.series import Measure
 
 
 def metrics(_: Task) -> Sequence[Metric]:

@@ -8,12 +8,13 @@ import numpy as np
 
 from app.grid.grid import NO_LABEL
 from app.grid.sample import Sample
-from app.metrics.base import Measure, Metric
+from app.metrics.base import Metric
 from app.metrics.classification import ACCURACY, lacks_label
 from app.metrics.pooled import PooledRate, WithUnseenPatients, effective_patients
 from app.metrics.rates import Macro, Rate, ScaledOdds
 from app.schemas.task import Task
 from app.stats.arrays import Floats, Mask, divide
+from app.stats.series import Measure
 
 _NOTHING_TRUE = "Every labelled case's true set is empty."
 _NOTHING_PREDICTED = "A variant predicted nothing for any labelled case."

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
-from app.grid.sample import Sample
 from app.stats.arrays import Floats, divide, sum_of_squares
+from app.stats.protocols import ClusteredRows
 
 Bounds = tuple[Floats, Floats]
 
@@ -63,7 +63,7 @@ def allow_for_unseen(bounds: Bounds, value: Floats, n: Floats, z: float) -> Boun
     return np.minimum(bounds[0], value * seen), np.maximum(bounds[1], 1 - (1 - value) * seen)
 
 
-def effective_size(sample: Sample, weights: Floats, influence: Floats) -> Floats:
+def effective_size(sample: ClusteredRows, weights: Floats, influence: Floats) -> Floats:
     """How many independent cases the weighted rows are worth. Both arrays are [series, row].
 
     The design effect is the variance by patient over the variance by row. Where few patients

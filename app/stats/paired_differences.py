@@ -6,11 +6,11 @@ from itertools import permutations
 import numpy as np
 from scipy.special import ndtr
 
-from app.grid.sample import Sample
 from app.schemas.counterfactual import Shift
 from app.schemas.estimate import Effect, Gap
 from app.stats.arrays import Floats, Mask, divide, sum_of_squares
 from app.stats.intervals import Bounds, z_for
+from app.stats.protocols import ClusteredRows
 from app.stats.series import defined, undefined
 
 _METHOD = "adjusted_wald"
@@ -19,7 +19,7 @@ _NUMBERS_PER_BATCH = 2**22
 _TIE = 1e-9
 
 
-def paired_change(sample: Sample, before: Floats, after: Floats, counted: Mask) -> Effect:
+def paired_change(sample: ClusteredRows, before: Floats, after: Floats, counted: Mask) -> Effect:
     """Of two outcomes by row. Its p-value is under 0.05 just when its interval excludes 0."""
     weights = sample.by_patient(counted[None].astype(np.float64))
     sums = sample.by_patient(((after - before) * counted)[None])
@@ -49,7 +49,12 @@ def _centre_and_margin(sums: Floats, weights: Floats, z: float) -> Bounds:
 
 class Shifts:
     def __init__(
-        self, sample: Sample, scores: Floats, counted: Mask, rng: np.random.Generator, draws: int
+        self,
+        sample: ClusteredRows,
+        scores: Floats,
+        counted: Mask,
+        rng: np.random.Generator,
+        draws: int,
     ) -> None:
         """`scores` is [value, variant, row], the baseline first. `counted` is [variant, row]."""
         self._variant_ids = sample.variant_ids

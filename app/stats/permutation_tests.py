@@ -11,11 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from app.grid.sample import Sample
-from app.metrics.base import Metric
 from app.schemas.options import AnalysisOptions
 from app.stats.arrays import Floats, Indices
-from app.stats.series import Series
+from app.stats.protocols import ClusteredRows
+from app.stats.series import Measure, Series
 
 _NUMBERS_PER_BATCH = 2**22
 _PATIENTS_PER_BLOCK = 256  # Few enough for random picks among them to stay in the cache.
@@ -63,21 +62,20 @@ def spreads_by_chance(
 
 
 def gaps_by_chance(
-    sample: Sample,
+    sample: ClusteredRows,
     groups: Indices,
-    metrics: Mapping[str, Metric],
+    measures: Mapping[str, Measure],
     rng: np.random.Generator,
     resamples: int,
 ) -> dict[str, NullDistribution]:
     """Shuffles the rows' `groups` among patients of one label, and takes the largest gap anew."""
-    if not metrics:
+    if not measures:
         return {}
-    measures = {name: metric.measure(sample) for name, metric in metrics.items()}
     names = np.unique(groups)
     width = max(sample.n_rows, len(names) * len(sample.variant_ids))
-    found: dict[str, list[Floats]] = {name: [] for name in metrics}
+    found: dict[str, list[Floats]] = {name: [] for name in measures}
     for draws in _observed_then_shuffled(sample, groups, rng, _batches(resamples, width)):
-        measured: dict[str, list[tuple[Floats, Floats]]] = {name: [] for name in metrics}
+        measured: dict[str, list[tuple[Floats, Floats]]] = {name: [] for name in measures}
         for group in names:
             members = (draws == group).astype(np.float32)
             for name, measure in measures.items():
@@ -129,7 +127,7 @@ def _shuffled_sums(parts: np.ndarray, rng: np.random.Generator, draws: int) -> n
 
 
 def _observed_then_shuffled(
-    sample: Sample, groups: Indices, rng: np.random.Generator, batches: Iterator[int]
+    sample: ClusteredRows, groups: Indices, rng: np.random.Generator, batches: Iterator[int]
 ) -> Iterator[np.ndarray]:
     """Groups as [row, draw]. A patient who changed group, as by ageing, moves as one per group."""
     _, first_rows, units = np.unique(

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
 from app.schemas.estimate import Estimate
-from app.stats.arrays import Floats, Mask, divide, sum_of_squares
+from app.stats.arrays import Floats, Mask, Members, divide, sum_of_squares
 from app.stats.intervals import Bounds, z_for
 
 E = TypeVar("E", bound=Estimate)
@@ -98,6 +98,16 @@ class Series:
     def estimate(self) -> Estimate:
         (only,) = self.estimates()
         return only
+
+
+class Measure(Protocol):
+    """One metric, bound to one sample."""
+
+    def series(self) -> Series:
+        """The metric under each variant."""
+
+    def within(self, members: Members) -> tuple[Floats, Floats]:
+        """The metric and its rough, positive variance in many subsets, as [variant, draw]."""
 
 
 def _margins(value: Floats, bounds: Bounds) -> Bounds:

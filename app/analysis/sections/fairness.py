@@ -54,10 +54,15 @@ def attribute_report(
     names = [grouping.names[index] for index in assessed]
     by_metric = {key: [series[key] for series in assessed.values()] for key in metrics}
     rows = np.isin(row_groups, list(assessed))
+    compared = sample.select(rows)
     chances = gaps_by_chance(
-        sample.select(rows),
+        compared,
         row_groups[rows],
-        {key: metric for key, metric in metrics.items() if not why_no_gap(by_metric[key])},
+        {
+            key: one.measure(compared)
+            for key, one in metrics.items()
+            if not why_no_gap(by_metric[key])
+        },
         random_generator(options, f"groups of {attribute}"),
         options.resamples,
     )

@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from app.catalogue import cases_of
 from app.errors import InvalidRequest, TooLarge, naming
+from app.inference.few_shot import MAX_EXAMPLES
 from app.library import tasks
 from app.runs.cases import find_cases
 from app.schemas.dataset import Dataset
@@ -15,7 +16,6 @@ from app.schemas.stored import StoredCase
 from app.schemas.task import Task, VariantInput
 from app.store import cases, datasets
 
-MAX_EXAMPLES = 20_000
 _POOL = "options.few_shot.dataset"
 
 

@@ -11,7 +11,7 @@ from app.medfuzz.report.warnings import find_fuzz_warnings
 from app.metrics.rates import Rate
 from app.schemas.attack import AttackOutcome
 from app.schemas.estimate import SIGNIFICANCE_LEVEL, Estimate
-from app.schemas.fuzz_options import FuzzOptions
+from app.schemas.fuzz_options import MAX_TURNS, FuzzOptions
 from app.schemas.fuzz_report import (
     EditCounts,
     FuzzAccuracy,
@@ -51,6 +51,9 @@ def fuzz_paths(options: FuzzOptions) -> dict[tuple[str, ...], bool | None]:
         ("valid_edit_rate",): True,
         ("faithfulness_rate",): True,
     }
+
+
+EVERY_FUZZ_PATH = frozenset(fuzz_paths(FuzzOptions(turns=MAX_TURNS)))
 
 
 def build_fuzz_report(
