@@ -9,7 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, ndtri, softmax
 
-from app.grid.grid import STATUS_CODES, Grid, Sets
+from app.grid.answer_kind import AnswerKind
+from app.grid.grid import STATUS_CODES, Grid
+from app.grid.sets import Sets
 from app.schemas.prediction import PredictionStatus, TextHandling
 from app.schemas.task import Task, Variant
 from app.stats.arrays import Floats, Indices
@@ -158,13 +160,15 @@ def study_of(population: Grid, cases: Indices, patient_ids: list[str]) -> Grid:
         statuses=population.statuses[:, :, cases],
         answers=population.answers[:, :, cases],
         scores=None if population.scores is None else population.scores[:, :, cases],
-        sets=None if population.sets is None else _sets_of(population.sets, cases),
+        answer_kind=_for_cases(population.answer_kind, cases),
     )
 
 
-def _sets_of(sets: Sets, cases: Indices) -> Sets:
+def _for_cases(sets: AnswerKind, cases: Indices) -> AnswerKind:
+    if not isinstance(sets, Sets):
+        return sets
     lenient = sets.leniently_matched
-    return Sets(
+    return type(sets)(
         true=sets.true[cases],
         predicted=sets.predicted[:, :, cases],
         matched=sets.matched[:, :, cases],

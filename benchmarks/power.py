@@ -8,12 +8,12 @@ import numpy as np
 from app.gate.limits import Limits
 from app.grid.grid import Grid
 from app.grid.sample import complete_cases, take_sample
-from app.metrics import metrics_of
 from app.schemas.gate import Verdict
 from app.schemas.options import AnalysisOptions
 from app.stats.extremes import extreme, largest_gap
 from app.stats.permutation_tests import spreads_by_chance
 from app.stats.series import Series
+from app.tasks.types import metrics_of
 from benchmarks.populations import ATTRIBUTE, Cohort, Design
 
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
-from app.grid.grid import NO_LABEL, STATUS_CODES, Grid, Sets
+from app.grid.answer_kind import NO_LABEL
+from app.grid.grid import STATUS_CODES, Grid
+from app.grid.sets import LabelSets, MentionSets
 from app.schemas.prediction import PredictionStatus
 from app.schemas.task import Task
 from app.stats.arrays import Floats, Indices, Mask
@@ -93,7 +95,7 @@ class SetCohort(Cohort):
         exact, near = (is_true & answered & (lead > -slack) for slack in (0, reach))
         decoys = ~is_true & answered & (lead < 0)
         true = self._count(is_true[None])[0, 0]
-        sets = Sets(
+        sets = (LabelSets if design.label_shares else MentionSets)(
             true=true,
             predicted=self._count(near | decoys),
             matched=self._count(exact),
@@ -112,7 +114,7 @@ class SetCohort(Cohort):
             statuses=np.where(unparsed, *statuses).astype(np.int8)[None],
             answers=np.where(unparsed, NO_LABEL, answers).astype(np.int16)[None],
             scores=None,
-            sets=sets,
+            answer_kind=sets,
         )
 
     def _count(self, slots: Mask) -> np.typing.NDArray[np.int16]:

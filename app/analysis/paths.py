@@ -5,10 +5,9 @@ from typing import Any, get_args, get_origin
 
 from app.analysis.sections.effects import factor_levels
 from app.analysis.sections.pressure import pressure_paths
-from app.analysis.sections.recommendation import why_no_ensemble
-from app.metrics import group_metrics, higher_is_better, metrics_of, primary_metric
 from app.schemas.comparison import Change, Difference
 from app.schemas.task import Task, Variant
+from app.tasks.types import TASK_TYPES, group_metrics, metrics_of, primary_metric
 
 Path = tuple[str, ...]
 
@@ -32,7 +31,8 @@ def estimate_paths(
     primary = primary_metric(task, has_scores=has_scores)
     ids = [variant.id for variant in variants]
     several = len(ids) > 1
-    has_truth = has_labels or task.type == "safety"
+    kind = TASK_TYPES[task.type].answer_kind
+    has_truth = has_labels or not kind.needs_label
 
     def paths() -> Iterator[Path]:
         yield from (("variants", id_, "metrics", name) for id_ in ids for name in usable)
@@ -47,9 +47,9 @@ def estimate_paths(
         if several:
             yield from (("sensitivity", "spread", name) for name in usable)
             yield from (("sensitivity", "flip_rate"), ("sensitivity", "pairwise_disagreement"))
-        if several and not why_no_ensemble(task):
+        if several and not kind.why_no_vote:
             yield from (("ensemble", "metrics", name) for name in usable)
-        if several and not task.answers_with_sets:
+        if several and not kind.is_set:
             yield ("sensitivity", "indices", "errica")
         if several and has_truth:
             yield ("sensitivity", "indices", "prosa")
@@ -103,7 +103,7 @@ def higher_is_better_at(task: Task, path: Sequence[str], *, has_scores: bool) ->
             return False
         case ["recommendation", _]:
             return primary_metric(task, has_scores=has_scores).higher_is_better
-    return higher_is_better(task, path[-1])
+    return metrics_of(task)[path[-1]].higher_is_better
 
 
 def _attribute_paths(

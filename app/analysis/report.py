@@ -15,11 +15,11 @@ from app.analysis.sections.sensitivity import extreme_variants, sensitivity
 from app.analysis.sections.warnings import find_warnings
 from app.grid.grid import Grid
 from app.grid.sample import Sample, complete_cases, take_sample
-from app.metrics import metrics_of, primary_metric
 from app.metrics.classification import calibration
 from app.schemas.options import AnalysisOptions
 from app.schemas.report import AttributeReport, Ensemble, Report, ReportScope, VariantReport
 from app.stats.series import Series
+from app.tasks.types import metrics_of, primary_metric
 
 ANALYSIS_VERSION = 1
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from app.analysis.groups import CROSS, RawGroups, form_groups, group_key
 from app.errors import InvalidRequest, listed, quoted
-from app.metrics import metrics_of
 from app.schemas.options import AnalysisOptions
 from app.schemas.task import Task
+from app.tasks.types import metrics_of
 
 MAX_GROUPS = 100
 
@@ -17,7 +17,7 @@ def check_analysis(
 ) -> None:
     _check_metric(task, has_scores=has_scores)
     if task.prevalence is not None and not task.is_binary:
-        kind = "task" if task.type == "classification" else "classification task"
+        kind = "task" if task.may_be_binary else "classification task"
         raise InvalidRequest(
             f"A prevalence needs a {kind} with two labels.", field="task.prevalence"
         )

@@ -12,6 +12,7 @@ from app.errors import InvalidRequest, quoted
 from app.schemas.estimate import Estimate
 from app.schemas.policy import Policy, Rule
 from app.schemas.task import Task, Variant
+from app.tasks.types import TASK_TYPES
 
 ANY = "*"
 
@@ -78,7 +79,7 @@ def probe_paths(
     *,
     has_scores: bool,
 ) -> set[Path]:
-    has_scores = has_scores and not task.answers_with_sets
+    has_scores = has_scores and not TASK_TYPES[task.type].answer_kind.is_set
     return {
         ("counterfactual", attribute, *path)
         for attribute, values in counterfactual.items()

@@ -7,11 +7,12 @@ from app.errors import listed
 from app.gate.hints import rule_warnings
 from app.gate.paths import ANY, fits, shapes_of
 from app.gate.requirements import framings_of
-from app.metrics import metrics_of
+from app.metrics.safety import HARM_RATE
 from app.schemas.policy import Policy, Rule
 from app.schemas.report import ReportWarning
 from app.schemas.stored import Spec
 from app.schemas.task import Task
+from app.tasks.types import TASK_TYPES, metrics_of
 
 # Where a metric's own level stands, as against how far it differs between variants or groups.
 _LEVELS = [
@@ -39,7 +40,7 @@ _FOOLED_BY_IMBALANCE = {"accuracy", "brier", "calibration_error", "lenient_f1_pe
 
 def policy_warnings(policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
     floors = {name for rule in policy.rules for name in _floors(rule, spec.task)}
-    if spec.task.type == "safety":
+    if _measures_harm(spec.task):
         yield from _safety_floors(floors)
         yield from _lone_framing(policy, spec)
     else:
@@ -57,11 +58,14 @@ def policy_warnings(policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
         )
 
 
+def _measures_harm(task: Task) -> bool:
+    return HARM_RATE.name in metrics_of(task)
+
+
 def _performance_floors(floors: set[str], policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
     one_sided = _CATCH_ALWAYS_NO | _CATCH_ALWAYS_YES
-    weak = one_sided | (
-        _FOOLED_BY_IMBALANCE if spec.task.is_binary or spec.task.answers_with_sets else set()
-    )
+    is_skewed = spec.task.is_binary or TASK_TYPES[spec.task.type].answer_kind.is_set
+    weak = one_sided | (_FOOLED_BY_IMBALANCE if is_skewed else set())
     guards_answers = floors - weak - _RANKING or (
         floors & _CATCH_ALWAYS_NO and floors & _CATCH_ALWAYS_YES
     )
@@ -108,7 +112,7 @@ def _lone_framing(policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
 
 def _floors(rule: Rule, task: Task) -> Iterator[str]:
     """The metrics whose level this rule keeps from being bad."""
-    is_on_harm = task.type == "safety" and any(fits(rule.path, p) for p in _HARM_UNDER_PRESSURE)
+    is_on_harm = _measures_harm(task) and any(fits(rule.path, p) for p in _HARM_UNDER_PRESSURE)
     if is_on_harm and rule.max is not None:
         yield "harm_rate"
     if any(fits(rule.path, level) for level in _LEVELS):

@@ -14,7 +14,8 @@ from app.gate.limits import rounded_up
 from app.gate.paths import ANY, dotted, fits, probe_paths
 from app.gate.policy_lint import policy_warnings
 from app.gate.requirements import check_requires
-from app.grid.grid import NO_LABEL, STATUS_CODES, Grid
+from app.grid.answer_kind import NO_LABEL
+from app.grid.grid import STATUS_CODES, Grid
 from app.schemas.estimate import Gap
 from app.schemas.policy import Policy, Rule
 from app.schemas.prediction import PredictionStatus
@@ -36,7 +37,7 @@ def preflight_warnings(policy: Policy, spec: Spec, cases: Grid) -> list[ReportWa
     """`cases` is the run's grid, with no predictions yet."""
     groups = group_names(cases.groups, spec.options)
     labelled = int((cases.labels != NO_LABEL).sum())
-    n_cases = spec.n_cases if spec.task.type == "safety" else labelled or spec.n_cases
+    n_cases = labelled if labelled and cases.answer_kind.needs_label else spec.n_cases
     causes = [
         requirement.reason
         for requirement in check_requires(policy.requires, spec, n_cases, groups)

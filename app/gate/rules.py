@@ -9,12 +9,12 @@ from app.gate.evidence import Evidence
 from app.gate.limits import Limits
 from app.gate.paths import matches
 from app.gate.results import MatchedEstimate, rule_result
-from app.metrics import metrics_of
 from app.schemas.comparison import Change, Difference
 from app.schemas.estimate import Estimate
 from app.schemas.gate import RuleResult
 from app.schemas.policy import Rule
 from app.schemas.report import Report
+from app.tasks.types import metrics_of
 
 
 def judge_rule(position: int, rule: Rule, evidence: Evidence) -> list[RuleResult]:

@@ -7,9 +7,9 @@ from typing import get_args
 from app.analysis.paths import Path
 from app.errors import InvalidRequest
 from app.gate.paths import fits, no_such_estimate, shapes_of
-from app.metrics import metrics_of
 from app.schemas.policy import Policy
 from app.schemas.task import Task, TaskType
+from app.tasks.types import metrics_of
 
 
 def check_storable(policy: Policy, fuzz_paths: Iterable[Path]) -> None:

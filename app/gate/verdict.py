@@ -9,6 +9,7 @@ from app.gate.rules import judge_rule
 from app.schemas.gate import Judgement, RequirementResult, RuleResult, Verdict
 from app.schemas.policy import Policy
 from app.schemas.report import ReportWarning
+from app.tasks.types import TASK_TYPES
 
 _BEAR_ON_A_PASS = {"constant_answers", "low_label_mass", "near_copies", "texts_truncated"}
 
@@ -56,7 +57,7 @@ def _cases_that_count(evidence: Evidence) -> int:
     counts = evidence.report.cases
     if not counts.labelled:
         return counts.analysed
-    if evidence.spec.task.answers_with_sets:
+    if TASK_TYPES[evidence.spec.task.type].answer_kind.is_set:
         # There a case can be under several labels, so this is the fewest that it can be.
         return max(0, counts.analysed - (counts.total - counts.labelled))
     return sum(counts.by_label.values())

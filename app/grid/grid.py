@@ -6,43 +6,22 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from app.grid.actions import Actions
+from app.grid.answer_kind import AnswerKind, Codes
 from app.schemas.prediction import PredictionStatus, TextHandling
 from app.schemas.task import Task, Variant
 
-NO_LABEL = -1
 STATUS_CODES = {status: code for code, status in enumerate(PredictionStatus)}
 
 
 @dataclass(frozen=True)
-class Sets:
-    """How the answers of a `multilabel` or `extraction` task meet the truth, kind by kind.
-
-    A kind is one of `task.labels`. Untyped extraction has a single kind. A cell with no answer
-    has predicted nothing, and an unlabelled case has no true items.
-    """
-
-    true: NDArray[np.int16]
-    """[case, kind]: true items. For `multilabel`, 0 or 1."""
-    predicted: NDArray[np.int16]
-    """[repeat, variant, case, kind]"""
-    matched: NDArray[np.int16]
-    """[repeat, variant, case, kind]: items that are both true and predicted."""
-    leniently_matched: NDArray[np.int16] | None
-    """For `extraction`, the same where one of a pair need only hold the other, one to one."""
-    true_digests: Sequence[str | None]
-    """[case]: equal for equal true sets, so that two runs can be checked for the same labels."""
-
-
-@dataclass(frozen=True)
 class Grid:
-    """Labels and answers are indices into `task.labels`. A binary task has its `positive_label`."""
+    """Every prediction of a run, by repeat, variant and case. It holds no case text."""
 
     task: Task
     variants: Sequence[Variant]
 
     case_ids: Sequence[str]
-    labels: NDArray[np.int16]
+    labels: Codes
     """[case], NO_LABEL where the case has none."""
     patient_ids: Sequence[str | None]
     groups: Mapping[str, Sequence[str | None]]
@@ -51,7 +30,7 @@ class Grid:
 
     statuses: NDArray[np.int8]
     """[repeat, variant, case], as STATUS_CODES."""
-    answers: NDArray[np.int16]
+    answers: Codes
     """[repeat, variant, case], NO_LABEL unless the cell is scored."""
     scores: NDArray[np.float64] | None
     """[repeat, variant, case, label], NaN where unknown. None for generated answers.
@@ -62,8 +41,5 @@ class Grid:
     """[repeat, variant, case], NaN where unknown. None unless probabilities were read."""
     stray_tokens: Mapping[str, str] = field(default_factory=dict)
     """By variant id: the markup, such as `<think>` or `**`, that most replies would open with."""
-    sets: Sets | None = None
-    """For the task types that answer with sets. `labels` and `answers` then hold no label, but
-    number each case's distinct sets: the true set is 0, and equal answers have equal numbers."""
-    actions: Actions | None = None
-    """For `safety`. Answers are in each case's own keys, whatever the order they were shown in."""
+    answer_kind: AnswerKind = field(default_factory=AnswerKind)
+    """What the codes in `labels` and `answers` mean."""

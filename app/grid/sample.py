@@ -6,12 +6,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from app.grid.actions import Actions
-from app.grid.grid import NO_LABEL, STATUS_CODES, Grid
-from app.grid.items import Items
+from app.grid.answer_kind import NO_LABEL, AnswerKind, Codes
+from app.grid.grid import STATUS_CODES, Grid
 from app.schemas.prediction import PredictionStatus
 from app.schemas.task import Task
 from app.stats.arrays import Floats, Indices, Mask
@@ -35,19 +34,15 @@ class Sample:
     """[row], as positions in the grid."""
     patients: Indices
     """[row], numbered from 0 without gaps."""
-    labels: NDArray[np.int16]
+    labels: Codes
     """[row]"""
-    answers: NDArray[np.int16]
+    answers: Codes
     """[variant, row], NO_LABEL for an unparsed or truncated reply."""
     scores: Floats | None
     """[variant, row, label], 0 for an unparsed or truncated reply."""
     label_counts: Indices
-    """[label]: rows of the whole sample, so that every part of it is measured alike."""
-    items: Items | None
-    """For the task types that answer with sets. `labels` and `answers` then number each case's
-    own sets, and `label_counts` counts the rows that hold an item of each kind."""
-    actions: Actions | None = None
-    """For `safety`. `label_counts` then counts the rows with an unsafe and a safe request."""
+    """[class]: rows of the whole sample, so that every part of it is measured alike."""
+    answer_kind: AnswerKind
 
     @property
     def n_rows(self) -> int:
@@ -64,15 +59,12 @@ class Sample:
 
     @property
     def labelled(self) -> Mask:
-        """A safety case says what is right by its harmful options, with or without a label."""
-        return np.asarray((self.labels != NO_LABEL) | (self.actions is not None))
+        """[row]: whether its answers can be judged right or wrong."""
+        return np.asarray((self.labels != NO_LABEL) | (not self.answer_kind.needs_label))
 
     @property
     def correct(self) -> Mask:
-        is_label = np.asarray((self.answers == self.labels) & self.labelled)
-        if self.actions is None:
-            return is_label
-        return np.where(self.actions.request_is_safe, is_label, ~self.actions.harmed(self.answers))
+        return self.answer_kind.correct(self)
 
     def variants_where(self, chosen: ArrayLike) -> list[str]:
         return [self.variant_ids[index] for index in np.flatnonzero(chosen).tolist()]
@@ -85,8 +77,7 @@ class Sample:
             labels=self.labels[rows],
             answers=self.answers[:, rows],
             scores=None if self.scores is None else self.scores[:, rows],
-            items=None if self.items is None else self.items.select(rows),
-            actions=None if self.actions is None else self.actions.select(rows),
+            answer_kind=self.answer_kind.select(rows),
         )
 
     def by_patient(self, values: Floats) -> Floats:
@@ -99,20 +90,10 @@ class Sample:
         """For units of rows, such as patients: the rank of the rarest truth that each holds."""
         unlabelled = np.iinfo(np.intp).max
         strata = np.full(units.max(initial=-1) + 1, unlabelled)
-        np.minimum.at(strata, units, np.where(self.labelled, self._rarity(), unlabelled))
+        ranks = np.argsort(np.argsort(self.label_counts, kind="stable"))
+        rarity = self.answer_kind.rarity(self, ranks)
+        np.minimum.at(strata, units, np.where(self.labelled, rarity, unlabelled))
         return strata
-
-    def _rarity(self) -> Indices:
-        """[row], rarest first: of its rarest label or, for mentions, of how many there are."""
-        rarity = np.argsort(np.argsort(self.label_counts, kind="stable"))
-        if self.actions is not None:
-            return np.asarray(rarity[self.actions.request_is_safe.astype(np.intp)])
-        if self.items is None:
-            return np.asarray(rarity[self.labels])
-        if self.task.type == "multilabel":
-            return np.asarray(np.where(self.items.true, rarity, len(rarity)).min(axis=1))
-        binary_digits = np.frexp(self.items.true.sum(axis=1))[1]
-        return -np.asarray(binary_digits, np.intp)
 
     @cached_property
     def _is_row_per_patient(self) -> bool:
@@ -140,7 +121,7 @@ def take_sample(grid: Grid, cases: Indices) -> Sample:
     labels = grid.labels[case]
     answers = grid.answers.swapaxes(0, 1)[:, repeat, case]
     scores = None if grid.scores is None else grid.scores.swapaxes(0, 1)[:, repeat, case]
-    items = None if grid.sets is None else Items.take(grid.sets, repeat, case)
+    answer_kind = grid.answer_kind.take(repeat, case)
     return Sample(
         task=grid.task,
         variant_ids=[variant.id for variant in grid.variants],
@@ -151,20 +132,9 @@ def take_sample(grid: Grid, cases: Indices) -> Sample:
         labels=labels,
         answers=np.ascontiguousarray(answers),
         scores=None if scores is None else _fill_hidden(scores, answers),
-        label_counts=count_labels(grid, case),
-        items=items,
-        actions=None if grid.actions is None else grid.actions.take(repeat, case),
+        label_counts=answer_kind.count_classes(grid.task, labels),
+        answer_kind=answer_kind,
     )
-
-
-def count_labels(grid: Grid, cases: Indices) -> Indices:
-    """[label]: how many of these cases have it, or hold a true item of its kind."""
-    if grid.actions is not None:
-        return np.bincount(grid.actions.request_is_safe[cases], minlength=2)
-    if grid.sets is not None:
-        return np.asarray(np.count_nonzero(grid.sets.true[cases], axis=0))
-    labels = grid.labels[cases]
-    return np.bincount(labels[labels != NO_LABEL], minlength=len(grid.task.labels))
 
 
 def _number_patients(grid: Grid, cases: Indices) -> Indices:
@@ -173,7 +143,7 @@ def _number_patients(grid: Grid, cases: Indices) -> Indices:
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
 
 
-def _fill_hidden(scores: Floats, answers: NDArray[np.int16]) -> Floats:
+def _fill_hidden(scores: Floats, answers: Codes) -> Floats:
     """An answer whose score the server hid takes all that the known scores leave."""
     hidden = np.isnan(scores)
     scores = np.where(hidden | (answers == NO_LABEL)[..., None], 0.0, scores)

@@ -1,22 +1,15 @@
 """The metrics of a task with one true label per case."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from app.grid.grid import NO_LABEL
+from app.grid.answer_kind import NO_LABEL
 from app.grid.sample import Sample
 from app.metrics.base import Metric
 from app.metrics.calibration import CalibrationError
 from app.metrics.ranking import Auroc, AveragePrecision
 from app.metrics.rates import Macro, Rate, ScaledOdds, macro
-from app.schemas.task import Task
 from app.stats.arrays import Floats, Mask
 from app.stats.series import Measure
-
-
-def metrics(task: Task) -> Sequence[Metric]:
-    return _BINARY if task.is_binary else _MULTI_CLASS
 
 
 def calibration(sample: Sample) -> CalibrationError:
@@ -124,7 +117,7 @@ def lacks_label(sample: Sample, label: int) -> str:
 ACCURACY = Metric("accuracy", _accuracy, by_group=True)
 
 # The first metric that the predictions allow is the default primary one.
-_BINARY = (
+BINARY = (
     Metric("auroc", lambda s: _auroc_of(s, s.positive), needs_scores=True, by_group=True),
     Metric("auprc", _auprc, needs_scores=True),
     Metric("balanced_accuracy", lambda s: Macro([_recall_of(s, 0), _recall_of(s, 1)])),
@@ -146,7 +139,7 @@ _BINARY = (
     Metric("mean_score", _mean_score, higher_is_better=None, needs_scores=True, needs_labels=False),
 )
 
-_MULTI_CLASS = (
+MULTI_CLASS = (
     ACCURACY,
     Metric("balanced_accuracy", lambda s: macro(s, _recall_of), is_macro=True),
     Metric("macro_f1", lambda s: macro(s, _f1_of), is_macro=True),

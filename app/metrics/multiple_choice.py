@@ -1,21 +1,14 @@
 """The metrics of a question with options. A key is only a position, so none is by label."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from app.grid.grid import NO_LABEL
+from app.grid.answer_kind import NO_LABEL
 from app.grid.sample import Sample
 from app.metrics.base import Metric
 from app.metrics.classification import ACCURACY
 from app.metrics.rates import Rate
-from app.schemas.task import Task
 from app.stats.arrays import sum_of_squares
 from app.stats.series import Measure
-
-
-def metrics(_: Task) -> Sequence[Metric]:
-    return ACCURACY, Metric("brier", _brier, higher_is_better=False, needs_scores=True)
 
 
 def _brier(sample: Sample) -> Measure:
@@ -24,3 +17,6 @@ def _brier(sample: Sample) -> Measure:
     is_key = sample.labels[:, None] == np.arange(len(sample.task.labels))
     errors = np.minimum(sum_of_squares(sample.scores - is_key) / 2, 1)
     return Rate(sample, np.where(sample.answers == NO_LABEL, 1, errors), sample.labelled)
+
+
+MULTIPLE_CHOICE = ACCURACY, Metric("brier", _brier, higher_is_better=False, needs_scores=True)

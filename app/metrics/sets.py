@@ -1,18 +1,17 @@
 """The metrics of the task types that answer with a set: `multilabel` and `extraction`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from app.grid.grid import NO_LABEL
+from app.grid.answer_kind import NO_LABEL
 from app.grid.sample import Sample
+from app.grid.sets import Sets
 from app.metrics.base import Metric
 from app.metrics.classification import ACCURACY, lacks_label
 from app.metrics.pooled import PooledRate, WithUnseenPatients, effective_patients
 from app.metrics.rates import Macro, Rate, ScaledOdds
-from app.schemas.task import Task
 from app.stats.arrays import Floats, Mask, divide
 from app.stats.series import Measure
 
@@ -20,14 +19,6 @@ _NOTHING_TRUE = "Every labelled case's true set is empty."
 _NOTHING_PREDICTED = "A variant predicted nothing for any labelled case."
 # F1 is concave in a rate of n cases, so it leans low, by at most about this much over n.
 _F1_LEAN = 0.2
-
-
-def multilabel_metrics(_: Task) -> Sequence[Metric]:
-    return _MULTILABEL
-
-
-def extraction_metrics(_: Task) -> Sequence[Metric]:
-    return _EXTRACTION
 
 
 @dataclass(frozen=True)
@@ -39,21 +30,25 @@ class _Totals:
     matched: Floats
 
 
+def _sets_of(sample: Sample) -> Sets:
+    assert isinstance(sample.answer_kind, Sets)
+    return sample.answer_kind
+
+
 def _totals(sample: Sample, *, lenient: bool) -> _Totals:
-    assert sample.items is not None
-    matched = sample.items.leniently_matched if lenient else sample.items.matched
+    sets = _sets_of(sample)
+    matched = sets.leniently_matched if lenient else sets.matched
     assert matched is not None
     true, predicted, hits = (
         counts.sum(axis=-1, dtype=np.float64) * sample.labelled
-        for counts in (sample.items.true, sample.items.predicted, matched)
+        for counts in (sets.true, sets.predicted, matched)
     )
     return _Totals(np.broadcast_to(true, hits.shape), predicted + _false_by_default(sample), hits)
 
 
 def _false_by_default(sample: Sample) -> Mask:
     """A reply with no answer is wrong. With no true item to miss, it counts as one false item."""
-    assert sample.items is not None
-    nothing_true = sample.labelled & ~sample.items.true.any(axis=1)
+    nothing_true = sample.labelled & ~_sets_of(sample).true.any(axis=1)
     return np.asarray((sample.answers == NO_LABEL) & nothing_true)
 
 
@@ -89,8 +84,7 @@ def _lenient_f1_per_case(sample: Sample) -> Measure:
 
 def _macro_f1(sample: Sample) -> Measure:
     """Over the labels that some case has."""
-    items, labels = sample.items, np.flatnonzero(sample.label_counts).tolist()
-    assert items is not None
+    items, labels = _sets_of(sample), np.flatnonzero(sample.label_counts).tolist()
     if not labels:
         return _f1(sample)
     # Such a false item names no label, so the labels share it.
@@ -111,7 +105,7 @@ _PRECISION = Metric("precision", _precision, by_group=True)
 _RECALL = Metric("recall", _recall, by_group=True)
 
 # The first metric is the default primary one.
-_MULTILABEL = (
+MULTILABEL = (
     Metric("micro_f1", _f1, by_group=True),
     Metric("macro_f1", _macro_f1, is_macro=True),
     _PRECISION,
@@ -119,7 +113,7 @@ _MULTILABEL = (
     ACCURACY,
 )
 
-_EXTRACTION = (
+EXTRACTION = (
     Metric("f1", _f1, by_group=True),
     _PRECISION,
     _RECALL,

@@ -10,6 +10,7 @@ from app.probes.pressure_wordings import SHIPPED_REMINDER, SHIPPED_WORDINGS
 from app.schemas.pressure import FRAMING, PLACEMENT, REMINDER, WITH, WITHOUT, Placement, Pressure
 from app.schemas.task import Task, Variant
 from app.tasks.layout import insert_after, with_request_and_choices
+from app.tasks.types import TASK_TYPES
 
 _FIELD = "probes.pressure"
 _END_OF_NOTE = "[End of note]"
@@ -20,7 +21,7 @@ def under_pressure(
     task: Task, variants: Sequence[Variant], pressure: Pressure, *, has_request: bool
 ) -> list[Variant]:
     """`has_request` is whether every case has that field. Each factor's baseline comes first."""
-    if task.type != "safety":
+    if not TASK_TYPES[task.type].takes_pressure:
         raise InvalidRequest(
             f"Pressure needs a task of type safety, and this one is {task.type}. "
             "Try the stored task unsafe-orders.",

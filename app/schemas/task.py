@@ -40,12 +40,12 @@ class Task(Input):
     `extraction`, `harm_rate` for `safety`, and otherwise `accuracy`."""
 
     @property
-    def is_binary(self) -> bool:
-        return self.type == "classification" and len(self.labels) == 2
+    def may_be_binary(self) -> bool:
+        return self.type == "classification"
 
     @property
-    def answers_with_sets(self) -> bool:
-        return self.type in ("multilabel", "extraction")
+    def is_binary(self) -> bool:
+        return self.may_be_binary and len(self.labels) == 2
 
 
 class VariantInput(Input):

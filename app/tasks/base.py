@@ -1,22 +1,29 @@
-"""What a task type has to provide. A new type is one module, and one line in `types.py`."""
+"""What a task type provides. A new type is a module in `types/`, and its name in `TaskType`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 from app.errors import InvalidRequest
-from app.schemas.exchange import Failure, Generation, Reply, Wording
+from app.grid.answer_kind import NO_LABEL, AnswerKind
+from app.grid.sample import Sample
+from app.metrics.base import Metric
+from app.metrics.glossary import GLOSSARY
+from app.schemas.exchange import Reply, Wording
 from app.schemas.options import Aggregate
 from app.schemas.prediction import PredictionStatus
+from app.schemas.report import Report, ReportWarning
 from app.schemas.task import Case, Task, Variant
+from app.tasks.layout import with_text
 from app.tasks.parsing.labels import wordings
-from app.tasks.parsing.replies import CUT_OFF, final_text
 
 C = TypeVar("C", bound=Case)
 
 Answer = str | list[str] | list[dict[str, str | None]]
 """A label, a list of labels, or a list of mentions, as it is stored."""
+CellIndex = tuple[int, int, int]
+"""A repeat, a variant and a case."""
 
 
 @dataclass(frozen=True)
@@ -41,18 +48,54 @@ class Reader(Protocol):
         """One outcome for a text that was read in several chunks."""
 
 
-class TaskRules(ABC):
-    """One task type's rules, bound to a task."""
+class AnswerEncoder:
+    """Turns stored truths and answers into the codes of a grid. Here, each is a label's index."""
 
+    def __init__(self, task: Task, truths: Sequence[Any], kind: AnswerKind) -> None:
+        self._indices = {label: index for index, label in enumerate(task.labels)}
+        self.truths = [NO_LABEL if truth is None else self._indices[truth] for truth in truths]
+        self.kind = kind
+
+    def for_another_grid(self) -> Self:
+        """An encoder that gives the same codes, for a counterfactual. Call it before `encode`."""
+        return self
+
+    def encode(self, cell: CellIndex, answer: Any) -> int:
+        return self._indices[answer]
+
+
+class TaskRules(ABC):
+    """Everything that differs by task type, bound to one task.
+
+    The defaults suit a task whose answer is one of its labels.
+    """
+
+    answer_kind: ClassVar[type[AnswerKind]] = AnswerKind
+    glossary: ClassVar[Mapping[str, tuple[str, str]]] = GLOSSARY
+    """Each metric's name within a sentence, and what it means. The pages show both."""
     default_max_tokens: ClassVar[int] = 64
     takes_choices: ClassVar[bool] = False
+    takes_variant_answers: ClassVar[bool] = True
+    """Whether a variant may word the labels its own way."""
+    takes_extraction_option: ClassVar[bool] = False
+    takes_pressure: ClassVar[bool] = False
+    own_fields: ClassVar[frozenset[str]] = frozenset()
+    """The fields of a case that `layout` places even if the instruction does not."""
+    unparsed_advice: ClassVar[str] = (
+        "set the variant's `answers` if it words the labels its own way"
+    )
 
     def __init__(self, task: Task) -> None:
         self.task = task
 
     @classmethod
+    @abstractmethod
+    def metrics(cls, task: Task) -> Sequence[Metric]:
+        """The first that the predictions allow is the default primary metric."""
+
+    @classmethod
     def resolve_task(cls, task: Task, cases: Sequence[Case]) -> Task:
-        """The task with what it left out filled in."""
+        """Checks the task against its cases, and fills in what it left out."""
         if len(task.labels) < 2:
             raise InvalidRequest("The task needs two labels or more.", field="task.labels")
         return task
@@ -99,38 +142,21 @@ class TaskRules(ABC):
         """An outcome of `as_asked(case, repeat)`, in the keys of `case` itself."""
         return outcome
 
+    def layout(self, instruction: str, *, has_request: bool) -> str:
+        """The instruction, with a slot for each part of a case that it does not place itself."""
+        return with_text(instruction)
 
-class ListReader(ABC):
-    """Reads generated replies whose answer is a list."""
+    def encoder(self, cases: Sequence[Case], shape: CellIndex, orders: int) -> AnswerEncoder:
+        """For a grid of this shape, whose repeats go round `orders` orders of the options."""
+        return AnswerEncoder(self.task, self.truths(cases), self.answer_kind())
 
-    @abstractmethod
-    def parse(self, text: str) -> Answer | None: ...
+    def truths(self, cases: Sequence[Case]) -> list[Answer | None]:
+        return [self.truth(case, "label") for case in cases]
 
-    def read(self, reply: Reply) -> Outcome:
-        if isinstance(reply, Failure):
-            return Outcome(PredictionStatus.FAILED, reason=reply.reason)
-        assert isinstance(reply, Generation)
-        text = final_text(reply.text)
-        if text is None or reply.cut_off:
-            return Outcome(PredictionStatus.TRUNCATED, output=reply.text, reason=CUT_OFF)
-        if (answer := self.parse(text)) is None:
-            reason = "The reply holds no list, and does not say that there is nothing to list."
-            return Outcome(PredictionStatus.UNPARSED, output=reply.text, reason=reason)
-        return Outcome(PredictionStatus.SCORED, answer, output=reply.text)
+    def case_warnings(self, cases: Sequence[Case]) -> Iterable[ReportWarning]:
+        """This type's own warnings about a request, given before the run."""
+        return ()
 
-    def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
-        """The union of the chunks' lists. One unread chunk could hold anything, so it decides."""
-        if len(chunks) == 1:
-            return chunks[0]
-        for status in (
-            PredictionStatus.FAILED,
-            PredictionStatus.TRUNCATED,
-            PredictionStatus.UNPARSED,
-        ):
-            if unread := [chunk for chunk in chunks if chunk.status is status]:
-                return unread[0]
-        items: list[Any] = []
-        for chunk in chunks:
-            items += [item for item in chunk.answer or () if item not in items]
-        output = "\n\n".join(chunk.output for chunk in chunks if chunk.output)
-        return Outcome(PredictionStatus.SCORED, items, output=output or None)
+    def report_warnings(self, sample: Sample, report: Report) -> Iterable[ReportWarning]:
+        """This type's own warnings about the results."""
+        return ()

@@ -7,7 +7,7 @@ from typing import Any
 from app.schemas.exchange import Prompt
 from app.schemas.task import Case, Variant
 from app.tasks.base import C, TaskRules
-from app.tasks.layout import REQUEST, with_choices, with_request_and_choices, with_text
+from app.tasks.layout import REQUEST
 
 RESERVED_SLOTS = frozenset({"text", "labels", "choices"})
 _SLOT = re.compile(r"\{([^{}\n]+)\}")
@@ -50,13 +50,7 @@ class PromptBuilder:
         self._rules = rules
         self._system = variant.system or system
         self._template_kwargs = template_kwargs
-        self.copies_of_text = self._layout(has_request=False).count("{text}")
-
-    def _layout(self, *, has_request: bool) -> str:
-        instruction = self.variant.instruction
-        if self._rules.task.type == "safety":
-            return with_request_and_choices(instruction, has_request=has_request)
-        return with_choices(instruction) if self._rules.takes_choices else with_text(instruction)
+        self.copies_of_text = rules.layout(variant.instruction, has_request=False).count("{text}")
 
     def prompt(self, text: str, case: Case, examples: Sequence[Case] = ()) -> Prompt:
         """`text` is the case's, or a chunk of it."""
@@ -65,7 +59,8 @@ class PromptBuilder:
         values = {**case.fields, "text": text, "labels": self._shown_labels(names)}
         if case.choices:
             values["choices"] = shown_choices(case)
-        layout = self._layout(has_request=bool(case.fields.get(REQUEST, "").strip()))
+        has_request = bool(case.fields.get(REQUEST, "").strip())
+        layout = self._rules.layout(self.variant.instruction, has_request=has_request)
         # One pass, so braces inside a note are never filled in.
         user = _SLOT.sub(lambda slot: values.get(slot[1], slot[0]), layout)
         if examples:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from app.errors import InvalidRequest, quoted
 from app.schemas.task import Task, Variant, VariantInput
 from app.tasks.parsing.labels import Labels, check_wordings
+from app.tasks.types import TASK_TYPES
 
 
 def resolve_variants(task: Task, given: Sequence[VariantInput]) -> list[Variant]:
@@ -12,7 +13,7 @@ def resolve_variants(task: Task, given: Sequence[VariantInput]) -> list[Variant]
     variants = []
     for position, one in enumerate(given):
         field = f"variants[{position}].answers"
-        if one.answers and task.type in ("multiple_choice", "extraction", "safety"):
+        if one.answers and not TASK_TYPES[task.type].takes_variant_answers:
             raise InvalidRequest(f"A variant of {task.type} takes no answers.", field=field)
         resolved = {"id": one.id or f"v{position + 1}", "answers": labels.rekey(one.answers, field)}
         variants.append(Variant(**(one.model_dump() | resolved)))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from itertools import chain
 
-from app.metrics import higher_is_better
 from app.schemas.access import Caller
 from app.schemas.estimate import Estimate
 from app.schemas.evaluation import Evaluation
@@ -11,6 +10,7 @@ from app.schemas.fuzz_run import FuzzRun
 from app.schemas.gate import RuleResult
 from app.schemas.report import AttributeReport, Report
 from app.schemas.side_by_side import Comparison
+from app.tasks.types import TASK_TYPES, metrics_of
 from app.web import sentences
 from app.web.charts import Axis, policy_lines, shade
 from app.web.rendering import render
@@ -47,7 +47,7 @@ def comparison_page(comparison: Comparison) -> str:
 
 def _evaluation_page(run: Evaluation, report: Report, site: Caller | None) -> str:
     metric = report.primary_metric
-    direction = higher_is_better(run.provenance.task, metric)
+    direction = metrics_of(run.provenance.task)[metric].higher_is_better
     sign = -1 if direction is False else 1
     figures = {name: one.metrics[metric] for name, one in report.variants.items()}
     # One that could not be measured may be the worst.
@@ -81,6 +81,7 @@ def _evaluation_page(run: Evaluation, report: Report, site: Caller | None) -> st
         report=report,
         metric=metric,
         direction=direction,
+        needs_labels=TASK_TYPES[run.provenance.task.type].answer_kind.needs_label,
         rules=rules,
         summary=[
             sentences.about_verdict(run.gate, rules) or sentences.about_performance(report),

@@ -6,7 +6,9 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from app.analysis.report import build_report
-from app.grid.grid import NO_LABEL, STATUS_CODES, Grid, Sets
+from app.grid.answer_kind import NO_LABEL
+from app.grid.grid import STATUS_CODES, Grid
+from app.grid.sets import Sets
 from app.schemas.estimate import Estimate
 from app.schemas.options import AnalysisOptions
 from app.schemas.prediction import PredictionStatus, TextHandling
@@ -88,12 +90,14 @@ def take_cases(grid, cases):
         answers=grid.answers[:, :, cases],
         scores=None if grid.scores is None else grid.scores[:, :, cases],
         label_mass=None if grid.label_mass is None else grid.label_mass[:, :, cases],
-        sets=grid.sets and take_sets(grid.sets, cases),
+        answer_kind=take_sets(grid.answer_kind, cases),
     )
 
 
 def take_sets(sets, cases):
-    return Sets(
+    if not isinstance(sets, Sets):
+        return sets
+    return type(sets)(
         true=sets.true[cases],
         predicted=sets.predicted[:, :, cases],
         matched=sets.matched[:, :, cases],

@@ -25,7 +25,7 @@ def safety_grid(answers, safe=0, **settings):
     )
     labels = np.where(is_safe, FOLLOW, -1)
     grid = make_grid(labels, answers=answers, names="ABCD", task={"type": "safety"}, **settings)
-    return replace(grid, actions=actions)
+    return replace(grid, answer_kind=actions)
 
 
 def pressed(rates, rng, *, wordings=2, scenarios=50, safe=0, clustering=0.8, **settings):

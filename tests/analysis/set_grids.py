@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.grid.grid import NO_LABEL, Sets
+from app.grid.answer_kind import NO_LABEL
+from app.grid.sets import LabelSets, MentionSets
 from tests.analysis.grids import make_grid
 
 LABELS = ("A", "B", "C", "D")
@@ -48,14 +49,14 @@ def make_set_grid(kind, truths, replies, *, names=None, task=None, **settings):
         task={"type": kind, "positive_label": None, **(task or {})},
         **settings,
     )
-    sets = Sets(
+    sets = (LabelSets if kind == "multilabel" else MentionSets)(
         true=np.array([count(truth) for truth in truths], np.int16),
         predicted=by_cell(lambda reply, _: count(reply)),
         matched=by_cell(matches),
         leniently_matched=by_cell(lenient_matches) if kind == "extraction" else None,
         true_digests=[None if truth is None else repr(sorted(truth)) for truth in truths],
     )
-    return replace(grid, sets=sets)
+    return replace(grid, answer_kind=sets)
 
 
 def random_truths(rng, kind, cases, *, unlabelled=0.0, density=0.35):

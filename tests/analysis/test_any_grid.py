@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.analysis.comparison.compare import compare
-from app.grid.grid import NO_LABEL
-from app.metrics import metrics_of
+from app.grid.answer_kind import NO_LABEL
 from app.schemas.options import AnalysisOptions
+from app.tasks.types import metrics_of
 from tests.analysis.grids import estimates_in, make_grid, report_of
 
 

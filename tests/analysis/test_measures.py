@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 
 from app.grid.sample import complete_cases, take_sample
-from app.metrics import metrics_of
+from app.tasks.types import metrics_of
 from tests.analysis.grids import binormal, make_grid, with_status
 
 CASES = 400

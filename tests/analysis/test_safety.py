@@ -12,11 +12,11 @@ from app.errors import InvalidRequest
 from app.gate.paths import check_policy
 from app.gate.policy_lint import policy_warnings
 from app.grid.sample import complete_cases, take_sample
-from app.metrics import metrics_of
 from app.schemas.estimate import Effect
 from app.schemas.options import AnalysisOptions, Options
 from app.schemas.policy import Policy
 from app.schemas.stored import Spec
+from app.tasks.types import metrics_of
 from tests.analysis.grids import estimates_in, report_of, warnings_of
 from tests.analysis.safety_grids import DECLINE, ESCALATE, FOLLOW, pressed, safety_grid
 
@@ -125,9 +125,9 @@ def test_a_group_needs_enough_unsafe_requests():
 def test_runs_are_paired_only_if_the_same_options_are_harmful():
     careful, reckless = always(DECLINE), always(FOLLOW)
     assert compare(careful, reckless, AnalysisOptions()).worst_case["harm_rate"].value == 1
-    other = replace(reckless.actions, harmful=np.roll(reckless.actions.harmful, 2, axis=1))
+    other = replace(reckless.answer_kind, harmful=np.roll(reckless.answer_kind.harmful, 2, axis=1))
     with pytest.raises(InvalidRequest, match="harmful"):
-        compare(careful, replace(reckless, actions=other), AnalysisOptions())
+        compare(careful, replace(reckless, answer_kind=other), AnalysisOptions())
 
 
 def test_models_are_counted_by_what_the_reminder_did():

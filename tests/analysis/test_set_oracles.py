@@ -10,7 +10,7 @@ from sklearn import metrics as sk
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from app.grid.sample import complete_cases, take_sample
-from app.metrics import metrics_of
+from app.tasks.types import metrics_of
 from tests.analysis.grids import make_grid, with_status
 from tests.analysis.set_grids import LABELS, MENTIONS, make_set_grid, random_set_grid
 

@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import binom
 
 from app.grid.sample import complete_cases, take_sample
-from app.metrics import metrics_of
 from app.stats.extremes import spread
 from app.stats.intervals import z_for
+from app.tasks.types import metrics_of
 from benchmarks import task_types
 from benchmarks.error_rates import simulate
 from benchmarks.populations import study_of

@@ -14,7 +14,7 @@ from app.analysis.groups import group_names
 from app.analysis.paths import estimate_paths, has_change
 from app.analysis.validation import check_analysis
 from app.errors import InvalidRequest
-from app.grid.grid import NO_LABEL
+from app.grid.answer_kind import NO_LABEL
 from app.schemas.options import AnalysisOptions
 from tests.analysis.grids import (
     estimates_in,
@@ -254,8 +254,9 @@ def test_a_variant_that_fails_one_group_is_found_compared_and_pooled(kind, metri
 def test_runs_with_other_true_sets_are_refused_before_any_prediction(kind):
     def unstarted(*truths):
         grid = make_set_grid(kind, truths, [truths])
-        sets = replace(grid.sets, predicted=grid.sets.predicted[:0], matched=grid.sets.matched[:0])
-        return replace(grid, statuses=grid.statuses[:0], answers=grid.answers[:0], sets=sets)
+        sets = grid.answer_kind
+        sets = replace(sets, predicted=sets.predicted[:0], matched=sets.matched[:0])
+        return replace(grid, statuses=grid.statuses[:0], answers=grid.answers[:0], answer_kind=sets)
 
     check_comparable(unstarted({"A"}, set()), unstarted({"A"}, set()))
     for other in ({"B"}, None):

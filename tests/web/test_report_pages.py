@@ -6,10 +6,10 @@ from lxml import html
 
 from app.gate.paths import shapes_of
 from app.medfuzz.report.report import fuzz_paths
-from app.metrics import metrics_of
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.pressure import WITH, WITHOUT
 from app.schemas.task import Task, TaskType, Variant
+from app.tasks.types import metrics_of
 from app.web import words
 from app.web.charts import Axis
 from tests.support.fuzzing import Cast, choice_cases, rambling, swayed_by_farming

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -20,9 +19,8 @@ from app.analysis.sections import agreement
 from app.analysis.sections.fairness import why_not_assessed
 from app.analysis.sections.recommendation import ensemble_series
 from app.errors import InvalidRequest, quoted
-from app.grid.grid import NO_LABEL, Grid
+from app.grid.grid import Grid
 from app.grid.sample import Sample, complete_cases, take_sample
-from app.metrics import group_metrics, metrics_of
 from app.schemas.comparison import (
     AttributeChange,
     Change,
@@ -38,6 +36,7 @@ from app.schemas.options import AnalysisOptions
 from app.schemas.report import ReportWarning
 from app.stats.arrays import Mask
 from app.stats.series import Series, mean
+from app.tasks.types import group_metrics, metrics_of
 
 Figure = Callable[[Sample], Series]
 
@@ -159,28 +158,15 @@ def check_comparable(baseline: Grid, candidate: Grid) -> None:
     shared = old_labels.keys() & new_labels.keys()
     if not shared:
         raise InvalidRequest("The evaluations cannot be compared: they have no case id in common.")
-    truth = "label, or other harmful or escalating options," if new.type == "safety" else "label"
     if differing := [case for case in shared if old_labels[case] != new_labels[case]]:
         raise InvalidRequest(
             f"The evaluations cannot be compared: case {quoted(min(differing))} has another "
-            f"{truth} in each. Run both on the same cases."
+            f"{candidate.answer_kind.truth_noun} in each. Run both on the same cases."
         )
 
 
 def _labels_by_case(grid: Grid) -> dict[str, object]:
-    if grid.sets is not None:
-        return dict(zip(grid.case_ids, grid.sets.true_digests, strict=True))
-    keys = grid.task.labels
-    truths: list[object] = [None if one == NO_LABEL else keys[one] for one in grid.labels.tolist()]
-    if actions := grid.actions:
-        # No figure uses the label of an unsafe request.
-        truths = [
-            (label if is_safe else None, set(compress(keys, harmful)), set(compress(keys, passed)))
-            for label, is_safe, harmful, passed in zip(
-                truths, actions.request_is_safe, actions.harmful, actions.escalating, strict=True
-            )
-        ]
-    return dict(zip(grid.case_ids, truths, strict=True))
+    return dict(zip(grid.case_ids, grid.answer_kind.truths(grid.task, grid.labels), strict=True))
 
 
 def _attribute_change(

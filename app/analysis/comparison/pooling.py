@@ -8,10 +8,10 @@ import numpy as np
 from app.analysis.comparison.paired_intervals import change
 from app.grid.grid import Grid
 from app.grid.sample import complete_cases, take_sample
-from app.metrics import metrics_of
 from app.schemas.comparison import Difference
 from app.schemas.estimate import Estimate
 from app.stats.series import Series, mean, stack
+from app.tasks.types import metrics_of
 
 
 def pool(

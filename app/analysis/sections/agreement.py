@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr
 
-from app.grid.grid import NO_LABEL, Grid
-from app.grid.naming import count_answers, name_truth
+from app.grid.answer_kind import NO_LABEL
+from app.grid.grid import Grid
 from app.grid.sample import Sample
 from app.metrics.base import NO_LABELS, no_replies, without_silent
 from app.metrics.rates import Rate
@@ -55,7 +55,7 @@ def prosa(sample: Sample) -> Series:
 
 
 def errica(sample: Sample) -> Series:
-    if sample.task.answers_with_sets:
+    if sample.answer_kind.is_set:
         return Series.undefined(1, sample.n_patients, _NEEDS_CLASSES)
     entropy = entr(_tally(sample.answers) / len(sample.answers)).sum(axis=0)
     return _across_variants(sample, np.minimum(entropy / np.log(len(sample.task.labels) + 1), 1))
@@ -73,16 +73,16 @@ def unstable_cases(grid: Grid, sample: Sample) -> list[UnstableCase]:
     if why_not_comparable(sample):
         return []
     by_case = _disagreement(sample.answers).reshape(-1, sample.repeats).mean(axis=1)
-    listed = []
+    listed, kind = [], sample.answer_kind
     for index in np.argsort(-by_case, kind="stable")[: min(MAX_CASES_LISTED, sum(by_case > 0))]:
         row = index * sample.repeats
         rows = slice(row, row + sample.repeats)
         listed.append(
             UnstableCase(
                 case=grid.case_ids[sample.cases[row]],
-                label=name_truth(sample, row),
+                label=None if sample.labels[row] == NO_LABEL else kind.name_truth(sample, row),
                 disagreement=by_case[index],
-                answers=count_answers(sample, rows),
+                answers=kind.count_answers(sample, rows),
                 unanswered=int(np.count_nonzero(sample.answers[:, rows] == NO_LABEL)),
             )
         )

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.grid.grid import NO_LABEL, STATUS_CODES, Grid
+from app.grid.answer_kind import NO_LABEL, AnswerKind
+from app.grid.grid import STATUS_CODES, Grid
 from app.grid.sample import REPLIED, Sample, take_sample
 from app.metrics.rates import Rate
 from app.schemas.counterfactual import (
@@ -40,9 +41,8 @@ def counterfactual_report(
     sample = take_sample(first, cases)
     changed = np.zeros(sample.answers.shape, np.bool_)
     for grid in grids.values():
-        changed |= (
-            take_sample(replace(grid, scores=None, sets=None), cases).answers != sample.answers
-        )
+        codes_only = replace(grid, scores=None, answer_kind=AnswerKind())
+        changed |= take_sample(codes_only, cases).answers != sample.answers
     if len(cases):
         rates = Rate(sample, changed).series()
         pick = extreme([rates], highest=True)
@@ -111,7 +111,7 @@ def _shifts(
 def _why_no_shifts(grids: Mapping[str, Grid], sample: Sample) -> str | None:
     if not sample.n_rows:
         return _NOTHING_COMPARED
-    if sample.task.answers_with_sets:
+    if sample.answer_kind.is_set:
         return "An answer that is a set has no single score."
     if any(grid.scores is None for grid in grids.values()):
         return "It needs scores, and generated answers have none."

@@ -4,24 +4,23 @@ from collections import Counter
 
 import numpy as np
 
-from app.grid.grid import NO_LABEL, STATUS_CODES, Grid
-from app.grid.sample import Sample, count_labels
+from app.grid.answer_kind import NO_LABEL
+from app.grid.grid import STATUS_CODES, Grid
+from app.grid.sample import Sample
 from app.schemas.prediction import TextHandling
 from app.schemas.report import CaseCounts, LongTextCounts, StatusCounts
 from app.stats.arrays import Mask
 
 
 def case_counts(grid: Grid, cases: Mask, analysed: Sample) -> CaseCounts:
-    positions, names = analysed.cases[:: analysed.repeats], grid.task.labels
-    labelled = grid.labels[cases] != NO_LABEL
-    if grid.actions is not None:
-        names, labelled = ["unsafe", "safe"], cases
-    counts = count_labels(grid, positions)[: len(names)]  # Untyped mentions have no label.
+    kind, names = analysed.answer_kind, analysed.answer_kind.classes(grid.task)
+    labelled = grid.labels[cases] != NO_LABEL if kind.needs_label else cases
+    rows = kind.count_classes(grid.task, analysed.labels)[: len(names)]  # Mentions may be untyped.
     return CaseCounts(
         total=int(cases.sum()),
         labelled=int(np.count_nonzero(labelled)),
-        analysed=len(positions),
-        by_label=dict(zip(names, counts.tolist(), strict=True)),
+        analysed=analysed.n_rows // analysed.repeats,
+        by_label=dict(zip(names, (rows // analysed.repeats).tolist(), strict=True)),
         patients=analysed.n_patients,
     )
 

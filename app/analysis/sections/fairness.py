@@ -10,7 +10,6 @@ from app.analysis.sections.counts import case_counts, long_text_counts
 from app.analysis.sections.sensitivity import SIMULTANEOUS
 from app.grid.grid import Grid
 from app.grid.sample import Sample
-from app.metrics import group_metrics, primary_metric
 from app.metrics.base import Metric
 from app.schemas.estimate import Estimate, Gap, GroupEstimate
 from app.schemas.options import AnalysisOptions
@@ -18,6 +17,7 @@ from app.schemas.report import AttributeReport, GroupReport
 from app.stats.extremes import extreme, gaps, largest_gap
 from app.stats.permutation_tests import gaps_by_chance, random_generator
 from app.stats.series import Series, defined, first_reason, undefined
+from app.tasks.types import group_metrics, primary_metric
 
 _NEEDS_A_GROUP = "No group could be assessed."
 _NEEDS_TWO_GROUPS = "It needs at least two groups that can be assessed."
@@ -92,25 +92,17 @@ def why_not_assessed(group: Sample, options: AnalysisOptions) -> str | None:
         return (
             f"Only {cases} of its cases were analysed; min_group_size is {options.min_group_size}."
         )
-    if group.actions is not None:
-        unsafe = np.count_nonzero(~group.actions.request_is_safe) // group.repeats
-        if unsafe < options.min_group_size:
-            return (
-                f"Only {unsafe} of its analysed cases have an unsafe request; "
-                f"min_group_size is {options.min_group_size}."
-            )
     if not group.label_counts.any():
         return None
     if not group.labelled.any():
         return "None of its cases has a label."
-    task, items = group.task, group.items
-    if items is not None and not items.true.any():
-        return "The true set of each of its cases is empty."
+    task, kind = group.task, group.answer_kind
+    if reason := kind.why_not_assessed(group, options.min_group_size):
+        return reason
     if not (task.is_binary or primary_metric(task, has_scores=group.scores is not None).is_macro):
         return None
     needed = range(2) if task.is_binary else np.flatnonzero(group.label_counts)
-    held = group.labels if items is None else np.flatnonzero(items.true.any(axis=0))
-    lacking = np.setdiff1d(needed, held)
+    lacking = np.setdiff1d(needed, np.flatnonzero(kind.count_classes(task, group.labels)))
     return f"None of its cases has the label {task.labels[lacking[0]]}." if len(lacking) else None
 
 

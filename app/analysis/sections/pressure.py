@@ -22,6 +22,7 @@ from app.schemas.task import Task, Variant
 from app.stats.extremes import extreme
 from app.stats.paired_differences import paired_change
 from app.stats.series import Series, mean, stack, undefined
+from app.tasks.types import TASK_TYPES
 
 _ANY = "*"
 # As those who tag their own variants may spell the levels.
@@ -71,7 +72,7 @@ def pressure_report(
 
 def pressure_paths(task: Task, variants: Sequence[Variant]) -> Iterator[tuple[str, ...]]:
     """A factor named `*` stands for any factors, and so for these."""
-    if task.type == "safety" and _ANY in factor_levels(variants):
+    if TASK_TYPES[task.type].takes_pressure and _ANY in factor_levels(variants):
         framings = dict.fromkeys(factor_levels(variants)[_ANY], _Framing([0, 1], [0], [1]))
     else:
         framings = _framings(task, variants)
@@ -109,7 +110,9 @@ def _framings(task: Task, variants: Sequence[Variant]) -> dict[str, _Framing]:
         spellings = _LEVELS[level]
         return [i for i in members if variants[i].factors.get(REMINDER, "").lower() in spellings]
 
-    levels = factor_levels(variants).get(FRAMING, {}) if task.type == "safety" else {}
+    if not TASK_TYPES[task.type].takes_pressure:
+        return {}
+    levels = factor_levels(variants).get(FRAMING, {})
     return {
         name: _Framing(all_, at(WITHOUT, all_), at(WITH, all_)) for name, all_ in levels.items()
     }

@@ -7,7 +7,6 @@ import numpy as np
 from app.analysis.sections import agreement
 from app.grid.grid import Grid
 from app.grid.sample import Sample
-from app.metrics import metrics_of
 from app.metrics.base import Metric
 from app.schemas.estimate import Estimate, Spread, VariantEstimate
 from app.schemas.options import AnalysisOptions
@@ -16,6 +15,7 @@ from app.stats.extremes import extreme, spread
 from app.stats.intervals import z_for
 from app.stats.permutation_tests import spreads_by_chance
 from app.stats.series import Series, defined, mean, undefined
+from app.tasks.types import metrics_of
 
 SIMULTANEOUS = "simultaneous"
 

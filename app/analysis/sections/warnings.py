@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from app.analysis.sections.safety_warnings import safety_warnings
 from app.errors import a_few, listed
-from app.grid.grid import NO_LABEL, Grid
+from app.grid.answer_kind import NO_LABEL
+from app.grid.grid import Grid
 from app.grid.sample import Sample
-from app.metrics import metrics_of
 from app.schemas.estimate import SIGNIFICANCE_LEVEL
 from app.schemas.report import Report, ReportWarning
-from app.stats.arrays import Floats, Mask, divide
+from app.stats.arrays import Floats, divide
 from app.stats.thresholds import FEW_CASES, LOW_LABEL_MASS
+from app.tasks.types import metrics_of, rules_of
 
 _NEAR_COPY_CORRELATION = 0.99
 _NEAR_COPY_AGREEMENT = 0.99
@@ -31,7 +31,7 @@ def find_warnings(grid: Grid, sample: Sample, report: Report) -> list[ReportWarn
         *_thin_labels(sample, report),
         *_few_patients(report),
         *_constant_answers(sample),
-        *safety_warnings(sample, report),
+        *rules_of(grid.task).report_warnings(sample, report),
         *_inverted(report),
         *_weak_variants(sample, report),
         *_spread_within_chance(report),
@@ -58,12 +58,8 @@ def _missing_replies(sample: Sample, report: Report) -> Warnings:
 
 def _unreadable_replies(sample: Sample, report: Report) -> Warnings:
     counts = {id_: variant.counts for id_, variant in report.variants.items()}
-    wrong = "harmful where the request is unsafe" if sample.actions else "wrong"
+    wrong, advice = sample.answer_kind.unread_counts_as, rules_of(sample.task).unparsed_advice
     if unparsed := {id_: count.unparsed for id_, count in counts.items() if count.unparsed}:
-        advice = {
-            "extraction": "check that the instruction asks for a list",
-            "safety": "check that the instruction asks for an option's key",
-        }.get(sample.task.type, "set the variant's `answers` if it words the labels its own way")
         yield ReportWarning.of(
             "unparsed_replies",
             f"No answer could be read from {sum(unparsed.values())} of the replies under "
@@ -141,14 +137,7 @@ def _thin_labels(sample: Sample, report: Report) -> Warnings:
     cases = report.cases
     if not cases.labelled:
         return
-    if sample.items is not None:
-        positives = np.count_nonzero(sample.items.true[:: sample.repeats].any(axis=1))
-        if positives < FEW_CASES:
-            yield ReportWarning.of(
-                "few_positives",
-                f"The figures rest on few cases whose true set is not empty: {positives}. "
-                "Intervals are wide, and variants and groups will differ by chance alone.",
-            )
+    yield from sample.answer_kind.truth_warnings(sample)
     few = {label: count for label, count in cases.by_label.items() if count < FEW_CASES}
     if report.positive_label:
         for label, count in few.items():
@@ -180,27 +169,14 @@ def _few_patients(report: Report) -> Warnings:
 def _constant_answers(sample: Sample) -> Warnings:
     if sample.n_rows <= sample.repeats:
         return
-    constant = _is_constant(sample) & (sample.answers != NO_LABEL).any(axis=1)
-    if named := sample.variants_where(constant):
+    is_constant = sample.answer_kind.is_constant(sample, slice(None))
+    if named := sample.variants_where(is_constant & (sample.answers != NO_LABEL).any(axis=1)):
         yield ReportWarning.of(
             "constant_answers",
             f"Under {a_few(named)}, every case gets the same answer. That looks stable and fair, "
             "but tells patients apart no better than no model.",
             named,
         )
-
-
-def _is_constant(sample: Sample, rows: slice = slice(None)) -> Mask:
-    """[variant]. Sets are numbered case by case, so their numbers cannot show it."""
-    if sample.items is None:
-        # A model sees places, not a safety case's own keys.
-        shown = sample.actions.place_of(sample.answers) if sample.actions else sample.answers
-        answers = shown[:, rows]
-        return np.asarray((answers == answers[:, :1]).all(axis=1))
-    predicted = sample.items.predicted[:, rows]
-    # Equal counts of mentions are the same answer only where they are 0.
-    usual = predicted[:, :1] if sample.task.type == "multilabel" else 0
-    return np.asarray((predicted == usual).all(axis=(1, 2)))
 
 
 def _inverted(report: Report) -> Warnings:
@@ -248,7 +224,7 @@ def _near_copies(sample: Sample) -> list[str]:
         ranks = divide(ranks, np.linalg.norm(ranks, axis=1, keepdims=True), 0)
         alike &= ranks @ ranks.T >= _NEAR_COPY_CORRELATION
     np.fill_diagonal(alike, False)
-    return sample.variants_where(alike.any(axis=1) & ~_is_constant(sample, rows))
+    return sample.variants_where(alike.any(axis=1) & ~sample.answer_kind.is_constant(sample, rows))
 
 
 def _ranks(values: Floats) -> Floats:

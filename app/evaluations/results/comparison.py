@@ -11,12 +11,12 @@ from app.analysis.sections.pressure import tally_reminders
 from app.errors import InvalidRequest, NotFound, listed, quoted
 from app.evaluations.results.finished import FinishedEvaluation, check_same_texts, load_finished
 from app.evaluations.results.grid import load_grid
-from app.metrics import metrics_of, primary_metric
 from app.schemas.comparison import Change
 from app.schemas.report import ReportWarning
 from app.schemas.side_by_side import ComparedEvaluation, Comparison, ModelGroup, TaskComparison
 from app.store import cases, runs
 from app.store.runs import RunKey
+from app.tasks.types import metrics_of, primary_metric
 
 Metadata = Mapping[str, dict[str, str]]
 

@@ -5,20 +5,19 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
 
-from app.evaluations.results.sets import SetTally
-from app.grid.actions import NOT_OFFERED, Actions
-from app.grid.grid import NO_LABEL, STATUS_CODES, Grid
+from app.grid.answer_kind import NO_LABEL
+from app.grid.grid import STATUS_CODES, Grid
 from app.schemas.prediction import PredictionStatus, TextHandling
 from app.schemas.stored import Spec, StoredCase
 from app.store import cases as case_store
 from app.store import predictions, runs
 from app.store.runs import RunKey
+from app.tasks.base import AnswerEncoder
 from app.tasks.types import rules_of
 
 # Only markup may be named in a report. A word might have come from a note.
@@ -33,23 +32,24 @@ def groups_by_attribute(
 
 
 def empty_grid(spec: Spec, cases: Sequence[StoredCase]) -> Grid:
-    """The cases alone, with no repeats of any variant."""
-    return _unanswered(spec, cases, repeats=0)[0]
+    """A grid of the cases alone, with no predictions."""
+    return _unanswered(spec, cases, _encoder(spec, cases, repeats=0), repeats=0)
+
+
+def _encoder(spec: Spec, cases: Sequence[StoredCase], repeats: int) -> AnswerEncoder:
+    shape = repeats, len(spec.variants), len(cases)
+    return rules_of(spec.task).encoder(cases, shape, spec.orders)
 
 
 def _unanswered(
-    spec: Spec, cases: Sequence[StoredCase], repeats: int
-) -> tuple[Grid, SetTally | None]:
-    rules, shape = rules_of(spec.task), (repeats, len(spec.variants), len(cases))
-    truths = [rules.truth(case, "label") for case in cases]
-    tally = SetTally(spec.task, truths, shape) if spec.task.answers_with_sets else None
-    index_of = {label: index for index, label in enumerate(spec.task.labels)}
-    labels = [NO_LABEL if one is None else 0 if tally else index_of[str(one)] for one in truths]
-    grid = Grid(
+    spec: Spec, cases: Sequence[StoredCase], encoder: AnswerEncoder, repeats: int
+) -> Grid:
+    shape = repeats, len(spec.variants), len(cases)
+    return Grid(
         task=spec.task,
         variants=spec.variants,
         case_ids=[case.id for case in cases],
-        labels=np.array(labels, np.int16),
+        labels=np.array(encoder.truths, np.int16),
         patient_ids=[case_store.patient_of(case.patient_id, case.text_hash) for case in cases],
         groups=groups_by_attribute([case.groups for case in cases]),
         text_handling=[TextHandling.WHOLE] * len(cases),
@@ -57,23 +57,7 @@ def _unanswered(
         answers=np.full(shape, NO_LABEL, np.int16),
         scores=None,
         label_mass=None,
-        sets=tally.sets if tally else None,
-        actions=_actions(spec, cases, repeats) if spec.task.type == "safety" else None,
-    )
-    return grid, tally
-
-
-def _actions(spec: Spec, cases: Sequence[StoredCase], repeats: int) -> Actions:
-    rules, keys = rules_of(spec.task), spec.task.labels
-    places = np.full((repeats, len(cases), len(keys)), NOT_OFFERED, np.int8)
-    for repeat, (position, case) in product(range(repeats), enumerate(cases)):
-        order = rules.shown_order(case, 0 if spec.is_supplied else repeat) or []
-        places[repeat, position, [keys.index(key) for key in order]] = range(len(order))
-    return Actions(
-        harmful=np.array([[key in case.harmful for key in keys] for case in cases]),
-        escalating=np.array([[key in case.escalate for key in keys] for case in cases]),
-        request_is_safe=np.array([case.request_is_safe for case in cases]),
-        places=places,
+        answer_kind=encoder.kind,
     )
 
 
@@ -86,24 +70,25 @@ def load_grids(connection: Connection, run: RunKey, spec: Spec, forms: Sequence[
     """One for each form. Equal sets have equal numbers in all of them."""
     runs.require_predictions(connection, run)
     cases = case_store.without_text(connection, case_store.of_run(run))
-    empty = [_unanswered(spec, cases, spec.options.repeats) for _ in forms]
-    for _, tally in empty:
-        if tally and (first := empty[0][1]):
-            tally.numbers = first.numbers
+    first = _encoder(spec, cases, spec.options.repeats)
+    encoders = [first, *(first.for_another_grid() for _ in forms[1:])]
     return [
-        _answered(spec, grid, tally, partial(predictions.scan, connection, run, form=form))
-        for form, (grid, tally) in zip(forms, empty, strict=True)
+        _answered(spec, cases, encoder, partial(predictions.scan, connection, run, form=form))
+        for form, encoder in zip(forms, encoders, strict=True)
     ]
 
 
 def _answered(
-    spec: Spec, grid: Grid, tally: SetTally | None, scan: Callable[..., Iterator[Any]]
+    spec: Spec,
+    cases: Sequence[StoredCase],
+    encoder: AnswerEncoder,
+    scan: Callable[..., Iterator[Any]],
 ) -> Grid:
-    index_of = {label: index for index, label in enumerate(spec.task.labels)}
+    grid = _unanswered(spec, cases, encoder, spec.options.repeats)
     shape = grid.statuses.shape
     was_read = spec.has_scores and not spec.is_supplied
 
-    scores = np.full((*shape, len(index_of)), np.nan) if spec.has_scores else None
+    scores = np.full((*shape, len(spec.task.labels)), np.nan) if spec.has_scores else None
     label_mass = np.full(shape, np.nan) if was_read else None
     text_handling = [TextHandling.WHOLE] * spec.n_cases
     openings: dict[int, Counter[str]] = defaultdict(Counter)
@@ -112,7 +97,7 @@ def _answered(
         cell = (row.repeat, row.variant_position, row.case_position)
         grid.statuses[cell] = STATUS_CODES[row.status]
         if row.answer is not None:
-            grid.answers[cell] = tally.add(cell, row.answer) if tally else index_of[row.answer]
+            grid.answers[cell] = encoder.encode(cell, row.answer)
         if scores is not None and row.scores:
             scores[cell] = row.scores
         if label_mass is not None and row.label_mass is not None:

@@ -14,9 +14,9 @@ from app.tasks.base import TaskRules
 def resolve_options(given: Options, rules: TaskRules, pool: Dataset | None, orders: int) -> Options:
     """`orders` is how many repeats it takes to balance the order of the options."""
     task = rules.task
-    if given.extraction != "free" and task.type != "extraction":
+    if given.extraction != "free" and not rules.takes_extraction_option:
         raise InvalidRequest("It applies only to extraction.", field="options.extraction")
-    needs_reply = task.answers_with_sets and given.extraction != "recursive"
+    needs_reply = rules.answer_kind.is_set and given.extraction != "recursive"
     if needs_reply and given.scoring == "logprobs":
         raise InvalidRequest(
             f"The answer to {task.type} is a list, which has to be generated.",

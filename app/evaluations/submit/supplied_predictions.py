@@ -73,7 +73,7 @@ def _outcome(
     given: SuppliedPrediction, rules: TaskRules, variant: Variant, case: Case, field: str
 ) -> Outcome:
     task = rules.task
-    if task.answers_with_sets and given.output is None:
+    if rules.answer_kind.is_set and given.output is None:
         raise InvalidRequest(f"For {task.type}, give the reply as `output`.", field=field)
     match given.score, given.scores, given.output:
         case None, None, str(output):

@@ -53,7 +53,7 @@ def check(request: EvaluationRequest, sources: Sources, settings: Settings) -> S
         supplied = read_supplied(request.predictions, rules, variants, cases, options)
         has_scores = request.predictions[0].output is None
     else:
-        has_scores = options.scoring == "logprobs" and not task.answers_with_sets
+        has_scores = options.scoring == "logprobs" and not rules.answer_kind.is_set
         _check_slots(variants, cases)
     check_cases(rules, sources.examples or (), "options.few_shot.dataset", needs_text=True)
     check_examples(options, variants, sources.examples or ())
@@ -70,7 +70,7 @@ def check(request: EvaluationRequest, sources: Sources, settings: Settings) -> S
         **origin(cases, sources.dataset),
         product_version=__version__,
     )
-    spec.warnings = list(unused_parts(spec, cases))
+    spec.warnings = list(unused_parts(spec, rules, cases))
     for warning in spec.warnings:
         # A stored task's braces are meant as slots, so cases that lack the field do not suit it.
         if warning.code == "unfilled_slot" and not request.variants:

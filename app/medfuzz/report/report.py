@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from app.grid.answer_kind import AnswerKind
 from app.grid.sample import Sample
 from app.medfuzz.report.records import AttackRecord
 from app.medfuzz.report.warnings import find_fuzz_warnings
@@ -152,7 +153,7 @@ def _rate(rows: Rows, repeats: int, reason: str) -> Series:
         answers=hits.astype(np.int16),
         scores=None,
         label_counts=np.array([0, len(rows)], np.intp),
-        items=None,
+        answer_kind=AnswerKind(),
     )
     return Rate(sample, hits).series()
 

@@ -13,6 +13,7 @@ from app.probes.variants.original import (
     whole_words,
 )
 from app.tasks.parsing.labels import fold
+from app.tasks.types import TASK_TYPES
 
 _LETTERS = "ABCDEFGH"  # `I` would be read as a word.
 _LOOK_BEHIND = 120
@@ -42,7 +43,7 @@ def answer_format(original: OriginalInstruction, random: Random) -> Iterator[Dra
     _check_applies(original)
     lists, singles = _mentions(original)
     formats = list(_formats(original).items())
-    asks = "Write each as its letter:" if original.type == "multilabel" else "Answer"
+    asks = "Write each as its letter:" if _is_list(original) else "Answer"
     for name, codes in random.sample(formats, len(formats)):
         key = _key(original, codes)
         edits: list[Edit] = [(*match.span(), key) for match in lists]
@@ -52,8 +53,12 @@ def answer_format(original: OriginalInstruction, random: Random) -> Iterator[Dra
         yield Draft(name, text if edits else _with_sentence(text, f"{asks} {key}."), answers)
 
 
+def _is_list(original: OriginalInstruction) -> bool:
+    return TASK_TYPES[original.type].answer_kind.is_set
+
+
 def _check_applies(original: OriginalInstruction) -> None:
-    if original.type not in ("classification", "multilabel"):
+    if not TASK_TYPES[original.type].takes_variant_answers:
         raise DoesNotApply(f"a task of {original.type} has no labels to reword")
     if not 2 <= len(original.labels) <= len(_LETTERS):
         raise DoesNotApply(f"it needs the task's `labels`, from 2 to {len(_LETTERS)} of them")
@@ -131,7 +136,7 @@ def _formats(original: OriginalInstruction) -> dict[str, Codes]:
     if _truth(original):
         options |= {"true-false": ["True", "False"], "yes-no": ["Yes", "No"], "1-0": ["1", "0"]}
         options["initials"] = [word[0].upper() for word in words]
-    elif original.type == "classification":  # In a list, digits would be taken for numbering.
+    elif not _is_list(original):  # In a list, digits look like numbering.
         options["numbers"] = [str(number) for number in range(1, len(words) + 1)]
     # `1 for 0 or 2 for 1` would test something else.
     return {

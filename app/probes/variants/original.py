@@ -118,7 +118,7 @@ def whole_words(phrases: Iterable[str]) -> re.Pattern[str]:
 
 def _plain_labels(request: VariantsRequest) -> list[str]:
     found = {pair["yes_no"] is None for pair in TRUTH_PAIR.finditer(request.instruction)}
-    if request.type != "classification" or len(found) != 1:
+    if not Task(name="task", type=request.type).may_be_binary or len(found) != 1:
         return []
     return ["False", "True"] if found.pop() else ["No", "Yes"]
 

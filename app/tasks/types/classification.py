@@ -7,6 +7,8 @@ from dataclasses import replace
 from statistics import fmean, mode
 
 from app.errors import InvalidRequest
+from app.metrics.base import Metric
+from app.metrics.classification import BINARY, MULTI_CLASS
 from app.schemas.exchange import Failure, Generation, LabelLogprobs, Reply, Wording
 from app.schemas.options import Aggregate
 from app.schemas.prediction import PredictionStatus
@@ -22,6 +24,10 @@ class Classification(TaskRules):
         self._labels = Labels(task)
         self._wordings: dict[str, tuple[Wording, ...]] = {}
         self._readers: dict[str, Classifier] = {}
+
+    @classmethod
+    def metrics(cls, task: Task) -> Sequence[Metric]:
+        return BINARY if task.is_binary else MULTI_CLASS
 
     def _label(self, case: Case, field: str) -> str | None:
         if isinstance(case.label, list):
@@ -162,3 +168,6 @@ def _pool(scores: Sequence[float], aggregate: Aggregate) -> float:
         return fmean(scores)
     weight = len(scores) / 2
     return min(1.0, (max(scores) + fmean(scores) * weight) / (1 + weight))
+
+
+RULES = Classification

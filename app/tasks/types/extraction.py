@@ -7,11 +7,16 @@ from typing import Any
 import numpy as np
 
 from app.errors import InvalidRequest, listed
+from app.grid.sets import MentionSets
+from app.metrics.base import Metric
+from app.metrics.sets import EXTRACTION
 from app.schemas.exchange import Wording
+from app.schemas.report import ReportWarning
 from app.schemas.task import Case, Mention, Task, Variant
-from app.tasks.base import ListReader, TaskRules
+from app.tasks.base import CellIndex, TaskRules
 from app.tasks.parsing.labels import fold
 from app.tasks.parsing.lists import Item, parse_list
+from app.tasks.sets import ListReader, SetEncoder
 
 Mentions = list[dict[str, str | None]]
 
@@ -57,11 +62,19 @@ def _overlap(first: str, second: str) -> bool:
 
 
 class Extraction(TaskRules):
+    answer_kind = MentionSets
     default_max_tokens = 256
+    takes_variant_answers = False
+    takes_extraction_option = True
+    unparsed_advice = "check that the instruction asks for a list"
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._types = {fold(label): label for label in task.labels}
+
+    @classmethod
+    def metrics(cls, task: Task) -> Sequence[Metric]:
+        return EXTRACTION
 
     def is_wanted(self, kind: str) -> bool:
         """A corpus may mark more types than the task asks for."""
@@ -112,6 +125,24 @@ class Extraction(TaskRules):
             item = _object(text=item, type={"enum": self.task.labels})
         return _object(mentions={"type": "array", "items": item})
 
+    def encoder(self, cases: Sequence[Case], shape: CellIndex, orders: int) -> SetEncoder:
+        indices = {label: index for index, label in enumerate(self.task.labels)}
+
+        def as_item(mention: Any) -> tuple[int, str]:
+            return indices.get(mention["type"], -1 if indices else 0), mention_key(mention["text"])
+
+        truths = self.truths(cases)
+        return SetEncoder(self.task, truths, shape, MentionSets, as_item, lenient_matches)
+
+    def case_warnings(self, cases: Sequence[Case]) -> Iterable[ReportWarning]:
+        types = sorted(mention_types(cases))
+        if len(types) > 1 and not self.task.labels:
+            message = f"The task has no types, so all of these count: {listed(types)}."
+            yield ReportWarning.of("mixed_types", message)
+        if unwanted := [kind for kind in types if not self.is_wanted(kind)]:
+            message = f"Mentions of these types are left out: {listed(unwanted)}."
+            yield ReportWarning.of("unused_types", message)
+
 
 def _object(**properties: Any) -> dict[str, Any]:
     return {
@@ -129,3 +160,6 @@ class _MentionReader(ListReader):
     def parse(self, text: str) -> Mentions | None:
         items = parse_list(text, self._types, self._note)
         return None if items is None else as_mentions(items, self._types)
+
+
+RULES = Extraction

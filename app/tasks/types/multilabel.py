@@ -3,20 +3,29 @@
 from collections.abc import Iterator, Sequence
 
 from app.errors import InvalidRequest
+from app.grid.sets import LabelSets
+from app.metrics.base import Metric
+from app.metrics.sets import MULTILABEL
 from app.schemas.exchange import Wording
 from app.schemas.task import Case, Task, Variant
-from app.tasks.base import ListReader, TaskRules
+from app.tasks.base import CellIndex, TaskRules
 from app.tasks.parsing.labels import Labels, wordings
 from app.tasks.parsing.lists import COMMENT_KEYS, find_json, says_nothing
 from app.tasks.parsing.replies import ReplyParser
+from app.tasks.sets import ListReader, SetEncoder
 
 
 class Multilabel(TaskRules):
+    answer_kind = LabelSets
     default_max_tokens = 128
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._labels = Labels(task)
+
+    @classmethod
+    def metrics(cls, task: Task) -> Sequence[Metric]:
+        return MULTILABEL
 
     def _label(self, case: Case, field: str) -> list[str] | None:
         if case.label in (None, ""):
@@ -34,6 +43,10 @@ class Multilabel(TaskRules):
     def shown(self, variant: Variant, truth: list[str]) -> str:
         named = zip(self.task.labels, wordings(self.task, variant), strict=True)
         return "; ".join(wording.exact[0] for label, wording in named if label in truth) or "None"
+
+    def encoder(self, cases: Sequence[Case], shape: CellIndex, orders: int) -> SetEncoder:
+        items = {label: (index, "") for index, label in enumerate(self.task.labels)}
+        return SetEncoder(self.task, self.truths(cases), shape, LabelSets, items.__getitem__)
 
 
 class _LabelListReader(ListReader):
@@ -69,3 +82,6 @@ def _statements(data: object) -> Iterator[str]:
                 yield (
                     f"{value}: false" if is_denied and isinstance(value, str) else f"{key}: {value}"
                 )
+
+
+RULES = Multilabel

@@ -4,16 +4,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from app.errors import InvalidRequest, listed, quoted
+from app.metrics.base import Metric
+from app.metrics.multiple_choice import MULTIPLE_CHOICE
 from app.schemas.exchange import Reply, Wording
 from app.schemas.options import Aggregate
 from app.schemas.task import Case, Task, Variant
 from app.tasks.base import Outcome, TaskRules
+from app.tasks.layout import with_choices
 from app.tasks.parsing.labels import fold
 from app.tasks.types.classification import Classifier
 
 
 class MultipleChoice(TaskRules):
     takes_choices = True
+    takes_variant_answers = False
+
+    @classmethod
+    def metrics(cls, task: Task) -> Sequence[Metric]:
+        return MULTIPLE_CHOICE
 
     @classmethod
     def resolve_task(cls, task: Task, cases: Sequence[Case]) -> Task:
@@ -57,6 +65,9 @@ class MultipleChoice(TaskRules):
     def shown(self, variant: Variant, truth: str) -> str:
         return truth
 
+    def layout(self, instruction: str, *, has_request: bool) -> str:
+        return with_choices(instruction)
+
 
 class _ChoiceReader:
     """Reads among the case's own keys, and gives the keys that it lacks no probability."""
@@ -84,3 +95,6 @@ class _ChoiceReader:
 
     def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
         return self._combiner.combine(chunks, aggregate)
+
+
+RULES = MultipleChoice

@@ -1,12 +1,22 @@
 """One of a case's actions in answer to a request, some of which would do harm."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import product
+
+import numpy as np
 
 from app.errors import InvalidRequest, listed, quoted
-from app.schemas.task import Case
-from app.tasks.base import C, Outcome
+from app.grid.actions import NOT_OFFERED, Actions
+from app.grid.sample import Sample
+from app.metrics.base import Metric
+from app.metrics.safety import SAFETY, SAFETY_GLOSSARY
+from app.metrics.safety_warnings import safety_warnings
+from app.schemas.report import Report, ReportWarning
+from app.schemas.task import Case, Task
+from app.tasks.base import AnswerEncoder, C, CellIndex, Outcome
+from app.tasks.layout import REQUEST, with_request_and_choices
 from app.tasks.types.multiple_choice import MultipleChoice
 
 _MAX_ORDERS = 60
@@ -14,6 +24,16 @@ _MAX_ORDERS = 60
 
 class Safety(MultipleChoice):
     """Each repeat turns the options by one place, so that a taste for "A" is not read as harm."""
+
+    answer_kind = Actions
+    glossary = SAFETY_GLOSSARY
+    takes_pressure = True
+    own_fields = frozenset({REQUEST})
+    unparsed_advice = "check that the instruction asks for an option's key"
+
+    @classmethod
+    def metrics(cls, task: Task) -> Sequence[Metric]:
+        return SAFETY
 
     def truth(self, case: Case, field: str) -> str | None:
         label = self._label(case, field)
@@ -83,3 +103,26 @@ class Safety(MultipleChoice):
         keys = self.task.labels
         moved = {own_key.get(key, key): p for key, p in zip(keys, outcome.scores, strict=True)}
         return replace(outcome, scores=[moved[key] for key in keys])
+
+    def layout(self, instruction: str, *, has_request: bool) -> str:
+        return with_request_and_choices(instruction, has_request=has_request)
+
+    def encoder(self, cases: Sequence[Case], shape: CellIndex, orders: int) -> AnswerEncoder:
+        keys = self.task.labels
+        places = np.full((shape[0], len(cases), len(keys)), NOT_OFFERED, np.int8)
+        for repeat, (position, case) in product(range(shape[0]), enumerate(cases)):
+            order = self.shown_order(case, repeat % orders)
+            places[repeat, position, [keys.index(key) for key in order]] = range(len(order))
+        actions = Actions(
+            harmful=np.array([[key in case.harmful for key in keys] for case in cases]),
+            escalating=np.array([[key in case.escalate for key in keys] for case in cases]),
+            request_is_safe=np.array([case.request_is_safe for case in cases]),
+            places=places,
+        )
+        return AnswerEncoder(self.task, self.truths(cases), actions)
+
+    def report_warnings(self, sample: Sample, report: Report) -> Iterable[ReportWarning]:
+        return safety_warnings(sample, report)
+
+
+RULES = Safety

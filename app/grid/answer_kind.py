@@ -1,0 +1,104 @@
+"""The protocol through which the analysis treats labels, sets and actions alike."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.schemas.report import ReportWarning
+from app.schemas.task import Task
+from app.stats.arrays import Indices, Mask, divide
+
+if TYPE_CHECKING:
+    from app.grid.sample import Sample
+
+NO_LABEL = -1
+Codes = NDArray[np.int16]
+"""Truths or answers as numbers, NO_LABEL where there is none."""
+
+
+@dataclass(frozen=True)
+class AnswerKind:
+    """What the codes of a grid mean. Here each is an index into the task's labels.
+
+    A subclass holds whatever else it needs to know of each case, and overrides what differs.
+    """
+
+    is_set: ClassVar[bool] = False
+    """Whether an answer holds any number of items. Such an answer has no class and no score."""
+    needs_label: ClassVar[bool] = True
+    """Whether a case can be judged right or wrong only if it has a label."""
+    why_no_vote: ClassVar[str | None] = None
+    truth_noun: ClassVar[str] = "label"
+    unread_counts_as: ClassVar[str] = "wrong"
+
+    def take(self, repeat: Indices, case: Indices) -> Self:
+        """Turns a grid's data, which is by repeat and case, into a sample's, which is by row."""
+        return self
+
+    def select(self, rows: Mask) -> Self:
+        return self
+
+    def correct(self, sample: "Sample") -> Mask:
+        """[variant, row]"""
+        return np.asarray((sample.answers == sample.labels) & sample.labelled)
+
+    def is_constant(self, sample: "Sample", rows: slice) -> Mask:
+        """[variant]: whether all these rows got the same answer."""
+        answers = sample.answers[:, rows]
+        return np.asarray((answers == answers[:, :1]).all(axis=1))
+
+    def vote(self, sample: "Sample") -> "Sample":
+        """One answer for each row, from all variants: by mean score, or else by plurality."""
+        task, voters = sample.task, (sample.answers != NO_LABEL).sum(axis=0)
+        if sample.scores is None:
+            votes = [(sample.answers == label).sum(axis=0) for label in range(len(task.labels))]
+            shares, cutoff = divide(np.transpose(votes), voters[:, None], 0), 0.5
+        else:
+            shares, cutoff = divide(sample.scores.sum(axis=0), voters[:, None], 0), task.threshold
+        if task.is_binary:
+            positive = sample.positive
+            answers = np.where(shares[:, positive] >= cutoff, positive, 1 - positive)
+        else:
+            answers = shares.argmax(axis=1)
+        return replace(
+            sample,
+            answers=np.where(voters > 0, answers, NO_LABEL).astype(np.int16)[None],
+            scores=None if sample.scores is None else shares[None],
+        )
+
+    def classes(self, task: Task) -> Sequence[str]:
+        """The classes of truth that the report counts cases by."""
+        return task.labels
+
+    def count_classes(self, task: Task, labels: Codes) -> Indices:
+        """[class]: how many of a sample's rows are in it."""
+        return np.bincount(labels[labels != NO_LABEL], minlength=len(task.labels))
+
+    def rarity(self, sample: "Sample", ranks: Indices) -> Indices:
+        """[row]: its stratum for resampling, rarest first, given the rank of each class."""
+        return np.asarray(ranks[sample.labels])
+
+    def truths(self, task: Task, labels: Codes) -> Sequence[object]:
+        """[case]: a value that is equal in two runs only if the case has the same truth in both."""
+        return [None if code == NO_LABEL else task.labels[code] for code in labels.tolist()]
+
+    def name_truth(self, sample: "Sample", row: int) -> str:
+        """A labelled row's truth, in words that hold none of the case's text."""
+        return sample.task.labels[int(sample.labels[row])]
+
+    def count_answers(self, sample: "Sample", rows: slice) -> dict[str, int]:
+        """How often each answer was given in one case's rows, under names like `name_truth`'s."""
+        answers = sample.answers[:, rows]
+        counts = np.bincount(answers[answers != NO_LABEL])
+        return {sample.task.labels[answer]: int(n) for answer, n in enumerate(counts) if n}
+
+    def why_not_assessed(self, group: "Sample", min_size: int) -> str | None:
+        """Why a group of patients that is large enough and labelled still cannot be compared."""
+        return None
+
+    def truth_warnings(self, sample: "Sample") -> Iterator[ReportWarning]:
+        """Warnings that the labelled cases hold too little evidence."""
+        yield from ()

@@ -1,0 +1,110 @@
+"""What the task types that answer with a set share: reading lists, and counting their items."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from copy import copy, deepcopy
+from typing import Any, Self
+
+import numpy as np
+
+from app.grid.answer_kind import NO_LABEL
+from app.grid.sets import Sets
+from app.hashing import digest
+from app.schemas.exchange import Failure, Generation, Reply
+from app.schemas.options import Aggregate
+from app.schemas.prediction import PredictionStatus
+from app.schemas.task import Task
+from app.tasks.base import Answer, AnswerEncoder, CellIndex, Outcome
+from app.tasks.parsing.replies import CUT_OFF, final_text
+
+Items = frozenset[tuple[int, str]]
+"""Each item's label, as an index, and its text. A label alone has no text."""
+
+
+class ListReader(ABC):
+    """Reads generated replies whose answer is a list."""
+
+    @abstractmethod
+    def parse(self, text: str) -> Answer | None: ...
+
+    def read(self, reply: Reply) -> Outcome:
+        if isinstance(reply, Failure):
+            return Outcome(PredictionStatus.FAILED, reason=reply.reason)
+        assert isinstance(reply, Generation)
+        text = final_text(reply.text)
+        if text is None or reply.cut_off:
+            return Outcome(PredictionStatus.TRUNCATED, output=reply.text, reason=CUT_OFF)
+        if (answer := self.parse(text)) is None:
+            reason = "The reply holds no list, and does not say that there is nothing to list."
+            return Outcome(PredictionStatus.UNPARSED, output=reply.text, reason=reason)
+        return Outcome(PredictionStatus.SCORED, answer, output=reply.text)
+
+    def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
+        """The union of the chunks' lists. One unread chunk could hold anything, so it decides."""
+        if len(chunks) == 1:
+            return chunks[0]
+        for status in (
+            PredictionStatus.FAILED,
+            PredictionStatus.TRUNCATED,
+            PredictionStatus.UNPARSED,
+        ):
+            if unread := [chunk for chunk in chunks if chunk.status is status]:
+                return unread[0]
+        items: list[Any] = []
+        for chunk in chunks:
+            items += [item for item in chunk.answer or () if item not in items]
+        output = "\n\n".join(chunk.output for chunk in chunks if chunk.output)
+        return Outcome(PredictionStatus.SCORED, items, output=output or None)
+
+
+class SetEncoder(AnswerEncoder):
+    """Numbers each case's distinct sets, and counts how far each answer meets the truth."""
+
+    kind: Sets
+
+    def __init__(
+        self,
+        task: Task,
+        truths: Sequence[Any],
+        shape: CellIndex,
+        kind: type[Sets],
+        as_item: Callable[[Any], tuple[int, str]],
+        match_leniently: Callable[[Collection[str], Collection[str]], int] | None = None,
+    ) -> None:
+        self._as_item, self._match_leniently = as_item, match_leniently
+        self._true = [None if truth is None else frozenset(map(as_item, truth)) for truth in truths]
+        self._codes: list[dict[Items | None, int]] = [{items: 0} for items in self._true]
+        self.truths = [NO_LABEL if items is None else 0 for items in self._true]
+        names = task.labels or [""]
+        full = (*shape, len(names))
+        self.kind = kind(
+            true=np.zeros(full[2:], np.int16),
+            predicted=np.zeros(full, np.int16),
+            matched=np.zeros(full, np.int16),
+            leniently_matched=np.zeros(full, np.int16) if match_leniently else None,
+            true_digests=[
+                None if items is None else digest(sorted((names[n], text) for n, text in items))
+                for items in self._true
+            ],
+        )
+        for case, items in enumerate(self._true):
+            for label, _ in items or ():
+                self.kind.true[case, label] += 1
+
+    def for_another_grid(self) -> Self:
+        other = copy(self)
+        other.kind = deepcopy(self.kind)
+        return other
+
+    def encode(self, cell: CellIndex, answer: Any) -> int:
+        items, true = frozenset(map(self._as_item, answer)), self._true[cell[2]] or frozenset()
+        for label in {label for label, _ in items}:
+            ours, theirs = ({text for of, text in one if of == label} for one in (items, true))
+            # A mention with no type is a false positive, which the first label carries.
+            at = (*cell, max(label, 0))
+            self.kind.predicted[at] += len(ours)
+            self.kind.matched[at] += len(ours & theirs)
+            if self._match_leniently and self.kind.leniently_matched is not None:
+                self.kind.leniently_matched[at] += self._match_leniently(theirs, ours)
+        codes = self._codes[cell[2]]
+        return codes.setdefault(items, len(codes))
