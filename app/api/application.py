@@ -43,18 +43,19 @@ from app.medfuzz.run.service import FuzzRuns
 from app.settings import Settings
 from app.store.database import Database
 
-_RESOURCES = (
-    evaluations,
-    predictions,
-    gates,
-    fuzz_runs,
-    policies,
-    comparisons,
-    datasets,
-    tasks,
-    variants,
-    models,
-    audit,
+_API_ROUTERS = (
+    evaluations.router,
+    predictions.router,
+    gates.evaluation_router,
+    fuzz_runs.router,
+    gates.fuzz_router,
+    policies.router,
+    comparisons.router,
+    datasets.router,
+    tasks.router,
+    variants.router,
+    models.router,
+    audit.router,
 )
 _REFUSALS = documented(
     {
@@ -91,9 +92,9 @@ def create_app(settings: Settings, role: Role) -> FastAPI:
     app.state.settings, app.state.role = settings, role
     app.state.drain = Drain(settings.drain_seconds)
     app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
-    for resource in _RESOURCES if role.serves else ():
+    for router in _API_ROUTERS if role.serves else ():
         app.include_router(
-            resource.router,
+            router,
             responses=_REFUSALS | _FAULTS,
             dependencies=[Depends(authorize), Depends(refuse_unknown_parameters)],
         )

@@ -1,7 +1,8 @@
-"""What endpoints are given."""
+"""The parameters that routes share: the service's parts, the caller, and common queries."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from operator import attrgetter
+from typing import Annotated, Any
 
 from fastapi import Depends, Path, Query, Request
 from fastapi.dependencies.models import Dependant
@@ -15,76 +16,50 @@ from app.schemas.run import RunKind
 from app.store.database import Database
 from app.store.runs import RunKey
 
-RUN_ID = "[0-9a-f]{32}"
 PRINTABLE = r"^[^\x00-\x1f]*$"
+RUN_PATHS = {RunKind.EVALUATION: "evaluations", RunKind.FUZZ_RUN: "fuzz-runs"}
+"""The segment that follows `/v1` or `/ui` in the paths of each kind of run."""
+_RUN_KINDS = {segment: kind for kind, segment in RUN_PATHS.items()}
 
 
-async def _database(request: Request) -> Database:
-    database: Database = request.app.state.database
-    return database
+def _from_request(attribute: str) -> Any:
+    async def get(request: Request) -> Any:  # FastAPI would give a plain function a thread.
+        return attrgetter(attribute)(request)
+
+    return Depends(get)
 
 
-async def _registry(request: Request) -> Registry:
-    registry: Registry = request.app.state.registry
-    return registry
+TheDatabase = Annotated[Database, _from_request("app.state.database")]
+TheRegistry = Annotated[Registry, _from_request("app.state.registry")]
+TheEvaluations = Annotated[Evaluations, _from_request("app.state.evaluations")]
+TheFuzzRuns = Annotated[FuzzRuns, _from_request("app.state.fuzz_runs")]
+TheCaller = Annotated[Caller, _from_request("state.caller")]
+Team = Annotated[str, _from_request("state.caller.team")]
 
 
-async def _evaluations(request: Request) -> Evaluations:
-    evaluations: Evaluations = request.app.state.evaluations
-    return evaluations
+def _run_kind(request: Request) -> RunKind:
+    return _RUN_KINDS[request.scope["route"].path.split("/")[2]]
 
 
-async def _fuzz_runs(request: Request) -> FuzzRuns:
-    fuzz_runs: FuzzRuns = request.app.state.fuzz_runs
-    return fuzz_runs
-
-
-async def _caller(request: Request) -> Caller:
-    caller: Caller = request.state.caller
-    return caller
-
-
-async def _team(request: Request) -> str:
-    return (await _caller(request)).team
-
-
-TheCaller = Annotated[Caller, Depends(_caller)]
-Team = Annotated[str, Depends(_team)]
-
-
-async def _run(team: Team, id: Annotated[str, Path(description="The evaluation's id.")]) -> RunKey:
-    return _named(RunKey(team, id))
-
-
-async def _fuzz_run(team: Team, id: Annotated[str, Path(description="The run's id.")]) -> RunKey:
-    return _named(RunKey(team, id, RunKind.FUZZ_RUN))
-
-
-def _named(run: RunKey) -> RunKey:
-    if not run.id.isalnum():
+async def _run(
+    request: Request, team: Team, id: Annotated[str, Path(description="The run's id.")]
+) -> RunKey:
+    run = RunKey(team, id, _run_kind(request))
+    if not id.isalnum():
         raise run.not_found
     return run
 
 
-def _parameters(dependant: Dependant) -> Iterator[str]:
-    yield from (parameter.alias for parameter in dependant.query_params)
-    for inner in dependant.dependencies:
-        yield from _parameters(inner)
+async def _run_service(
+    request: Request, evaluations: TheEvaluations, fuzz_runs: TheFuzzRuns
+) -> Evaluations | FuzzRuns:
+    return fuzz_runs if _run_kind(request) is RunKind.FUZZ_RUN else evaluations
 
 
-async def refuse_unknown_parameters(request: Request) -> None:
-    """A misspelt filter would otherwise list everything."""
-    known = list(_parameters(request.scope["route"].dependant))
-    for name in request.query_params.keys() - known:
-        raise InvalidRequest(f"There is no parameter {quoted(name)}. Known: {listed(known)}.")
-
-
-TheDatabase = Annotated[Database, Depends(_database)]
-TheRegistry = Annotated[Registry, Depends(_registry)]
-TheEvaluations = Annotated[Evaluations, Depends(_evaluations)]
-TheFuzzRuns = Annotated[FuzzRuns, Depends(_fuzz_runs)]
-TheFuzzRun = Annotated[RunKey, Depends(_fuzz_run)]
 TheRun = Annotated[RunKey, Depends(_run)]
+"""The run that the path names, whatever its kind."""
+TheRuns = Annotated[Evaluations | FuzzRuns, Depends(_run_service)]
+"""The service for the kind of run that the path names."""
 
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most items in a page.")]
 Wait = Annotated[
@@ -92,3 +67,18 @@ Wait = Annotated[
 ]
 Cascade = Annotated[bool, Query(description="Also delete the runs and datasets made from it.")]
 Filter = Annotated[str | None, Query(max_length=200, pattern=PRINTABLE)]
+OptionalId = Annotated[str | None, Query(pattern="^[0-9a-f]{32}$")]
+AttackCursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,9}\.[0-9]{1,9}$")]
+
+
+async def refuse_unknown_parameters(request: Request) -> None:
+    """Refuses an unknown query parameter, since a misspelt filter would list everything."""
+    known = list(_query_names(request.scope["route"].dependant))
+    for name in request.query_params.keys() - known:
+        raise InvalidRequest(f"There is no parameter {quoted(name)}. Known: {listed(known)}.")
+
+
+def _query_names(dependant: Dependant) -> Iterator[str]:
+    yield from (parameter.alias for parameter in dependant.query_params)
+    for inner in dependant.dependencies:
+        yield from _query_names(inner)

@@ -2,8 +2,7 @@
 
 from fastapi import APIRouter
 
-from app.api.dependencies import Filter, Limit, Team, TheDatabase
-from app.api.routes.run_routes import RunId
+from app.api.dependencies import Filter, Limit, OptionalId, Team, TheDatabase
 from app.runs.views import paged
 from app.schemas.access import Action, AuditPage
 from app.store import audit
@@ -19,7 +18,7 @@ async def list_audit_entries(
     key_id: Filter = None,
     target: Filter = None,
     limit: Limit = 100,
-    cursor: RunId = None,
+    cursor: OptionalId = None,
 ) -> AuditPage:
     """Who of this team submitted, read patient text, changed or deleted what."""
     filters = {"action": action, "key_id": key_id, "target": target}

@@ -1,55 +1,95 @@
-"""The verdicts on an evaluation."""
+"""The routes that make and show verdicts, for evaluations and for fuzz runs."""
 
-from fastapi import APIRouter
+from collections.abc import Callable
+
+from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
+from sqlalchemy import Connection
 
-from app.api.dependencies import Limit, TheCaller, TheDatabase, TheEvaluations, TheRun
+from app.api.dependencies import (
+    RUN_PATHS,
+    Limit,
+    OptionalId,
+    TheCaller,
+    TheDatabase,
+    TheRun,
+    TheRuns,
+)
 from app.api.http.json_body import JsonRoute
 from app.api.http.problems import BAD_BODY, documented
-from app.api.routes.evaluations import NOT_FOUND
-from app.api.routes.run_routes import RunId, XmlResponse
+from app.api.routes.run_routes import NO_SUCH_RUN
 from app.api.ui.html import run_report
-from app.evaluations.results import gating
+from app.evaluations.results import gating as evaluation_gating
 from app.gate.junit import junit
-from app.runs import views
+from app.medfuzz.run import gating as fuzz_gating
+from app.runs.views import gate_page
+from app.schemas.access import Caller
 from app.schemas.gate import Gate, GatePage
-from app.schemas.policy import GateRequest
+from app.schemas.policy import GateRequest, Policy
+from app.schemas.run import RunKind
+from app.store.runs import RunKey
 
-router = APIRouter(prefix="/v1/evaluations", tags=["gates"], route_class=JsonRoute)
+_Judge = Callable[[Connection, Caller, RunKey, Policy | str], Gate]
+_NOT_JUDGED = NO_SUCH_RUN | BAD_BODY | documented({409: "The run has not succeeded."})
 
 
-@router.post(
-    "/{id}/gates",
-    status_code=201,
-    responses=NOT_FOUND | BAD_BODY | documented({409: "The evaluation has not succeeded."}),
+class _XmlResponse(Response):
+    media_type = "text/xml"
+
+
+def _gate_router(
+    kind: RunKind, judge: _Judge, *, tag: str, create: str, list_all: str, xml: str, html: str
+) -> APIRouter:
+    """The last four keywords name the routes, as those of `run_router` do."""
+    router = APIRouter(prefix=f"/v1/{RUN_PATHS[kind]}", tags=[tag], route_class=JsonRoute)
+
+    @router.post("/{id}/gates", name=create, status_code=201, responses=_NOT_JUDGED)
+    async def create_gate(
+        run: TheRun, caller: TheCaller, request: GateRequest, database: TheDatabase
+    ) -> Gate:
+        """Judges a stored run under another policy, with no inference. The first verdict stays."""
+        return await database.run(judge, caller, run, request.policy)
+
+    @router.get("/{id}/gates", name=list_all, responses=NO_SUCH_RUN)
+    async def list_gates(
+        run: TheRun, database: TheDatabase, limit: Limit = 100, cursor: OptionalId = None
+    ) -> GatePage:
+        """Lists every verdict on the run, which shows how many policies were tried."""
+        return await database.run(gate_page, run, cursor, limit)
+
+    @router.get("/{id}/junit.xml", name=xml, response_class=_XmlResponse, responses=NO_SUCH_RUN)
+    async def get_junit(
+        run: TheRun, caller: TheCaller, runs: TheRuns, gate: OptionalId = None
+    ) -> Response:
+        """Returns the run's verdict, or that of `gate`, as JUnit XML. No verdict is an error."""
+        found = await runs.get_with_gate(caller, run, gate)
+        return _XmlResponse(junit([(found, found.gate)]))
+
+    @router.get("/{id}/report.html", name=html, response_class=HTMLResponse, responses=NO_SUCH_RUN)
+    async def get_report_page(
+        run: TheRun, caller: TheCaller, runs: TheRuns, gate: OptionalId = None
+    ) -> Response:
+        """Returns the report as one HTML file, with no case text. `gate` names a later verdict."""
+        return await run_report(await runs.get_with_gate(caller, run, gate))
+
+    return router
+
+
+evaluation_router = _gate_router(
+    RunKind.EVALUATION,
+    evaluation_gating.judge_post_hoc,
+    tag="gates",
+    create="create_gate",
+    list_all="list_gates",
+    xml="get_junit",
+    html="get_report_page",
 )
-async def create_gate(
-    run: TheRun, caller: TheCaller, request: GateRequest, database: TheDatabase
-) -> Gate:
-    """Judges a stored run under another policy, with no inference. The first verdict stays."""
-    return await database.run(gating.judge_post_hoc, caller, run, request.policy)
-
-
-@router.get("/{id}/gates", responses=NOT_FOUND)
-async def list_gates(
-    run: TheRun, database: TheDatabase, limit: Limit = 100, cursor: RunId = None
-) -> GatePage:
-    """Every verdict on this run, so that a reader can see how many policies were tried."""
-    return await database.run(views.gate_page, run, cursor, limit)
-
-
-@router.get("/{id}/junit.xml", response_class=XmlResponse, responses=NOT_FOUND)
-async def get_junit(
-    run: TheRun, caller: TheCaller, evaluations: TheEvaluations, gate: RunId = None
-) -> XmlResponse:
-    """The run's own gate, or the one named. With no verdict, it holds an error."""
-    evaluation = await evaluations.get_with_gate(caller, run, gate)
-    return XmlResponse(junit([(evaluation, evaluation.gate)]))
-
-
-@router.get("/{id}/report.html", response_class=HTMLResponse, responses=NOT_FOUND)
-async def get_report_page(
-    run: TheRun, caller: TheCaller, evaluations: TheEvaluations, gate: RunId = None
-) -> HTMLResponse:
-    """One file, with no case text, for those who sign a model off. `gate` names a later verdict."""
-    return await run_report(await evaluations.get_with_gate(caller, run, gate))
+fuzz_router = _gate_router(
+    RunKind.FUZZ_RUN,
+    fuzz_gating.judge_post_hoc,
+    tag="fuzz_runs",
+    create="create_fuzz_gate",
+    list_all="list_fuzz_gates",
+    xml="get_fuzz_junit",
+    html="get_fuzz_report_page",
+)

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from app.api.dependencies import Filter, Limit, TheCaller, TheDatabase, TheRun
 from app.api.http.problems import EXPIRED
-from app.api.routes.evaluations import NOT_FOUND
+from app.api.routes.run_routes import NO_SUCH_RUN
 from app.evaluations.results import views
 from app.schemas.access import Action
 from app.schemas.prediction import Prediction, PredictionPage, PredictionStatus
@@ -29,7 +29,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
     response_model=PredictionPage,
     responses={
         200: {"content": {"text/csv": {"schema": {"type": "string"}}}},
-        **NOT_FOUND,
+        **NO_SUCH_RUN,
         **EXPIRED,
     },
 )

@@ -6,14 +6,16 @@ from fastapi import APIRouter, Query, Response
 
 from app.api.dependencies import (
     PRINTABLE,
+    RUN_PATHS,
+    AttackCursor,
+    OptionalId,
     TheCaller,
     TheDatabase,
     TheEvaluations,
-    TheFuzzRun,
     TheFuzzRuns,
     TheRun,
+    TheRuns,
 )
-from app.api.routes.run_routes import RunId
 from app.api.ui.html import PageRoute, page, run_report
 from app.evaluations.results.flips import flipping_cases
 from app.medfuzz.run.views import attack_page
@@ -31,15 +33,16 @@ from app.web.rendering import render
 router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)
 
 _RUNS, _HISTORY, _CASES = 50, 30, 20
-_RESOURCES = {RunKind.EVALUATION: "evaluations", RunKind.FUZZ_RUN: "fuzz-runs"}
 
 
 def _path(run: RunSummary) -> str:
-    return f"/ui/{_RESOURCES[run.kind]}/{run.id}"
+    return f"/ui/{RUN_PATHS[run.kind]}/{run.id}"
 
 
 @router.get("/")
-async def show_runs(caller: TheCaller, database: TheDatabase, cursor: RunId = None) -> Response:
+async def show_runs(
+    caller: TheCaller, database: TheDatabase, cursor: OptionalId = None
+) -> Response:
     found = await database.run(run_page, caller.team, RunFilter(None), cursor, _RUNS)
     runs = [(_path(run), run) for run in found.items]
     return page(render("runs", runs=runs, older=found.next, site=caller))
@@ -52,7 +55,7 @@ async def show_history(
     evaluations: TheEvaluations,
     fuzz_runs: TheFuzzRuns,
     monitor: Annotated[str, Query(max_length=200, pattern=PRINTABLE)],
-    cursor: RunId = None,
+    cursor: OptionalId = None,
 ) -> Response:
     wanted = RunFilter(None, monitor=monitor)
     found = await database.run(run_page, caller.team, wanted, cursor, _HISTORY)
@@ -63,13 +66,15 @@ async def show_history(
     return page(history_page(monitor, runs, found.next, caller))
 
 
-@router.get("/evaluations/{id}")
-async def show_evaluation(run: TheRun, caller: TheCaller, runs: TheEvaluations) -> Response:
+@router.get("/evaluations/{id}", name="show_evaluation")
+@router.get("/fuzz-runs/{id}", name="show_fuzz_run")
+async def show_run(run: TheRun, caller: TheCaller, runs: TheRuns) -> Response:
     return await run_report(await runs.get(caller, run), caller)
 
 
-@router.get("/evaluations/{id}/report.html")
-async def save_evaluation(run: TheRun, caller: TheCaller, runs: TheEvaluations) -> Response:
+@router.get("/evaluations/{id}/report.html", name="save_evaluation")
+@router.get("/fuzz-runs/{id}/report.html", name="save_fuzz_run")
+async def save_run(run: TheRun, caller: TheCaller, runs: TheRuns) -> Response:
     return await run_report(await runs.get(caller, run))
 
 
@@ -89,23 +94,13 @@ async def show_flips(
     return page(render("flips", run=evaluation, flips=flips, older=shown["next"], site=caller))
 
 
-@router.get("/fuzz-runs/{id}")
-async def show_fuzz_run(run: TheFuzzRun, caller: TheCaller, runs: TheFuzzRuns) -> Response:
-    return await run_report(await runs.get(caller, run), caller)
-
-
-@router.get("/fuzz-runs/{id}/report.html")
-async def save_fuzz_run(run: TheFuzzRun, caller: TheCaller, runs: TheFuzzRuns) -> Response:
-    return await run_report(await runs.get(caller, run))
-
-
 @router.get("/fuzz-runs/{id}/flips")
 async def show_insertions(
-    run: TheFuzzRun,
+    run: TheRun,
     caller: TheCaller,
     runs: TheFuzzRuns,
     database: TheDatabase,
-    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,9}\.[0-9]{1,9}$")] = None,
+    cursor: AttackCursor = None,
 ) -> Response:
     attacks = await database.run(
         attack_page, run, case=None, outcome=AttackOutcome.FLIPPED, cursor=cursor, limit=_CASES
