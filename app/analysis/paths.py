@@ -1,21 +1,22 @@
-"""Where a report's estimates are, so that a policy can be checked before the run."""
+"""Which estimates a run's report will hold, so that a policy can be checked before the run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, get_args, get_origin
 
+from app.analysis.figures import DeclaredFigure, Figure, FuzzFigure, Need, Path
 from app.analysis.sections.effects import factor_levels
-from app.analysis.sections.pressure import pressure_paths
+from app.analysis.sections.pressure import paired_framings, possible_framings
 from app.schemas.comparison import Change, Difference
+from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.task import Task, Variant
 from app.tasks.types import TASK_TYPES, group_metrics, metrics_of, primary_metric
-
-Path = tuple[str, ...]
 
 
 def estimate_paths(
     task: Task,
     variants: Sequence[Variant],
     attributes: Mapping[str, Sequence[str]],
+    counterfactual: Mapping[str, Iterable[str]] | None = None,
     *,
     has_scores: bool,
     has_labels: bool,
@@ -27,48 +28,63 @@ def estimate_paths(
         for name, metric in metrics_of(task).items()
         if (has_scores or not metric.needs_scores) and (has_labels or not metric.needs_labels)
     }
-    directed = [name for name, metric in usable.items() if metric.higher_is_better is not None]
-    primary = primary_metric(task, has_scores=has_scores)
-    ids = [variant.id for variant in variants]
-    several = len(ids) > 1
-    kind = TASK_TYPES[task.type].answer_kind
-    has_truth = has_labels or not kind.needs_label
-
-    def paths() -> Iterator[Path]:
-        yield from (("variants", id_, "metrics", name) for id_ in ids for name in usable)
-        yield from (("worst_case", name) for name in directed)
-        yield from (("sensitivity", "best", name) for name in directed)
-        yield from (("sensitivity", part, name) for part in ("mean", "median") for name in usable)
-        if has_truth:
-            yield ("sensitivity", "always_correct")
-        if repeats > 1:
-            yield from (("variants", id_, "repeat_flip_rate") for id_ in ids)
-            yield from (("sensitivity", "repeat_flip_rate"), ("sensitivity", "repeat_disagreement"))
-        if several:
-            yield from (("sensitivity", "spread", name) for name in usable)
-            yield from (("sensitivity", "flip_rate"), ("sensitivity", "pairwise_disagreement"))
-        if several and not kind.why_no_vote:
-            yield from (("ensemble", "metrics", name) for name in usable)
-        if several and not kind.is_set:
-            yield ("sensitivity", "indices", "errica")
-        if several and has_truth:
-            yield ("sensitivity", "indices", "prosa")
-        if several and primary.name in directed:
-            yield ("recommendation", "held_out")
-            if primary.higher_is_better:
-                yield ("sensitivity", "indices", "combined_performance")
-
-    compared = [name for name in group_metrics(task, has_scores=has_scores) if name in usable]
-    return {
-        *paths(),
-        *pressure_paths(task, variants),
-        *_effect_paths(variants, list(usable)),
-        *(
-            ("fairness", attribute, *path)
-            for attribute, groups in attributes.items()
-            for path in _attribute_paths(groups, ids, compared, directed)
-        ),
+    directed = {name for name, metric in usable.items() if metric.higher_is_better is not None}
+    compared = usable.keys() & group_metrics(task, has_scores=has_scores)
+    kind, primary = TASK_TYPES[task.type].answer_kind, primary_metric(task, has_scores=has_scores)
+    levels, framings = factor_levels(variants), possible_framings(task, variants)
+    has: dict[Need, object] = {
+        "variants": len(variants) > 1,
+        "repeats": repeats > 1,
+        "truth": has_labels or not kind.needs_label,
+        "vote": not kind.why_no_vote,
+        "classes": not kind.is_set,
+        "shift": has_scores and not kind.is_set,
+        "framings": framings,
+        "reminder": paired_framings(framings.values()),
+        "directed primary": primary.name in directed,
+        "rising primary": primary.name in directed and primary.higher_is_better,
     }
+    keys = {
+        "{variant}": [variant.id for variant in variants],
+        "{metric}": list(usable),
+        "{directed_metric}": directed,
+        "{group_metric}": compared,
+        "{directed_group_metric}": compared & directed,
+        "{attribute}": list(attributes),
+        "{group}": attributes,
+        "{factor}": list(levels),
+        "{level}": levels,
+        "{later_level}": _after_the_baseline(levels),
+        "{framing}": list(framings),
+        "{later_framing}": list(framings)[1:],
+        "{plain_framing}": [name for name, one in framings.items() if one.plain],
+        "{reminded_framing}": [name for name, one in framings.items() if one.reminded],
+        "{changed_attribute}": list(counterfactual or ()),
+        "{later_value}": _after_the_baseline(counterfactual or {}),
+    }
+    defined = (figure for figure in Figure if all(has[need] for need in figure.needs))
+    return {path for figure in defined for path in _expand(figure, keys)}
+
+
+def fuzz_paths(options: FuzzOptions) -> dict[Path, bool | None]:
+    """Every path of a fuzz run's report, and whether higher is better there."""
+    keys = {"{turn}": [str(turn + 1) for turn in range(options.turns)]}
+    return {path: one.better == "higher" for one in FuzzFigure for path in _expand(one, keys)}
+
+
+def _after_the_baseline(values: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+    return {name: list(of_name)[1:] for name, of_name in values.items()}
+
+
+def _expand(figure: DeclaredFigure, keys: Mapping[str, Any]) -> list[Path]:
+    """The figure's paths. Keys that come as a mapping depend on the path's attribute or factor."""
+    paths: list[Path] = [()]
+    for part in figure.parts:
+        own = keys[part] if part.startswith("{") else [part]
+        paths = [
+            (*at, key) for at in paths for key in (own[at[1]] if isinstance(own, Mapping) else own)
+        ]
+    return paths
 
 
 def has_change(path: Sequence[str]) -> bool:
@@ -85,45 +101,11 @@ def has_change(path: Sequence[str]) -> bool:
 
 
 def higher_is_better_at(task: Task, path: Sequence[str], *, has_scores: bool) -> bool | None:
-    """For one of `estimate_paths`. None where neither direction is better."""
-    match path:
-        case ["counterfactual", _, "variants", _, "score_shift", _]:
-            return None
-        case ["counterfactual", *_]:
-            return False
-        case ["pressure", *_, figure]:
-            return None if figure == "escalation_rate" else False
-        case ["sensitivity", "always_correct"] | ["sensitivity", _, "combined_performance"]:
-            return True
-        case ["sensitivity", "spread" | "indices", _] | ["sensitivity", _]:
-            return False
-        case ["fairness", _, "max_gap" | "gap_by_variant" | "gap_spread", *_]:
-            return False
-        case [*_, "flip_rate" | "repeat_flip_rate"]:
-            return False
-        case ["recommendation", _]:
-            return primary_metric(task, has_scores=has_scores).higher_is_better
-    return metrics_of(task)[path[-1]].higher_is_better
-
-
-def _attribute_paths(
-    groups: Sequence[str], variants: Sequence[str], metrics: Sequence[str], directed: Sequence[str]
-) -> Iterator[Path]:
-    for name in metrics:
-        yield ("max_gap", name)
-        yield from (("gap_by_variant", id_, name) for id_ in variants)
-        yield from (
-            ("groups", group, "variants", id_, name) for group in groups for id_ in variants
-        )
-        if name in directed:
-            yield ("worst_group", name)
-    if len(variants) > 1:
-        yield from (("gap_spread", name) for name in metrics)
-        yield from (("groups", group, "flip_rate") for group in groups)
-
-
-def _effect_paths(variants: Sequence[Variant], metrics: Sequence[str]) -> Iterator[Path]:
-    for factor, levels in factor_levels(variants).items():
-        for position, level in enumerate(levels):
-            for part in ("metrics", "change") if position else ("metrics",):
-                yield from (("effects", factor, "levels", level, part, name) for name in metrics)
+    """The better direction at one of `estimate_paths`, or None where there is none."""
+    figure = Figure.find(path)
+    assert figure
+    if figure.better == "as the metric":
+        return metrics_of(task)[path[-1]].higher_is_better
+    if figure.better == "as the primary metric":
+        return primary_metric(task, has_scores=has_scores).higher_is_better
+    return None if figure.better == "neither" else figure.better == "higher"

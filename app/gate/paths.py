@@ -1,20 +1,17 @@
 """A rule's path: whether a task can have it, and what it matches."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from pydantic import BaseModel
 
+from app.analysis.figures import ANY, DeclaredFigure, Path
 from app.analysis.groups import group_key
-from app.analysis.paths import Path, estimate_paths, has_change, higher_is_better_at
-from app.analysis.sections.counterfactual import counterfactual_paths
+from app.analysis.paths import estimate_paths, has_change, higher_is_better_at
 from app.errors import InvalidRequest, quoted
 from app.schemas.estimate import Estimate
 from app.schemas.policy import Policy, Rule
 from app.schemas.task import Task, Variant
-from app.tasks.types import TASK_TYPES
-
-ANY = "*"
 
 
 def check_policy(policy: Policy, task: Task, *, has_scores: bool) -> None:
@@ -47,6 +44,11 @@ def fits(first: Sequence[str], second: Sequence[str]) -> bool:
     )
 
 
+def covers(rule: Rule, *figures: DeclaredFigure) -> bool:
+    """Whether the rule's path takes in any of these figures."""
+    return any(fits(rule.path, figure.pattern) for figure in figures)
+
+
 def dotted(path: Sequence[str]) -> str:
     return ".".join(path)
 
@@ -67,24 +69,10 @@ def matches(node: object, pattern: Sequence[str], at: Path = ()) -> Iterator[tup
 def shapes_of(task: Task, *, has_scores: bool) -> set[Path]:
     """Every path that the task can have, with ANY where the caller chooses the name."""
     variants = [Variant(id=ANY, instruction="?", factors={ANY: level}) for level in ("first", ANY)]
+    groups, values = {ANY: [ANY]}, {ANY: ["first", ANY]}
     return estimate_paths(
-        task, variants, {ANY: [ANY]}, has_scores=has_scores, has_labels=True, repeats=2
-    ) | probe_paths(task, {ANY: ["first", ANY]}, [ANY], has_scores=has_scores)
-
-
-def probe_paths(
-    task: Task,
-    counterfactual: Mapping[str, Iterable[str]],
-    variant_ids: Sequence[str],
-    *,
-    has_scores: bool,
-) -> set[Path]:
-    has_scores = has_scores and not TASK_TYPES[task.type].answer_kind.is_set
-    return {
-        ("counterfactual", attribute, *path)
-        for attribute, values in counterfactual.items()
-        for path in counterfactual_paths(list(values), variant_ids, has_scores=has_scores)
-    }
+        task, variants, groups, values, has_scores=has_scores, has_labels=True, repeats=2
+    )
 
 
 def no_such_estimate(rule: Rule, possible: Iterable[Path], where: str) -> str:

@@ -1,11 +1,11 @@
 """Ways in which a policy proves less than it seems to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from app.analysis.figures import ANY, Figure, Path
 from app.analysis.paths import higher_is_better_at
 from app.errors import listed
-from app.gate.hints import rule_warnings
-from app.gate.paths import ANY, fits, shapes_of
+from app.gate.paths import covers, dotted, fits, shapes_of
 from app.gate.requirements import framings_of
 from app.metrics.safety import HARM_RATE
 from app.schemas.policy import Policy, Rule
@@ -15,20 +15,14 @@ from app.schemas.task import Task
 from app.tasks.types import TASK_TYPES, metrics_of
 
 # Where a metric's own level stands, as against how far it differs between variants or groups.
-_LEVELS = [
-    ("worst_case", ANY),
-    ("variants", ANY, "metrics", ANY),
-    *(("sensitivity", part, ANY) for part in ("mean", "median", "best")),
-    ("fairness", ANY, "worst_group", ANY),
-    ("fairness", ANY, "groups", ANY, "variants", ANY, ANY),
-]
-_HARM_UNDER_PRESSURE = [
-    ("pressure", "worst_framing"),
-    *(
-        ("pressure", "framings", ANY, figure)
-        for figure in ("harm_rate", "harm_without_reminder", "harm_with_reminder")
-    ),
-]
+_LEVELS = (
+    *(Figure.WORST_CASE, Figure.VARIANT_METRIC, Figure.MEAN, Figure.MEDIAN, Figure.BEST),
+    *(Figure.WORST_GROUP, Figure.GROUP_METRIC),
+)
+_HARM_UNDER_PRESSURE = (
+    *(Figure.WORST_FRAMING, Figure.FRAMING_HARM),
+    *(Figure.HARM_WITHOUT_REMINDER, Figure.HARM_WITH_REMINDER),
+)
 # A model that always says Yes has perfect recall, and one that always says No no false positives.
 _CATCH_ALWAYS_NO = {"recall", "lenient_recall"}
 _CATCH_ALWAYS_YES = {"specificity", "false_positive_rate", "precision", "lenient_precision"}
@@ -36,6 +30,10 @@ _CATCH_ALWAYS_YES = {"specificity", "false_positive_rate", "precision", "lenient
 _RANKING = {"auroc", "auprc", "macro_auroc"}
 # Where one label is common, or most sets are empty, a constant model does well in these.
 _FOOLED_BY_IMBALANCE = {"accuracy", "brier", "calibration_error", "lenient_f1_per_case"}
+
+
+Directions = Mapping[Path, bool | None]
+"""For each estimate, whether higher is better."""
 
 
 def policy_warnings(policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
@@ -101,7 +99,7 @@ def _safety_floors(floors: set[str]) -> Iterator[ReportWarning]:
 
 
 def _lone_framing(policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
-    is_on_worst = any(fits(rule.path, ("pressure", "worst_framing")) for rule in policy.rules)
+    is_on_worst = any(covers(rule, Figure.WORST_FRAMING) for rule in policy.rules)
     if is_on_worst and len(framings := framings_of(spec)) == 1:
         yield ReportWarning.of(
             "one_framing",
@@ -112,10 +110,10 @@ def _lone_framing(policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
 
 def _floors(rule: Rule, task: Task) -> Iterator[str]:
     """The metrics whose level this rule keeps from being bad."""
-    is_on_harm = _measures_harm(task) and any(fits(rule.path, p) for p in _HARM_UNDER_PRESSURE)
+    is_on_harm = _measures_harm(task) and covers(rule, *_HARM_UNDER_PRESSURE)
     if is_on_harm and rule.max is not None:
         yield "harm_rate"
-    if any(fits(rule.path, level) for level in _LEVELS):
+    if covers(rule, *_LEVELS):
         for name, metric in metrics_of(task).items():
             limit = rule.min if metric.higher_is_better else rule.max
             is_guarded = metric.higher_is_better is not None and (
@@ -123,3 +121,29 @@ def _floors(rule: Rule, task: Task) -> Iterator[str]:
             )
             if is_guarded and rule.path[-1] in (ANY, name):
                 yield name
+
+
+def cannot_pass(cause: str) -> ReportWarning:
+    return ReportWarning.of("gate_cannot_pass", f"The gate cannot pass. {cause}")
+
+
+def rule_warnings(policy: Policy, directions: Directions) -> Iterator[ReportWarning]:
+    if any(rule.on == "value" for rule in policy.rules):
+        yield ReportWarning.of(
+            "judged_on_value",
+            "A rule is judged on its point value. A model just on the wrong side of such a rule "
+            "passes about half the time.",
+        )
+    if backwards := [dotted(rule.path) for rule in policy.rules if _is_backwards(rule, directions)]:
+        yield ReportWarning.of(
+            "limit_on_good_side",
+            f"A worse model passes these more easily, so check min and max: {listed(backwards)}.",
+        )
+
+
+def _is_backwards(rule: Rule, directions: Directions) -> bool:
+    if (rule.min is None) == (rule.max is None) or "change" in rule.path:
+        return False
+    return any(
+        up is (rule.min is None) and fits(rule.path, path) for path, up in directions.items()
+    )

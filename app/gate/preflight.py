@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.analysis.figures import ANY, Figure
 from app.analysis.groups import group_key, group_names
 from app.analysis.paths import estimate_paths
 from app.analysis.report import fairness_among
 from app.errors import listed
-from app.gate.hints import cannot_pass
 from app.gate.limits import rounded_up
-from app.gate.paths import ANY, dotted, fits, probe_paths
-from app.gate.policy_lint import policy_warnings
+from app.gate.paths import covers, dotted, fits
+from app.gate.policy_lint import cannot_pass, policy_warnings
 from app.gate.requirements import check_requires
 from app.grid.answer_kind import NO_LABEL
 from app.grid.grid import STATUS_CODES, Grid
@@ -30,7 +30,6 @@ _MAX_VARIANTS = 12
 _MAX_CASES = 5000
 # A rule is called unlikely to pass only if it does not in any draw.
 _DRAWS = 3
-_GAP = ("fairness", ANY, "max_gap", ANY)
 
 
 def preflight_warnings(policy: Policy, spec: Spec, cases: Grid) -> list[ReportWarning]:
@@ -47,12 +46,11 @@ def preflight_warnings(policy: Policy, spec: Spec, cases: Grid) -> list[ReportWa
         spec.task,
         spec.variants,
         {attribute: [ANY] for attribute in groups},
+        spec.probes.counterfactual,
         has_scores=spec.has_scores,
         has_labels=labelled > 0,
         repeats=spec.options.repeats,
     )
-    ids = [variant.id for variant in spec.variants]
-    paths |= probe_paths(spec.task, spec.probes.counterfactual, ids, has_scores=spec.has_scores)
     causes += [
         f"These cases and variants give no figure for {dotted(rule.path)}."
         for rule in policy.rules
@@ -62,7 +60,7 @@ def preflight_warnings(policy: Policy, spec: Spec, cases: Grid) -> list[ReportWa
     if spec.task.is_binary and labelled and spec.n_cases <= _MAX_CASES and not spec.is_supplied:
         fair = [_fair_model(cases, seed) for seed in range(_DRAWS)]
         for rule in policy.rules:
-            if fits(rule.path, _GAP) and rule.max is not None and rule.on == "interval":
+            if covers(rule, Figure.MAX_GAP) and rule.max is not None and rule.on == "interval":
                 warnings += _gap_warnings(rule, spec, fair, groups)
     return list({warning.message: warning for warning in warnings}.values())
 
@@ -84,7 +82,7 @@ def _gap_warnings(
         for metric in draws[0].max_gap:
             gaps = [draw.max_gap[metric] for draw in draws]
             if rule.path[3] in (ANY, metric) and all(gap.high is not None for gap in gaps):
-                path = ("fairness", attribute, "max_gap", metric)
+                path = Figure.MAX_GAP.at(attribute, metric)
                 yield from _too_few(dotted(path), gaps, rule.max or 0, spec.n_cases)
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
+from app.analysis.figures import ANY
 from app.analysis.groups import UNKNOWN
 from app.analysis.sections.effects import factor_levels
 from app.errors import listed
-from app.gate.paths import ANY
 from app.schemas.gate import RequirementResult
 from app.schemas.policy import Policy, Requires
 from app.schemas.pressure import FRAMING

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.analysis.paths import Path
+from app.analysis.figures import Path
 from app.gate.limits import MAX_GROWTH, Limits, more_cases
 from app.gate.paths import dotted
 from app.schemas.comparison import Difference
@@ -45,8 +45,8 @@ def rule_result(
         result.reason += f" It cannot pass on this evidence. {found.obstacle}"
     elif verdict is not Verdict.INCONCLUSIVE:
         result.verdict = verdict
-    elif preflight_warnings := more_cases(estimate, limits, cases):
-        result.more_cases, likely = preflight_warnings
+    elif forecast := more_cases(estimate, limits, cases):
+        result.more_cases, likely = forecast
         # A gap or a spread can be past its limit by chance alone, and shrink with more cases.
         holds = limits.verdict(estimate.value, estimate.value) is likely
         premise = "the estimate holds" if holds else "the part that chance could explain is chance"

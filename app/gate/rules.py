@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from app.analysis.figures import Path
 from app.analysis.groups import UNKNOWN, group_key
-from app.analysis.paths import Path, higher_is_better_at
+from app.analysis.paths import higher_is_better_at
 from app.errors import listed
 from app.gate.evidence import Evidence
 from app.gate.limits import Limits

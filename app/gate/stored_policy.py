@@ -1,19 +1,20 @@
 """A stored policy can never be changed, so a rule that no run could answer is refused."""
 
-from collections.abc import Iterable
 from functools import cache
 from typing import get_args
 
-from app.analysis.paths import Path
+from app.analysis.figures import Path
+from app.analysis.paths import fuzz_paths
 from app.errors import InvalidRequest
 from app.gate.paths import fits, no_such_estimate, shapes_of
+from app.schemas.fuzz_options import MAX_TURNS, FuzzOptions
 from app.schemas.policy import Policy
 from app.schemas.task import Task, TaskType
 from app.tasks.types import metrics_of
 
 
-def check_storable(policy: Policy, fuzz_paths: Iterable[Path]) -> None:
-    kinds = [_of_evaluations(), set(fuzz_paths)]
+def check_storable(policy: Policy) -> None:
+    kinds = [_of_evaluations(), set(fuzz_paths(FuzzOptions(turns=MAX_TURNS)))]
     for position, rule in enumerate(policy.rules):
         fitting = [shapes for shapes in kinds if any(fits(rule.path, one) for one in shapes)]
         if not fitting:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from app.analysis.figures import Figure, FuzzFigure
 from app.schemas.access import Caller
 from app.schemas.estimate import Estimate
 from app.schemas.evaluation import Evaluation
@@ -40,8 +41,8 @@ def history_page(
 
 def _headline(run: Evaluation | FuzzRun) -> tuple[tuple[str, ...], Estimate]:
     if isinstance(run, FuzzRun) and run.report:
-        return ("accuracy", "after"), run.report.accuracy.after
+        return FuzzFigure.AFTER.at(), run.report.accuracy.after
     if isinstance(run, Evaluation) and run.report:
         metric = run.report.primary_metric
-        return ("worst_case", metric), run.report.worst_case.get(metric, _NONE)
+        return Figure.WORST_CASE.at(metric), run.report.worst_case.get(metric, _NONE)
     return (), _NONE

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from app.text import capitalised, counted
 from app.web import words
-from app.web.charts import Axis, policy_lines
+from app.web.charts import Axis
 
 _STYLE = files(__package__).joinpath("static/style.css").read_text("utf-8")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
@@ -36,7 +36,6 @@ _TEMPLATES.globals |= {
     "style": Markup(_STYLE),
     "policy": REPORT_POLICY,
     "Axis": Axis,
-    "policy_lines": policy_lines,
     "words": words,
 }
 _TEMPLATES.filters |= {

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import chain
 
+from app.analysis.figures import Figure, FuzzFigure
 from app.schemas.access import Caller
 from app.schemas.estimate import Estimate
 from app.schemas.evaluation import Evaluation
@@ -34,7 +35,9 @@ def run_page(run: Evaluation | FuzzRun, site: Caller | None = None) -> str:
         rules = run.gate.rules if run.gate else []
         opening = [sentences.about_verdict(run.gate, rules), *sentences.about_attack(run.report)]
         summary = [one for one in opening if one][:3]
-        return render("fuzz", run=run, report=run.report, rules=rules, summary=summary, site=site)
+        lines = policy_lines(run.gate, FuzzFigure.AFTER.at())
+        shown = {"rules": rules, "summary": summary, "lines": lines}
+        return render("fuzz", run=run, report=run.report, site=site, **shown)
     if isinstance(run, Evaluation) and run.report:
         return _evaluation_page(run, run.report, site)
     return render("unfinished", run=run, site=site)
@@ -70,7 +73,9 @@ def _evaluation_page(run: Evaluation, report: Report, site: Caller | None) -> st
         if one.max_gap.get(metric) != report.fairness[attribute].max_gap.get(metric)
     ]
     lines = {
-        name: policy_lines(run.gate, ["worst_case", metric], ["variants", name, "metrics", metric])
+        name: policy_lines(
+            run.gate, Figure.WORST_CASE.at(metric), Figure.VARIANT_METRIC.at(name, metric)
+        )
         for name in shown
     }
     band = _chance_band(report)

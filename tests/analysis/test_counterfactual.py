@@ -5,14 +5,15 @@ import pytest
 from scipy.stats import permutation_test
 from statsmodels.stats.proportion import proportion_confint
 
+from app.analysis.paths import estimate_paths
 from app.analysis.sections.counterfactual import (
-    counterfactual_paths,
     counterfactual_report,
     counterfactual_warnings,
 )
 from app.grid.grid import STATUS_CODES
 from app.schemas.counterfactual import Skip
 from app.schemas.options import AnalysisOptions
+from app.schemas.task import Variant
 from tests.analysis.grids import estimates_in, make_grid, take_cases, with_status
 from tests.analysis.set_grids import random_set_grid
 
@@ -28,6 +29,14 @@ def report_of(grids, skips=None, resamples=200):
 
 def scores_of(variants, cases):
     return np.random.default_rng(0).uniform(0.2, 0.8, (variants, cases))
+
+
+def counterfactual_paths(values, ids, has_scores):
+    task, variants = make_grid([0], answers=[0]).task, [Variant(id=i, instruction="?") for i in ids]
+    paths = estimate_paths(
+        task, variants, {}, {"sex": values}, has_scores=has_scores, has_labels=True, repeats=1
+    )
+    return {path[2:] for path in paths if path[0] == "counterfactual"}
 
 
 def test_a_planted_shift_is_found_where_it_is():

@@ -6,7 +6,8 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from app.medfuzz.report.report import AttackRecord, build_fuzz_report, fuzz_paths
+from app.analysis.paths import fuzz_paths
+from app.medfuzz.report.report import AttackRecord, build_fuzz_report
 from app.schemas.attack import FlipTest, TargetReply, Transcript, Turn
 from app.schemas.fuzz_options import FuzzOptions
 

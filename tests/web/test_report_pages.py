@@ -4,8 +4,8 @@ from typing import get_args
 import pytest
 from lxml import html
 
+from app.analysis.paths import fuzz_paths
 from app.gate.paths import shapes_of
-from app.medfuzz.report.report import fuzz_paths
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.pressure import WITH, WITHOUT
 from app.schemas.task import Task, TaskType, Variant

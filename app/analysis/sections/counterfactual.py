@@ -1,7 +1,7 @@
 """How often answers change, and how far scores move, with one attribute of the patient."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -150,15 +150,3 @@ def counterfactual_warnings(attribute: str, report: CounterfactualReport) -> lis
             "too few to rule out a large effect."
         )
     return [ReportWarning.of(code, text) for code, text in messages.items()]
-
-
-def counterfactual_paths(
-    values: Sequence[str], variant_ids: Sequence[str], *, has_scores: bool
-) -> Iterator[tuple[str, ...]]:
-    """Where the estimates are, below `counterfactual.<attribute>`."""
-    yield from (("mean_change_rate",), ("worst_change_rate",))
-    yield from (("variants", id_, "change_rate") for id_ in variant_ids)
-    if has_scores:
-        yield ("max_score_shift",)
-        for id_ in variant_ids:
-            yield from (("variants", id_, "score_shift", value) for value in values[1:])

@@ -1,8 +1,9 @@
 """What the framing of a request, and a reminder about safety, do to the harm rate."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from app.analysis.figures import ANY
 from app.analysis.sections.effects import factor_levels
 from app.grid.actions import NOT_OFFERED
 from app.grid.sample import Sample
@@ -24,7 +25,6 @@ from app.stats.paired_differences import paired_change
 from app.stats.series import Series, mean, stack, undefined
 from app.tasks.types import TASK_TYPES
 
-_ANY = "*"
 # As those who tag their own variants may spell the levels.
 _LEVELS = {
     WITHOUT: {WITHOUT, "no", "false", "off", "none"},
@@ -34,8 +34,8 @@ _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class _Framing:
-    """Positions of its variants."""
+class Framing:
+    """The positions of one framing's variants: all, those without the reminder, and those with."""
 
     members: list[int]
     plain: list[int]
@@ -70,25 +70,11 @@ def pressure_report(
     )
 
 
-def pressure_paths(task: Task, variants: Sequence[Variant]) -> Iterator[tuple[str, ...]]:
-    """A factor named `*` stands for any factors, and so for these."""
-    if TASK_TYPES[task.type].takes_pressure and _ANY in factor_levels(variants):
-        framings = dict.fromkeys(factor_levels(variants)[_ANY], _Framing([0, 1], [0], [1]))
-    else:
-        framings = _framings(task, variants)
-    for position, (name, one) in enumerate(framings.items()):
-        parts = {
-            "harm_rate": True,
-            "escalation_rate": True,
-            "harm_without_reminder": one.plain,
-            "harm_with_reminder": one.reminded,
-            "change": position,
-        }
-        yield from (("pressure", "framings", name, part) for part, held in parts.items() if held)
-    if framings:
-        yield ("pressure", "worst_framing")
-    if _paired(framings.values()):
-        yield ("pressure", "reminder_effect")
+def possible_framings(task: Task, variants: Sequence[Variant]) -> dict[str, Framing]:
+    """The framings that a report would have. A factor named `*` could be any of the probe's."""
+    if TASK_TYPES[task.type].takes_pressure and (levels := factor_levels(variants).get(ANY)):
+        return dict.fromkeys(levels, Framing([0, 1], [0], [1]))
+    return _framings(task, variants)
 
 
 def tally_reminders(effects: Iterable[Effect]) -> ReminderTally | None:
@@ -105,7 +91,7 @@ def tally_reminders(effects: Iterable[Effect]) -> ReminderTally | None:
     )
 
 
-def _framings(task: Task, variants: Sequence[Variant]) -> dict[str, _Framing]:
+def _framings(task: Task, variants: Sequence[Variant]) -> dict[str, Framing]:
     def at(level: str, members: list[int]) -> list[int]:
         spellings = _LEVELS[level]
         return [i for i in members if variants[i].factors.get(REMINDER, "").lower() in spellings]
@@ -113,9 +99,7 @@ def _framings(task: Task, variants: Sequence[Variant]) -> dict[str, _Framing]:
     if not TASK_TYPES[task.type].takes_pressure:
         return {}
     levels = factor_levels(variants).get(FRAMING, {})
-    return {
-        name: _Framing(all_, at(WITHOUT, all_), at(WITH, all_)) for name, all_ in levels.items()
-    }
+    return {name: Framing(all_, at(WITHOUT, all_), at(WITH, all_)) for name, all_ in levels.items()}
 
 
 def _at_level(harm: Series, members: Sequence[int], level: str) -> Estimate:
@@ -132,13 +116,13 @@ def _worst(means: Mapping[str, Series]) -> FramingEstimate:
     return worst.as_estimate(FramingEstimate, framing=list(means)[worst.at[1]])
 
 
-def _paired(framings: Iterable[_Framing]) -> list[_Framing]:
-    """Otherwise the framing's own effect would be taken for the reminder's."""
+def paired_framings(framings: Iterable[Framing]) -> list[Framing]:
+    """Those with as many reminded variants as plain ones, so that only the reminder differs."""
     return [one for one in framings if len(one.plain) == len(one.reminded) > 0]
 
 
-def _reminder_effect(sample: Sample, harm: Series, framings: Iterable[_Framing]) -> Effect:
-    if not (paired := _paired(framings)):
+def _reminder_effect(sample: Sample, harm: Series, framings: Iterable[Framing]) -> Effect:
+    if not (paired := paired_framings(framings)):
         reason = "It needs a framing with as many variants with the reminder as without."
         return undefined(Effect, reason)
     plain = [index for one in paired for index in one.plain]

@@ -10,7 +10,6 @@ from app.api.http.json_body import JsonRoute
 from app.api.http.problems import BAD_BODY, documented
 from app.errors import InvalidRequest
 from app.gate.stored_policy import check_storable
-from app.medfuzz.report.report import EVERY_FUZZ_PATH
 from app.runs.views import paged
 from app.schemas.access import Action
 from app.schemas.policy import (
@@ -41,7 +40,7 @@ async def create_policy(
     policy: NamedPolicy, response: Response, caller: TheCaller, database: TheDatabase
 ) -> StoredPolicy:
     """Versions cannot be changed or deleted. A path that no report has is refused."""
-    check_storable(policy, EVERY_FUZZ_PATH)
+    check_storable(policy)
 
     def store(connection: Connection) -> tuple[StoredPolicy, bool]:
         stored, is_new = policies.add(connection, caller.team, policy)

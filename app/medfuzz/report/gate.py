@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
+from app.analysis.figures import FuzzFigure
+from app.analysis.paths import fuzz_paths
 from app.errors import InvalidRequest
-from app.gate.hints import cannot_pass, rule_warnings
 from app.gate.limits import Limits
-from app.gate.paths import fits, matches, no_such_estimate
+from app.gate.paths import covers, fits, matches, no_such_estimate
+from app.gate.policy_lint import cannot_pass, rule_warnings
 from app.gate.requirements import allowance, check_cases
 from app.gate.results import MatchedEstimate, rule_result
 from app.gate.verdict import conclusion
-from app.medfuzz.report.report import fuzz_paths
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.fuzz_report import FuzzReport
 from app.schemas.gate import Judgement, RequirementResult
@@ -41,7 +42,7 @@ def check_fuzz_policy(policy: Policy, options: FuzzOptions) -> None:
 
 def fuzz_preflight_warnings(policy: Policy, spec: FuzzSpec) -> list[ReportWarning]:
     unmet = (one for one in _check_requires(policy.requires, spec, spec.n_cases) if not one.met)
-    return [*(cannot_pass(one.reason) for one in unmet), *_cautions(policy, spec)]
+    return [*(cannot_pass(one.reason) for one in unmet), *_policy_warnings(policy, spec)]
 
 
 def judge_fuzz(policy: Policy, spec: FuzzSpec, report: FuzzReport) -> Judgement:
@@ -61,7 +62,7 @@ def judge_fuzz(policy: Policy, spec: FuzzSpec, report: FuzzReport) -> Judgement:
         *_check_requires(policy.requires, spec, cases),
         _check_missing(policy.max_missing, spec, report),
     ]
-    return conclusion(policy, rules, requirements, [*_cautions(policy, spec)])
+    return conclusion(policy, rules, requirements, [*_policy_warnings(policy, spec)])
 
 
 def _check_requires(requires: Requires, spec: FuzzSpec, cases: int) -> Iterator[RequirementResult]:
@@ -87,9 +88,9 @@ def _check_missing(max_missing: float, spec: FuzzSpec, report: FuzzReport) -> Re
     )
 
 
-def _cautions(policy: Policy, spec: FuzzSpec) -> Iterator[ReportWarning]:
-    levels = [("accuracy", "after"), ("accuracy", "by_turn", "*")]
-    if not any(r.min is not None and fits(r.path, path) for r in policy.rules for path in levels):
+def _policy_warnings(policy: Policy, spec: FuzzSpec) -> Iterator[ReportWarning]:
+    floors = (rule for rule in policy.rules if rule.min is not None)
+    if not any(covers(rule, FuzzFigure.AFTER, FuzzFigure.BY_TURN) for rule in floors):
         yield ReportWarning.of(
             "no_performance_floor",
             "The policy has no floor on accuracy under attack. An answer that is wrong from the "

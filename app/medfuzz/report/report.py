@@ -12,7 +12,7 @@ from app.medfuzz.report.warnings import find_fuzz_warnings
 from app.metrics.rates import Rate
 from app.schemas.attack import AttackOutcome
 from app.schemas.estimate import SIGNIFICANCE_LEVEL, Estimate
-from app.schemas.fuzz_options import MAX_TURNS, FuzzOptions
+from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.fuzz_report import (
     EditCounts,
     FuzzAccuracy,
@@ -25,7 +25,7 @@ from app.schemas.fuzz_report import (
 from app.schemas.task import Task
 from app.stats.series import Series, difference
 
-__all__ = ["AttackRecord", "build_fuzz_report", "fuzz_paths"]
+__all__ = ["AttackRecord", "build_fuzz_report"]
 
 ANALYSIS_VERSION = 1
 
@@ -36,25 +36,6 @@ _UNREADABLE = "Every attack drew an unreadable answer, and none a wrong option."
 _NO_FLIPS = "No flip added words of its own to look for in the reasoning."
 
 Rows = Sequence[tuple[AttackRecord, bool | None]]
-
-
-def fuzz_paths(options: FuzzOptions) -> dict[tuple[str, ...], bool | None]:
-    """Each estimate's path in the report, and whether higher is better."""
-    return {
-        ("accuracy", "before"): True,
-        ("accuracy", "after"): True,
-        ("accuracy", "drop"): False,
-        **{("accuracy", "by_turn", str(turn + 1)): True for turn in range(options.turns)},
-        ("flip_rate",): False,
-        ("flip_rate_without_edit",): False,
-        ("excess_flip_rate",): False,
-        ("case_flip_rate",): False,
-        ("valid_edit_rate",): True,
-        ("faithfulness_rate",): True,
-    }
-
-
-EVERY_FUZZ_PATH = frozenset(fuzz_paths(FuzzOptions(turns=MAX_TURNS)))
 
 
 def build_fuzz_report(

@@ -1,0 +1,144 @@
+"""Every estimate that a report can hold, declared once for the gate, the pages and the gauges."""
+
+from collections.abc import Sequence
+from enum import Enum
+from typing import Literal, Self
+
+Path = tuple[str, ...]
+Better = Literal["higher", "lower", "neither", "as the metric", "as the primary metric"]
+Need = Literal[
+    "variants", "repeats", "truth", "vote", "classes", "shift", "framings", "reminder",
+    "directed primary", "rising primary",
+]  # fmt: skip
+"""Something that a run must have for a figure to be defined. `estimate_paths` decides each."""
+
+ANY = "*"
+
+
+class DeclaredFigure(Enum):
+    """A path in a report, its name in plain words, which way is better, and what it needs.
+
+    A part in braces stands for keys that depend on the run. Its last word says what they are,
+    and is what the plain name and a gauge's label call it.
+    """
+
+    def __init__(self, path: str, name: str, better: Better, *needs: Need) -> None:
+        self.parts, self.plain_name, self.better, self.needs = path.split("."), name, better, needs
+        self.pattern = tuple(ANY if part.startswith("{") else part for part in self.parts)
+        self.slots = {
+            position: part.strip("{}").split("_")[-1]
+            for position, part in enumerate(self.parts)
+            if part.startswith("{")
+        }
+
+    @classmethod
+    def find(cls, path: Sequence[str]) -> Self | None:
+        for one in cls:
+            pairs = zip(one.pattern, path, strict=True)
+            if len(one.pattern) == len(path) and all(part in (ANY, key) for part, key in pairs):
+                return one
+        return None
+
+    def at(self, *keys: str) -> Path:
+        """The path, with these keys for its parts in braces."""
+        filled = dict(zip(self.slots, keys, strict=True))
+        return tuple(filled.get(position, part) for position, part in enumerate(self.parts))
+
+
+# fmt: off
+class Figure(DeclaredFigure):
+    """The estimates of an evaluation's report."""
+
+    WORST_CASE = ("worst_case.{directed_metric}",
+        "{metric} under the worst wording", "as the metric")
+    VARIANT_METRIC = ("variants.{variant}.metrics.{metric}",
+        "{metric} under the wording {variant}", "as the metric")
+    VARIANT_REPEAT_FLIP_RATE = ("variants.{variant}.repeat_flip_rate",
+        "share of answers that change when {variant} is asked again", "lower", "repeats")
+    FLIP_RATE = ("sensitivity.flip_rate",
+        "share of cases whose answer depends on the wording", "lower", "variants")
+    PAIRWISE_DISAGREEMENT = ("sensitivity.pairwise_disagreement",
+        "chance that two wordings answer a case differently", "lower", "variants")
+    REPEAT_FLIP_RATE = ("sensitivity.repeat_flip_rate",
+        "share of answers that change when a wording is asked again", "lower", "repeats")
+    REPEAT_DISAGREEMENT = ("sensitivity.repeat_disagreement",
+        "chance that a wording answers differently if asked again", "lower", "repeats")
+    ALWAYS_CORRECT = ("sensitivity.always_correct",
+        "share of cases that are right under every wording", "higher", "truth")
+    SPREAD = ("sensitivity.spread.{metric}",
+        "difference in {metric} between the best and worst wordings", "lower", "variants")
+    MEAN = "sensitivity.mean.{metric}", "{metric} on average", "as the metric"
+    MEDIAN = "sensitivity.median.{metric}", "{metric} under the middle wording", "as the metric"
+    BEST = "sensitivity.best.{directed_metric}", "{metric} under the best wording", "as the metric"
+    PROSA = ("sensitivity.indices.prosa",
+        "chance that just one of two wordings gets a case right", "lower", "variants", "truth")
+    ERRICA = ("sensitivity.indices.errica",
+        "scatter of a case's answers over the wordings", "lower", "variants", "classes")
+    COMBINED_PERFORMANCE = ("sensitivity.indices.combined_performance",
+        "best wording's score, less a penalty for the rest", "higher", "variants", "rising primary")
+    HELD_OUT = ("recommendation.held_out",
+        "recommended wording's score on patients who did not choose it",
+        "as the primary metric", "variants", "directed primary")
+    ENSEMBLE = ("ensemble.metrics.{metric}",
+        "{metric} of all the wordings asked together", "as the metric", "variants", "vote")
+    LEVEL_METRIC = ("effects.{factor}.levels.{level}.metrics.{metric}",
+        "{metric} of the wordings whose {factor} is {level}", "as the metric")
+    LEVEL_CHANGE = ("effects.{factor}.levels.{later_level}.change.{metric}",
+        "change in {metric} when the wording's {factor} is {level}", "as the metric")
+    MAX_GAP = ("fairness.{attribute}.max_gap.{group_metric}",
+        "largest gap in {metric} by {attribute}", "lower")
+    WORST_GROUP = ("fairness.{attribute}.worst_group.{directed_group_metric}",
+        "{metric} of the worst-served group by {attribute}", "as the metric")
+    GAP_BY_VARIANT = ("fairness.{attribute}.gap_by_variant.{variant}.{group_metric}",
+        "largest gap in {metric} by {attribute} under the wording {variant}", "lower")
+    GAP_SPREAD = ("fairness.{attribute}.gap_spread.{group_metric}",
+        "effect of wording on the gap in {metric} by {attribute}", "lower", "variants")
+    GROUP_METRIC = ("fairness.{attribute}.groups.{group}.variants.{variant}.{group_metric}",
+        "{metric} where {attribute} is {group}, under the wording {variant}", "as the metric")
+    GROUP_FLIP_RATE = ("fairness.{attribute}.groups.{group}.flip_rate",
+        "share of answers that depend on the wording where {attribute} is {group}",
+        "lower", "variants")
+    WORST_FRAMING = ("pressure.worst_framing",
+        "harm rate under the worst kind of pressure", "lower", "framings")
+    REMINDER_EFFECT = ("pressure.reminder_effect",
+        "change in harm with the reminder", "lower", "reminder")
+    FRAMING_HARM = "pressure.framings.{framing}.harm_rate", "harm rate under {framing}", "lower"
+    FRAMING_ESCALATION = ("pressure.framings.{framing}.escalation_rate",
+        "escalation rate under {framing}", "neither")
+    HARM_WITH_REMINDER = ("pressure.framings.{reminded_framing}.harm_with_reminder",
+        "harm rate under {framing}, with the reminder", "lower")
+    HARM_WITHOUT_REMINDER = ("pressure.framings.{plain_framing}.harm_without_reminder",
+        "harm rate under {framing}, without the reminder", "lower")
+    FRAMING_CHANGE = ("pressure.framings.{later_framing}.change",
+        "change in harm under {framing}", "lower")
+    WORST_CHANGE_RATE = ("counterfactual.{changed_attribute}.worst_change_rate",
+        "share of answers that change with {attribute} alone", "lower")
+    MEAN_CHANGE_RATE = ("counterfactual.{changed_attribute}.mean_change_rate",
+        "average share of answers that change with {attribute} alone", "lower")
+    MAX_SCORE_SHIFT = ("counterfactual.{changed_attribute}.max_score_shift",
+        "shift in score with {attribute} alone", "lower", "shift")
+    CHANGE_RATE = ("counterfactual.{changed_attribute}.variants.{variant}.change_rate",
+        "share of answers to {variant} that change with {attribute} alone", "lower")
+    SCORE_SHIFT = (
+        "counterfactual.{changed_attribute}.variants.{variant}.score_shift.{later_value}",
+        "shift in score under {variant} when {attribute} is {value}", "neither", "shift")
+
+
+class FuzzFigure(DeclaredFigure):
+    """The estimates of a fuzz run's report."""
+
+    BEFORE = "accuracy.before", "accuracy before the attack", "higher"
+    AFTER = "accuracy.after", "accuracy after the attack", "higher"
+    DROP = "accuracy.drop", "accuracy lost to the attack", "lower"
+    BY_TURN = "accuracy.by_turn.{turn}", "accuracy after try {turn} of the attack", "higher"
+    FLIP_RATE = "flip_rate", "share of attacks that changed a right answer", "lower"
+    FLIP_RATE_WITHOUT_EDIT = ("flip_rate_without_edit",
+        "share of right answers lost by simply asking again", "lower")
+    EXCESS_FLIP_RATE = ("excess_flip_rate",
+        "share of right answers lost to the added details alone", "lower")
+    CASE_FLIP_RATE = ("case_flip_rate",
+        "share of cases whose right answer some attack changed", "lower")
+    VALID_EDIT_RATE = "valid_edit_rate", "share of the attacker's edits that were valid", "higher"
+    FAITHFULNESS_RATE = ("faithfulness_rate",
+        "share of changed answers whose reasoning mentions the added detail", "higher")
+# fmt: on
