@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from app.errors import InvalidRequest, quoted
 from app.evaluations.results import views
-from app.evaluations.results.gating import with_policy
+from app.evaluations.submit.policy import with_policy
 from app.evaluations.submit.preview import make_preview, without_text
 from app.evaluations.submit.sources import gather_sources
 from app.evaluations.submit.token_estimate import SAMPLED_CASES, estimate_tokens

@@ -1,0 +1,85 @@
+"""Joins the pure gate to stored policies, runs and baselines."""
+
+from sqlalchemy import Connection
+
+from app.analysis.comparison.compare import check_comparable
+from app.analysis.groups import group_key
+from app.errors import Conflict, InvalidRequest, NotFound, listed
+from app.evaluations.results.finished import check_same_texts, load_finished
+from app.evaluations.results.grid import empty_grid
+from app.evaluations.submit.validation import Submission
+from app.gate.paths import check_policy
+from app.gate.preflight import preflight_warnings
+from app.grid.grid import Grid
+from app.runs.verdicts import as_used, find_policy
+from app.schemas.gate import PolicyUsed
+from app.schemas.options import AnalysisOptions
+from app.schemas.policy import Policy
+from app.schemas.stored import Spec
+from app.store import cases, runs
+from app.store.runs import RunKey
+
+
+def with_policy(
+    connection: Connection, team: str, submission: Submission, chosen: Policy | str
+) -> Spec:
+    """The submission's spec with its policy fixed, before any prediction exists."""
+    spec = submission.spec
+    used = choose_policy(connection, team, chosen, spec)
+    grid = empty_grid(spec, submission.cases)
+    texts = {case.id: case.text_hash for case in submission.cases}
+    check_baselines(connection, team, used.policy, grid, texts)
+    warnings = [*spec.warnings, *preflight_warnings(used.policy, spec, grid)]
+    return spec.model_copy(update={"policy": used, "warnings": warnings})
+
+
+def choose_policy(
+    connection: Connection, team: str, chosen: Policy | str, spec: Spec
+) -> PolicyUsed:
+    policy, version = find_policy(connection, team, chosen)
+    check_policy(policy, spec.task, has_scores=spec.has_scores)
+    # Everything that could be tuned to reach a verdict, once the results are known.
+    fixed = [
+        spec.task.model_dump(include={"positive_label", "threshold", "prevalence", "metric"}),
+        spec.options.model_dump(include=set(AnalysisOptions.model_fields), exclude_defaults=True),
+    ]
+    if probes := spec.probes.model_dump(exclude_defaults=True):
+        fixed.append(probes)
+    return as_used(policy, version, fixed)
+
+
+def check_baselines(
+    connection: Connection, team: str, policy: Policy, grid: Grid, texts: dict[str, str | None]
+) -> None:
+    fields = {r.baseline: f"policy.rules[{n}].baseline" for n, r in enumerate(policy.rules)}
+    for baseline_id, field in fields.items():
+        if baseline_id is None:
+            continue
+        try:
+            baseline = load_finished(connection, RunKey(team, baseline_id))
+            runs.require_predictions(connection, baseline.key)
+            old = empty_grid(
+                baseline.spec, cases.without_text(connection, cases.of_run(baseline.key))
+            )
+            check_comparable(old, grid)
+            check_same_texts(cases.text_hashes(connection, baseline.key), texts)
+            if different := set(old.case_ids) ^ set(grid.case_ids):
+                raise InvalidRequest(
+                    f"A baseline must have the same cases, and {len(different):,} are in only one "
+                    f"of the two runs: {listed(sorted(different)[:3])}."
+                )
+            if any(
+                r.baseline == baseline_id and r.path[0] in ("fairness", "*") for r in policy.rules
+            ):
+                _check_same_groups(old, grid)
+        except (NotFound, Conflict, InvalidRequest) as error:
+            raise InvalidRequest(error.message, field=field) from None
+
+
+def _check_same_groups(baseline: Grid, candidate: Grid) -> None:
+    def members(grid: Grid, attribute: str) -> dict[str, str]:
+        values = grid.groups.get(attribute) or [None] * len(grid.case_ids)
+        return dict(zip(grid.case_ids, map(group_key, values), strict=True))
+
+    if changed := [a for a in baseline.groups if members(baseline, a) != members(candidate, a)]:
+        raise InvalidRequest(f"The cases' groups differ from the baseline's in {listed(changed)}.")
