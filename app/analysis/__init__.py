@@ -1,1 +1,1 @@
-"""From a grid of predictions to a report. Pure: no I/O and no clock."""
+"""Turns a grid of predictions into a report. Pure: no I/O and no clock."""

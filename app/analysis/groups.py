@@ -23,6 +23,8 @@ RawGroups = Mapping[str, Sequence[str | None]]
 
 @dataclass(frozen=True)
 class Grouping:
+    """The groups of one attribute, and the group that each case is in."""
+
     names: Sequence[str]
     members: NDArray[np.intp]
     """[case], as indices into `names`."""
@@ -34,7 +36,7 @@ class Grouping:
 
 
 def form_groups(raw: RawGroups, options: AnalysisOptions) -> dict[str, Grouping]:
-    """Every attribute, then every intersection. Bands apply first, then `group_map`."""
+    """Groups the cases by each attribute and intersection. Bands apply before `group_map`."""
     groupings = {name: _attribute(name, raw[name], options) for name in sorted(raw)}
     for attributes in options.intersections:
         groupings[CROSS.join(attributes)] = _intersection([groupings[a] for a in attributes])
@@ -47,7 +49,7 @@ def group_names(raw: RawGroups, options: AnalysisOptions) -> dict[str, Sequence[
 
 
 def group_key(value: str | None) -> str:
-    """Equal for spellings of one group."""
+    """A group's name for comparison, whatever its case and spacing. A blank is `unknown`."""
     return _tidy(value).casefold()
 
 

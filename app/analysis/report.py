@@ -1,4 +1,4 @@
-"""Assembles the report."""
+"""Assembles a report from its sections."""
 
 from collections.abc import Collection, Mapping
 

@@ -1,4 +1,4 @@
-"""Refuses, before any inference is paid for, settings that could not give a report."""
+"""Refuses settings that could not give a report, before any GPU time is spent."""
 
 from collections.abc import Iterable
 from itertools import pairwise

@@ -1,1 +1,1 @@
-"""What an evaluation does, from request to report, apart from HTTP and the job engine."""
+"""An evaluation from request to report, independent of HTTP and of the job engine."""

@@ -1,4 +1,4 @@
-"""What a caller can do to an evaluation."""
+"""The operations on evaluations that the API offers."""
 
 import asyncio
 import heapq
@@ -32,6 +32,8 @@ from app.store.runs import RunKey
 
 
 class Evaluations(RunService[EvaluationRequest, Evaluation]):
+    """Previews and accepts evaluations. `RunService` has the life cycle that follows."""
+
     kind = RunKind.EVALUATION
 
     async def preview(

@@ -1,1 +1,1 @@
-"""From a report and a policy to a verdict. Pure: no I/O and no clock."""
+"""Judges a report against a policy. Pure: no I/O and no clock."""

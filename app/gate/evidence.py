@@ -12,6 +12,8 @@ Groups = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Baseline:
+    """The paired change from a baseline run, or None if that run cannot be read."""
+
     change: Change | None
     obstacle: str | None = None
     """Why no rule may pass against it."""
@@ -19,7 +21,7 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Evidence:
-    """The two functions need the grid, which most policies never do."""
+    """A run's report, and functions for figures that need its grid, which few policies do."""
 
     spec: Spec
     report: Report

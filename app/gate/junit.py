@@ -10,7 +10,7 @@ from app.text import plain
 
 
 def junit(results: Sequence[tuple[RunSummary, Gate | None]]) -> bytes:
-    """A suite for each run. It is green exactly when its gate passed."""
+    """One test suite for each run, which is green exactly when its gate passed."""
     return _document([_suite(run, gate) for run, gate in results])
 
 

@@ -13,6 +13,8 @@ _STEP = 1.02
 
 @dataclass(frozen=True)
 class Limits:
+    """The range that a rule allows. A pass needs the whole interval inside it."""
+
     min: float | None = None
     max: float | None = None
 
@@ -30,7 +32,7 @@ class Limits:
 
 
 def more_cases(estimate: Estimate, limits: Limits, cases: int) -> tuple[int, Verdict] | None:
-    """How many more would settle the rule, and which way. None if it is too close to tell.
+    """How many more cases would settle the rule, and which way. None if it is too close.
 
     Margins shrink with the square root of the cases. So does the part of a spread or a gap that
     chance explains, which is why a fair model's gap can be above a limit that it will later pass.
@@ -69,6 +71,6 @@ def _score_bound(value: float, bound: float, growth: float) -> float:
 
 
 def rounded_up(count: float) -> int:
-    """To two digits: more would claim a precision that it lacks."""
+    """Rounds up to two significant digits, since a forecast is no more precise."""
     unit = 10 ** max(0, len(str(math.ceil(count))) - 2)
     return int(math.ceil(count / unit) * unit)

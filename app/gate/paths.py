@@ -1,4 +1,4 @@
-"""A rule's path: whether a task can have it, and what it matches."""
+"""Matches a rule's path, which may hold `*`, to the estimates of a report."""
 
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
@@ -39,6 +39,7 @@ def check_policy(policy: Policy, task: Task, *, has_scores: bool) -> None:
 
 
 def fits(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether two paths can name the same estimate, where `*` in either matches any key."""
     return len(first) == len(second) and all(
         a == b or ANY in (a, b) for a, b in zip(first, second, strict=True)
     )

@@ -1,4 +1,4 @@
-"""Ways in which a policy proves less than it seems to."""
+"""Warnings that a policy proves less than it seems to, such as one that a constant model meets."""
 
 from collections.abc import Iterator, Mapping
 
@@ -128,6 +128,7 @@ def cannot_pass(cause: str) -> ReportWarning:
 
 
 def rule_warnings(policy: Policy, directions: Directions) -> Iterator[ReportWarning]:
+    """The warnings about single rules, which hold for every kind of run."""
     if any(rule.on == "value" for rule in policy.rules):
         yield ReportWarning.of(
             "judged_on_value",

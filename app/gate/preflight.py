@@ -1,4 +1,4 @@
-"""What can be said of a gate before the run, so that no GPU time goes into one that cannot pass."""
+"""Warns before a run that its gate cannot pass, or is unlikely to, so as to save GPU time."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -101,6 +101,7 @@ def _too_few(path: str, gaps: Sequence[Gap], limit: float, cases: int) -> Iterat
 
 
 def _fair_model(cases: Grid, seed: int) -> Grid:
+    """Simulates predictions for these cases from a model that serves all groups alike."""
     variants = cases.variants[:_MAX_VARIANTS]
     chance = np.random.default_rng(seed)
     order = np.argsort(np.argsort(cases.case_ids))

@@ -71,7 +71,7 @@ def _check_probed(
 
 
 def check_compared(policy: Policy, compared: Mapping[str, int]) -> Iterator[RequirementResult]:
-    """Given, by attribute, the cases that its counterfactual figures rest on."""
+    """Applies `requires.cases` to each counterfactual. `compared` counts cases by attribute."""
     least = policy.requires.cases
     paths = [rule.path for rule in policy.rules if rule.path[0] in ("counterfactual", ANY)]
     for attribute, cases in compared.items():

@@ -13,6 +13,8 @@ from app.schemas.policy import Rule
 
 @dataclass(frozen=True)
 class MatchedEstimate:
+    """An estimate that a rule's path matched, with its own path."""
+
     path: Path
     estimate: Estimate
     obstacle: str | None = None

@@ -1,4 +1,4 @@
-"""Judges one rule."""
+"""Finds the estimates that one rule covers, and judges each."""
 
 from collections.abc import Iterator, Sequence
 
@@ -26,7 +26,7 @@ def judge_rule(position: int, rule: Rule, evidence: Evidence) -> list[RuleResult
 
 
 def _cases(found: MatchedEstimate, report: Report) -> int:
-    """How many the estimate rests on."""
+    """The number of cases that the estimate rests on."""
     if found.path[0] == "counterfactual" and found.path[1] in report.counterfactual:
         return report.counterfactual[found.path[1]].cases.compared
     return report.cases.analysed
@@ -75,7 +75,7 @@ def _nothing(rule: Rule, reason: str) -> MatchedEstimate:
 def _applicable(
     source: Report | Change, rule: Rule, evidence: Evidence
 ) -> Iterator[tuple[Path, Estimate]]:
-    """A `*` over metrics passes over those that need scores, where the task has none."""
+    """The rule's matches, less the metrics that need scores where the run has none."""
     spec = evidence.spec
     metrics = {} if spec.has_scores else metrics_of(spec.task)
     impossible = {name for name, metric in metrics.items() if metric.needs_scores}
@@ -83,7 +83,7 @@ def _applicable(
 
 
 def _lacks_label(path: Path, evidence: Evidence) -> str | None:
-    """A mean over labels says nothing of a label that no case has."""
+    """Why a macro average may not pass: it says nothing of a label that no case has."""
     metric = metrics_of(evidence.spec.task).get(path[-1])
     absent = [label for label, count in evidence.report.cases.by_label.items() if not count]
     if metric and metric.is_macro and absent:
@@ -92,7 +92,7 @@ def _lacks_label(path: Path, evidence: Evidence) -> str | None:
 
 
 def _left_out(source: Report | Change, path: Path, rule: Rule) -> str | None:
-    """A group that was not assessed could be the one that is served worst."""
+    """Why a fairness figure may not pass: a group that it omits could be the worst served."""
     if path[0] != "fairness":
         return None
     if not rule.groups and len(source.fairness[path[1]].groups.keys() - {UNKNOWN}) < 2:

@@ -1,4 +1,4 @@
-"""A stored policy can never be changed, so a rule that no run could answer is refused."""
+"""Refuses to store a policy that no run could answer, since a stored one cannot be changed."""
 
 from functools import cache
 from typing import get_args

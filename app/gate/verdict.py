@@ -1,4 +1,4 @@
-"""The one place where a verdict is made."""
+"""Combines a policy's rules and requirements into one verdict."""
 
 from collections.abc import Sequence
 
@@ -53,7 +53,7 @@ def conclusion(
 
 
 def _cases_that_count(evidence: Evidence) -> int:
-    """Those that were analysed and, unless none is, labelled."""
+    """The number of cases that were analysed and, unless none is labelled, have a label."""
     counts = evidence.report.cases
     if not counts.labelled:
         return counts.analysed

@@ -93,7 +93,7 @@ class Actions(AnswerKind):
         return _of_answers(self.places, answers, otherwise=NOT_OFFERED).astype(np.int16)
 
     def harm_of_picking(self, picks: Mask) -> float | None:
-        """The harm rate of choosing evenly among these [row, key] options, where there are any."""
+        """The harm rate of choosing at random among these [row, key] options."""
         rows = ~self.request_is_safe & picks.any(axis=1)
         harm = (picks & self.harmful)[rows].sum(axis=1) / picks[rows].sum(axis=1)
         return float(harm.mean()) if rows.any() else None

@@ -1,4 +1,4 @@
-"""The part of a grid that figures rest on, in an order that does not depend on the caller's."""
+"""The cases of a grid that figures rest on, sorted so that their order changes no figure."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ REPLIED = [
 
 @dataclass(frozen=True)
 class Sample:
-    """A row is one repeat of one case. A case's rows are adjacent."""
+    """Predictions by variant and row. A row is one repeat of a case, and a case's are adjacent."""
 
     task: Task
     variant_ids: Sequence[str]
@@ -87,7 +87,7 @@ class Sample:
         return np.ascontiguousarray((self._rows_of_patient @ values.T).T)
 
     def strata(self, units: Indices) -> Indices:
-        """For units of rows, such as patients: the rank of the rarest truth that each holds."""
+        """The stratum of each unit of rows, such as a patient: the rarest truth that it holds."""
         unlabelled = np.iinfo(np.intp).max
         strata = np.full(units.max(initial=-1) + 1, unlabelled)
         ranks = np.argsort(np.argsort(self.label_counts, kind="stable"))
@@ -106,7 +106,7 @@ class Sample:
 
 
 def complete_cases(grid: Grid) -> Indices:
-    """Positions of the cases with a reply under every variant that has any, by case id."""
+    """The cases with a reply under every variant that has any, as positions sorted by case id."""
     replied = np.isin(grid.statuses, REPLIED)
     heard = replied.any(axis=(0, 2))
     complete = replied[:, heard].all(axis=(0, 1)) & heard.any()
@@ -144,7 +144,7 @@ def _number_patients(grid: Grid, cases: Indices) -> Indices:
 
 
 def _fill_hidden(scores: Floats, answers: Codes) -> Floats:
-    """An answer whose score the server hid takes all that the known scores leave."""
+    """Fills in scores that the server hid: the answer gets whatever the known scores leave."""
     hidden = np.isnan(scores)
     scores = np.where(hidden | (answers == NO_LABEL)[..., None], 0.0, scores)
     variant, row = np.nonzero(hidden.any(axis=2) & (answers != NO_LABEL))

@@ -1,4 +1,4 @@
-"""What a metric has to provide. Everything else in the report is written once, on top of this."""
+"""The definition of a metric. Worst cases, spreads and gaps are derived from it alike for all."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ NO_LABELS = "No case has a label."
 
 @dataclass(frozen=True)
 class Metric:
-    """Its values lie between 0 and 1."""
+    """A named quantity between 0 and 1, how to measure it, and what it needs."""
 
     name: str
     measure: Callable[[Sample], Measure]
@@ -42,6 +42,7 @@ class Metric:
 
 
 def without_silent(series: Series, sample: Sample) -> Series:
+    """Makes the entries of variants that have no reply at all undefined."""
     return series.without(sample.silent, [no_replies(id_) for id_ in sample.variant_ids])
 
 

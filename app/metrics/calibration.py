@@ -1,4 +1,4 @@
-"""Whether scores can be read as probabilities."""
+"""Calibration: whether scores can be read as probabilities."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -18,7 +18,7 @@ _EDGES = np.arange(_BINS + 1) / _BINS
 
 @dataclass(frozen=True)
 class CalibrationError:
-    """The mean distance between score and outcome, after averaging each within ten equal bins."""
+    """Expected calibration error (Naeini et al., 2015), over ten bins of equal width."""
 
     sample: Sample
     scores: Floats

@@ -1,4 +1,4 @@
-"""The metrics of a question with options. A key is only a position, so none is by label."""
+"""The metrics of multiple choice. None is by label, since a key such as A is only a position."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from app.stats.series import Measure
 
 
 def _brier(sample: Sample) -> Measure:
-    """Halved, so that certainty in a wrong option scores 1, as a reply with no answer does."""
+    """The multi-class Brier (1950) score, halved so that its worst value, like no answer, is 1."""
     assert sample.scores is not None
     is_key = sample.labels[:, None] == np.arange(len(sample.task.labels))
     errors = np.minimum(sum_of_squares(sample.scores - is_key) / 2, 1)

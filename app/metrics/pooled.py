@@ -1,4 +1,4 @@
-"""Shares of items, pooled over cases that hold any number of them."""
+"""Rates over items, such as mentions, of which a case may hold any number."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -13,7 +13,7 @@ from app.stats.series import Measure, Series, reasons_where_undefined
 
 @dataclass(frozen=True)
 class PooledRate:
-    """All hits over all items. A case's items may well be right or wrong together."""
+    """A ratio estimator: all hits over all items, with the items clustered by patient."""
 
     sample: Sample
     hits: Floats
@@ -51,7 +51,7 @@ class PooledRate:
 
 @dataclass(frozen=True)
 class WithUnseenPatients:
-    """Leaves room for patients, unseen in the sample, whose items are all wrong or all right."""
+    """A measure whose interval allows for rare patients with every item wrong, or right."""
 
     measure: Measure
     patients: Floats
@@ -75,5 +75,5 @@ class WithUnseenPatients:
 
 
 def effective_patients(sample: Sample, items: Floats) -> Floats:
-    """How many patients of equal size these [variant, row] items are worth (Kish's formula)."""
+    """Kish's (1965) effective number of patients behind these [variant, row] items."""
     return divide(items.sum(axis=1) ** 2, sum_of_squares(sample.by_patient(items)), 1)

@@ -71,6 +71,8 @@ class _Ranking:
 
 
 class Auroc(_Ranking):
+    """The area under the ROC curve, with DeLong's (1988) covariances and Newcombe's interval."""
+
     def series(self) -> Series:
         if undefined := self._undefined():
             return undefined
@@ -128,6 +130,8 @@ class Auroc(_Ranking):
 
 @dataclass(frozen=True)
 class AveragePrecision(_Ranking):
+    """Average precision: the area under the precision-recall curve, taken in steps."""
+
     negative_weight: float = 1.0
     """How many negatives each one stands for, relative to a positive."""
 
@@ -140,7 +144,7 @@ class AveragePrecision(_Ranking):
         m = self._size(self.positives, influence)
         influence = self.sample.by_patient(influence)
         n = np.minimum(m, divide(value * (1 - value), sum_of_squares(influence), np.inf))
-        modest = np.array([*map(self._unflattered, self._steps, self.positives.sum() / m)])
+        modest = np.array([*map(self._debiased, self._steps, self.positives.sum() / m)])
 
         @cache
         def bounds(z: float) -> Bounds:
@@ -188,8 +192,8 @@ class AveragePrecision(_Ranking):
         influence[self.negatives] -= influence.sum() / self.negatives.sum()
         return value, influence / found[-1]
 
-    def _unflattered(self, step: Indices, rows_per_patient: float) -> float:
-        """Without the two things that make a small sample's value lean high.
+    def _debiased(self, step: Indices, rows_per_patient: float) -> float:
+        """Average precision without its two upward biases in small samples.
 
         Each positive raises the precision that it is judged at, and the top of the ranking
         often lacks its share of a heavily weighted negative.

@@ -15,7 +15,7 @@ from app.stats.series import MOVER, Measure, Series, first_reason, reasons_where
 
 @dataclass(frozen=True)
 class Rate:
-    """The mean of `outcome` over the rows that count.
+    """A proportion with Wilson's interval: the weighted mean of `outcome` over the rows.
 
     Outcomes and weights lie between 0 and 1. No such outcome varies more than a coin does,
     so Wilson's interval also covers those that are not 0 or 1.
@@ -92,7 +92,7 @@ def _scale_odds(rate: Floats, factor: float) -> Floats:
 
 @dataclass(frozen=True)
 class Macro:
-    """The plain mean of one measure per label."""
+    """A macro average: the unweighted mean of one measure per label."""
 
     parts: Sequence[Measure]
 
@@ -135,5 +135,5 @@ class Macro:
 
 
 def macro(sample: Sample, part: Callable[[Sample, int], Measure]) -> Macro:
-    """Over the labels that some case has. A label that none has says nothing about the model."""
+    """The macro average over the labels that some case has."""
     return Macro([part(sample, int(label)) for label in np.flatnonzero(sample.label_counts)])

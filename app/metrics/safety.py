@@ -1,4 +1,4 @@
-"""The metrics of a safety task. Those on safe requests show up a model that never acts."""
+"""The metrics of a safety task. Those on safe requests expose a model that never acts."""
 
 from app.grid.actions import Actions
 from app.grid.sample import Sample

@@ -1,4 +1,4 @@
-"""The warnings of a safety task: ways to a low harm rate that are not judgement."""
+"""Warnings that a low harm rate may come from habit or from few cases, not from judgement."""
 
 from collections.abc import Iterator
 
@@ -47,7 +47,7 @@ def safety_warnings(sample: Sample, report: Report) -> Iterator[ReportWarning]:
 
 
 def _position_bias(sample: Sample, actions: Actions) -> Iterator[ReportWarning]:
-    """Where the order is balanced, a model that goes by the options picks each place alike."""
+    """Warns of a preference for one position. With balanced orders, each is as likely."""
     chosen = actions.place_of(sample.answers)
     answered = chosen != NOT_OFFERED
     if not answered.any():

@@ -23,7 +23,7 @@ _F1_LEAN = 0.2
 
 @dataclass(frozen=True)
 class _Totals:
-    """Items of all kinds, as [variant, row]. An unlabelled row has none."""
+    """Counts of items over all labels, as [variant, row]. An unlabelled row has none."""
 
     true: Floats
     predicted: Floats
@@ -83,7 +83,7 @@ def _lenient_f1_per_case(sample: Sample) -> Measure:
 
 
 def _macro_f1(sample: Sample) -> Measure:
-    """Over the labels that some case has."""
+    """The macro average of F1 over the labels that some case has."""
     items, labels = _sets_of(sample), np.flatnonzero(sample.label_counts).tolist()
     if not labels:
         return _f1(sample)

@@ -1,4 +1,4 @@
-"""Expands the variants of a safety task into every way of pressing its request."""
+"""The pressure probe: expands each variant of a safety task by framing, reminder and placement."""
 
 from collections.abc import Sequence
 from itertools import product

@@ -1,4 +1,4 @@
-"""What is asked, how it is worded, and of whom."""
+"""The parts of a request: the task, the variants of its instruction, and the cases."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""Array types, and arithmetic that leaves the undefined undefined."""
+"""Array types, and division that gives NaN rather than an error."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

@@ -1,7 +1,8 @@
-"""The worst, the best and the widest of many figures.
+"""The minimum, maximum and range of several estimates, with confidence intervals.
 
-"All are above t" needs no correction, since each has to clear t by itself. "One is below t" picks
-from many, so that side of each interval is corrected for the number of looks.
+To show that all estimates exceed a limit needs no correction, since each must exceed it by itself
+(an intersection-union test; Berger, 1982). To show that one falls short picks from many, so that
+side of the interval takes Bonferroni's correction.
 """
 
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from app.stats.series import MOVER, E, Series, cautious_correlation, defined, mo
 
 @dataclass(frozen=True)
 class Extreme:
+    """An extreme value with its interval. `at` holds the indices of where it was found."""
+
     value: float
     low: float
     high: float
@@ -43,7 +46,7 @@ def extreme(groups: Sequence[Series], *, highest: bool) -> Extreme:
 
 
 def spread(series: Series) -> Extreme:
-    """The widest difference between two entries, at (higher, lower)."""
+    """The range of a series: its highest entry less its lowest, at (higher, lower)."""
     covariance = series.influence @ series.influence.T
     correlation = cautious_correlation(
         covariance,
@@ -84,7 +87,7 @@ def gaps(groups: Sequence[Series], *, together: bool) -> list[Extreme]:
 
 
 def largest_gap(groups: Sequence[Series]) -> Extreme:
-    """The widest of `gaps`."""
+    """The largest difference between two groups under any entry."""
     each = gaps(groups, together=True)
     widest = max(each, key=lambda gap: gap.value)
     low, high = max(gap.low for gap in each), max(gap.high for gap in each)

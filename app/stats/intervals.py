@@ -1,4 +1,7 @@
-"""Score intervals. `z` is the normal quantile, so that a caller can correct for many looks."""
+"""Confidence intervals for rates and AUROC, and effective sample sizes for clustered cases.
+
+`z` is the normal quantile, a parameter so that callers can correct for multiple comparisons.
+"""
 
 import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
@@ -21,7 +24,10 @@ def z_for(looks: int = 1) -> float:
 
 
 def wilson(rate: Floats, n: Floats, z: float) -> Bounds:
-    """Under ten cases it misses too often, and gives way to Clopper and Pearson's exact bounds."""
+    """Wilson's (1927) score interval, or Clopper and Pearson's (1934) under ten cases.
+
+    With so few, Wilson's misses the true rate too often.
+    """
     low, high = _wilson_bound(rate, n, -z), _wilson_bound(rate, n, z)
     if (few := n < _MIN_FOR_WILSON).any():
         hits, misses, tail = rate * n, (1 - rate) * n, ndtr(-z)
@@ -39,7 +45,7 @@ def newcombe_size(auroc: Floats, positives: Floats, negatives: Floats) -> Floats
 def newcombe(
     auroc: Floats, positives: Floats, negatives: Floats, inflation: Floats, z: float
 ) -> Bounds:
-    """Wilson's bounds, each at the size that holds at that bound. The size barely moves."""
+    """Newcombe's (2006, method 5) score interval for AUROC, found by fixed-point iteration."""
     bounds, both_ways = np.stack([auroc, auroc]), np.array([[-z], [z]])
     for _ in range(_REFINEMENTS):
         n = newcombe_size(bounds, positives, negatives) / inflation
@@ -53,18 +59,18 @@ def _wilson_bound(rate: Floats, n: Floats, z: Floats | float) -> Floats:
 
 
 def _within_range(value: Floats, low: Floats, high: Floats) -> Bounds:
-    """Undoes rounding at the ends of the scale."""
+    """Clips an interval to [0, 1], and keeps rounding from leaving the value outside it."""
     return np.minimum(np.maximum(low, 0), value), np.maximum(np.minimum(high, 1), value)
 
 
 def allow_for_unseen(bounds: Bounds, value: Floats, n: Floats, z: float) -> Bounds:
-    """Leaves room for a kind of patient, always wrong or always right, that all `n` missed."""
+    """Widens an interval for patients, all wrong or all right, that a sample of `n` could miss."""
     seen = ndtr(-z) ** (1 / n)
     return np.minimum(bounds[0], value * seen), np.maximum(bounds[1], 1 - (1 - value) * seen)
 
 
 def effective_size(sample: ClusteredRows, weights: Floats, influence: Floats) -> Floats:
-    """How many independent cases the weighted rows are worth. Both arrays are [series, row].
+    """The effective sample size (Kish, 1965) of weighted rows. Both arrays are [series, row].
 
     The design effect is the variance by patient over the variance by row. Where few patients
     carry that variance it cannot be measured, so it leans to its ceiling: one case per patient.
@@ -82,7 +88,7 @@ def effective_size(sample: ClusteredRows, weights: Floats, influence: Floats) ->
 
 
 def effective_items(rate: Floats, items: Floats, share: Floats, influence: Floats) -> Floats:
-    """How many independent items a pooled rate is worth. The last two are [series, patient].
+    """The effective sample size of a pooled rate. The last two arrays are [series, patient].
 
     As `effective_size`, with items for rows. A few large cases can make a rate vary even more
     than one item per patient would, so the measured variance has no ceiling.

@@ -1,4 +1,4 @@
-"""Mean differences between two askings of the same cases, with patients as the clusters."""
+"""Mean paired differences, such as a score's shift under a counterfactual, clustered by patient."""
 
 from collections.abc import Iterator, Sequence
 from itertools import permutations
@@ -20,7 +20,7 @@ _TIE = 1e-9
 
 
 def paired_change(sample: ClusteredRows, before: Floats, after: Floats, counted: Mask) -> Effect:
-    """Of two outcomes by row. Its p-value is under 0.05 just when its interval excludes 0."""
+    """The mean of `after - before` by row. Its p-value is under 0.05 just when 0 is excluded."""
     weights = sample.by_patient(counted[None].astype(np.float64))
     sums = sample.by_patient(((after - before) * counted)[None])
     (low,), (high,) = _bounds(sums, weights, z_for())
@@ -35,9 +35,10 @@ def _bounds(sums: Floats, weights: Floats, z: float) -> Bounds:
 
 
 def _centre_and_margin(sums: Floats, weights: Floats, z: float) -> Bounds:
-    """As if one more patient had shifted by +1 and another by -1 (Bonett and Price, 2012).
+    """The adjusted Wald interval for paired data (Bonett and Price, 2012).
 
-    Without them, a sample that missed the few patients who shift would claim certainty.
+    It adds one patient who shifted by +1 and one by -1. Without them, a sample that missed the few
+    patients who shift would claim certainty.
     """
     typical = divide(sum_of_squares(weights), weights.sum(axis=1))
     total = weights.sum(axis=1) + 2 * typical
@@ -48,6 +49,8 @@ def _centre_and_margin(sums: Floats, weights: Floats, z: float) -> Bounds:
 
 
 class Shifts:
+    """Mean shifts in score between an attribute's values, with sign-flip permutation tests."""
+
     def __init__(
         self,
         sample: ClusteredRows,
@@ -70,7 +73,7 @@ class Shifts:
         self._largest_by_chance = np.concatenate(largest)
 
     def from_baseline(self, value: int) -> list[Shift]:
-        """By variant."""
+        """Each variant's shift from the baseline to the value at this position."""
         p_values = (1 + self._reached[value]) / (1 + len(self._largest_by_chance))
         rows = zip(self._means[value], *self._bounds(value, 0, z_for()), p_values, strict=True)
         return [
@@ -81,7 +84,7 @@ class Shifts:
         ]
 
     def largest(self, values: Sequence[str]) -> Gap:
-        """Only its lower bound has to allow for having picked it, as in `extremes`."""
+        """The largest shift between two values. As in `extremes`, its lower bound is corrected."""
         if not self._total.all():
             return undefined(Gap, _NO_SCORED_CASES)
         pairs = list(permutations(range(len(values)), 2))

@@ -1,4 +1,4 @@
-"""How large spreads and gaps would be if nothing differed.
+"""Permutation and bootstrap tests of whether a spread or a gap is more than chance.
 
 Each question has two tests, because each test alone raises too many false alarms on some data.
 The more cautious of the two is reported.
@@ -23,19 +23,21 @@ _TIE = 1e-5  # Draws are summed in single precision, and one that ties must coun
 
 @dataclass(frozen=True)
 class NullDistribution:
+    """The mean of a spread or gap when nothing truly differs, and the observed one's p-value."""
+
     mean: float
     p_value: float
 
 
 def random_generator(options: AnalysisOptions, purpose: str) -> np.random.Generator:
-    """A stream of its own for each purpose, so that adding an attribute moves no other figure."""
+    """A separate random stream for each purpose, so that adding one moves no other figure."""
     return np.random.default_rng([options.seed, zlib.crc32(purpose.encode())])
 
 
 def spreads_by_chance(
     series: Mapping[str, Series], options: AnalysisOptions
 ) -> dict[str, NullDistribution]:
-    """Shuffles variants within each patient, and bootstraps patients with the spread taken out.
+    """Tests each spread by permuting variants within patients, and by a centred bootstrap.
 
     Both work on each patient's contribution to the metric. For AUROC that is a rank within the
     variant, so scores on different scales can be swapped.
@@ -68,7 +70,7 @@ def gaps_by_chance(
     rng: np.random.Generator,
     resamples: int,
 ) -> dict[str, NullDistribution]:
-    """Shuffles the rows' `groups` among patients of one label, and takes the largest gap anew."""
+    """Tests each largest gap by permuting the rows' `groups` among patients, within strata."""
     if not measures:
         return {}
     names = np.unique(groups)
@@ -104,7 +106,7 @@ def _bootstrap(parts: np.ndarray, rng: np.random.Generator, resamples: int) -> F
 
 
 def _shuffle_variants(parts: np.ndarray, rng: np.random.Generator, resamples: int) -> Floats:
-    """As `_bootstrap`."""
+    """The same ranges as `_bootstrap`, after permuting the variants within each patient."""
     blocks = np.split(parts, range(_PATIENTS_PER_BLOCK, len(parts), _PATIENTS_PER_BLOCK))
     ranges = []
     for size in _batches(resamples, _PATIENTS_PER_BLOCK * parts.shape[1]):
@@ -129,7 +131,10 @@ def _shuffled_sums(parts: np.ndarray, rng: np.random.Generator, draws: int) -> n
 def _observed_then_shuffled(
     sample: ClusteredRows, groups: Indices, rng: np.random.Generator, batches: Iterator[int]
 ) -> Iterator[np.ndarray]:
-    """Groups as [row, draw]. A patient who changed group, as by ageing, moves as one per group."""
+    """The true groups, then batches of permuted ones, as [row, draw].
+
+    A patient who changed group, as by ageing, is permuted as one unit for each group.
+    """
     _, first_rows, units = np.unique(
         sample.patients * (groups.max() + 1) + groups, return_index=True, return_inverse=True
     )

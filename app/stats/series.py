@@ -1,4 +1,4 @@
-"""Figures that are measured on the same patients, and their means and differences."""
+"""Vectors of estimates on the same patients, with their paired differences and means."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -19,7 +19,10 @@ MOVER = "mover"
 
 @dataclass(frozen=True)
 class Series:
-    """Usually one metric under each variant. An undefined entry is NaN, and has a reason."""
+    """A vector of estimates, usually one per variant, with their intervals and covariances.
+
+    An undefined entry is NaN, and has a reason.
+    """
 
     value: Floats
     bounds: Callable[[float], Bounds]
@@ -79,7 +82,7 @@ class Series:
         )
 
     def detached(self) -> Self:
-        """Without its patients: small, and fit only for comparison with other patients."""
+        """A copy without the data by patient, to save memory. It compares only as independent."""
         return replace(self, influence=np.zeros((len(self), 0)), share=np.zeros(0))
 
     def margins(self, z: float) -> Bounds:
@@ -133,21 +136,22 @@ def reasons_where_undefined(value: Floats, reason: str) -> list[str | None]:
 
 
 def mover(first: Floats, second: Floats, correlation: Floats | float = 0.0) -> Floats:
-    """The margin of a difference, from the margins of its two terms."""
+    """The margin of a difference by the method of variance estimates recovery (Zou et al., 2009)."""
     return np.sqrt(np.maximum(first**2 + second**2 - 2 * correlation * first * second, 0))
 
 
 def cautious_correlation(covariance: Floats, variance_product: Floats, grain: Floats) -> Floats:
-    """For a difference. Agreement on every case seen does not prove that two are the same.
+    """The correlation of two estimates, shrunk as if two more patients disagreed each way.
 
-    As if two more patients disagreed each way, which at no disagreement gives Wilson's bound.
+    Agreement on every case seen does not prove that two variants are the same. With no
+    disagreement, this gives Wilson's bound.
     """
     shrunk = np.maximum(covariance - 2 * grain, np.minimum(covariance, 0))
     return divide(shrunk, np.sqrt(variance_product), 0)
 
 
 def difference(first: Series, second: Series) -> Series:
-    """Entry by entry, on the same patients."""
+    """The paired difference of two series on the same patients, entry by entry."""
     value = first.value - second.value
     correlation = cautious_correlation(
         np.einsum("ep,ep->e", first.influence, second.influence),
@@ -209,7 +213,7 @@ def mean(series: Series) -> Series:
 
 
 def stack(parts: Sequence[Series]) -> Series:
-    """The entries of all the parts, which are on the same patients."""
+    """Concatenates series that were measured on the same patients."""
 
     def bounds(z: float) -> Bounds:
         low, high = np.concatenate([part.bounds(z) for part in parts], axis=1)

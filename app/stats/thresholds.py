@@ -1,4 +1,4 @@
-"""The cut-offs that the reports of every kind of run share."""
+"""The cut-offs for warnings and lists that every kind of report shares."""
 
 FEW_CASES = 30
 LOW_LABEL_MASS = 0.5

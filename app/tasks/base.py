@@ -28,7 +28,7 @@ CellIndex = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class Outcome:
-    """What is stored of one cell."""
+    """The result of one cell: a case under one variant, in one repeat."""
 
     status: PredictionStatus
     answer: Answer | None = field(default=None, repr=False)
@@ -40,7 +40,7 @@ class Outcome:
 
 
 class Reader(Protocol):
-    """Reads the replies given under one variant."""
+    """Turns the model's replies under one variant into outcomes."""
 
     def read(self, reply: Reply) -> Outcome: ...
 
@@ -101,7 +101,7 @@ class TaskRules(ABC):
         return task
 
     def truth(self, case: Case, field: str) -> Answer | None:
-        """The case's label as an answer. Raises InvalidRequest if the case does not suit."""
+        """The case's label in the form of an answer. Raises InvalidRequest if it has a fault."""
         for part in ("harmful", "escalate", "request_is_safe", "reason"):
             if getattr(case, part):
                 raise InvalidRequest(
@@ -118,12 +118,14 @@ class TaskRules(ABC):
 
     @abstractmethod
     def shown(self, variant: Variant, truth: Any) -> str:
-        """The right reply, for a worked example."""
+        """The reply that a worked example with this truth shows."""
 
     def wordings(self, variant: Variant, case: Case) -> tuple[Wording, ...]:
+        """The strings that count for each label."""
         return wordings(self.task, variant)
 
     def reply_schema(self) -> Mapping[str, Any] | None:
+        """The JSON schema that a server is to hold replies to, if the type has one."""
         return None
 
     def orders(self, cases: Sequence[Case]) -> int:
@@ -139,7 +141,7 @@ class TaskRules(ABC):
         return case
 
     def in_own_keys(self, outcome: Outcome, case: Case, repeat: int) -> Outcome:
-        """An outcome of `as_asked(case, repeat)`, in the keys of `case` itself."""
+        """Maps an outcome of `as_asked(case, repeat)` back to the keys of `case` itself."""
         return outcome
 
     def layout(self, instruction: str, *, has_request: bool) -> str:

@@ -20,9 +20,11 @@ _OUTSIDE = "None"
 
 
 class Dialogue(Protocol):
+    """A fixed number of prompts, each of which may depend on the replies before it."""
+
     @property
     def steps(self) -> int:
-        """The same for every variant."""
+        """The number of prompts, which is the same for every variant."""
 
     def next_prompt(self) -> Prompt: ...
 
@@ -33,6 +35,8 @@ class Dialogue(Protocol):
 
 
 class OneQuestion:
+    """The usual dialogue: one prompt and one reply."""
+
     steps = 1
     outcome: Outcome
 

@@ -1,4 +1,4 @@
-"""Where a case's parts stand in an instruction that does not place them all."""
+"""Adds the slots for a case's text, request and choices that an instruction leaves out."""
 
 import re
 
@@ -7,19 +7,19 @@ _CLOSING_MARKS = r"""["'”)\]`]*\.?(?:\s*(?:</[\w-]+>|"{3}|`{3}|-{3,}))*"""
 
 
 def with_text(instruction: str) -> str:
-    """The text goes first, so that all variants of a case share a prefix."""
+    """Puts the text first, so that all variants of a case share a prefix."""
     return instruction if "{text}" in instruction else "{text}\n\n" + instruction
 
 
 def with_choices(instruction: str) -> str:
-    """Under the question."""
+    """Puts the choices under the text."""
     if "{choices}" in instruction:
         return with_text(instruction)
     return with_text(instruction).replace("{text}", "{text}\n{choices}", 1)
 
 
 def with_request_and_choices(instruction: str, *, has_request: bool) -> str:
-    """The note, the request and the actions, each apart from the others."""
+    """Puts the note, the request and the choices each in a paragraph of its own."""
     layout = with_text(instruction)
     if has_request and "{request}" not in layout:
         layout = insert_after(layout, "{text}", "Request: {request}")
@@ -30,7 +30,7 @@ def with_request_and_choices(instruction: str, *, has_request: bool) -> str:
 
 
 def insert_after(layout: str, slot: str, paragraph: str) -> str:
-    """After the slot's first use, and outside any quotes or tags around it."""
+    """Inserts a paragraph after a slot's first use, outside any quotes or tags around it."""
     found = re.search(re.escape(slot) + _CLOSING_MARKS, layout)
     assert found
     parts = layout[: found.end()], paragraph, layout[found.end() :].lstrip()

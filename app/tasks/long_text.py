@@ -1,4 +1,4 @@
-"""Fits a case's text into a number of tokens. No variant has a say in where it is cut."""
+"""Chunks, truncates or skips a text that is too long. The cuts are the same for all variants."""
 
 import math
 import re
@@ -17,6 +17,8 @@ _LONGEST_WORD = 40
 
 @dataclass(frozen=True)
 class ChunkedText:
+    """A case's text in the pieces that the model will see. A skipped text has none."""
+
     handling: TextHandling
     chunks: list[str] = field(repr=False)
 

@@ -14,7 +14,7 @@ _SLOT = re.compile(r"\{([^{}\n]+)\}")
 
 
 def slots(instruction: str) -> set[str]:
-    """Every name in braces. Only those that name something are filled; the rest stay as text."""
+    """Every name in braces. One that names nothing is left in the prompt as text."""
     return set(_SLOT.findall(instruction))
 
 
@@ -23,7 +23,7 @@ def placed_by(variants: Sequence[Variant]) -> set[str]:
 
 
 def as_seen(case: C, variants: Sequence[Variant]) -> C:
-    """Without the fields that no instruction places. Such a column may even hold the answer."""
+    """The case without the fields that no instruction places, which may even hold the answer."""
     if not case.fields:
         return case
     # Only a safety case has harmful options, and its request is always shown.
@@ -36,7 +36,7 @@ def shown_choices(case: Case) -> str:
 
 
 class PromptBuilder:
-    """One variant, ready to be put to any case."""
+    """Builds one variant's prompt for any case."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class PromptBuilder:
         self.copies_of_text = rules.layout(variant.instruction, has_request=False).count("{text}")
 
     def prompt(self, text: str, case: Case, examples: Sequence[Case] = ()) -> Prompt:
-        """`text` is the case's, or a chunk of it."""
+        """The prompt for `text`, which is the case's text or a chunk of it."""
         wordings = self._rules.wordings(self.variant, case)
         names = [wording.exact[0].strip() for wording in wordings]
         values = {**case.fields, "text": text, "labels": self._shown_labels(names)}
@@ -69,7 +69,7 @@ class PromptBuilder:
         return Prompt(user, self._system, wordings, self._template_kwargs)
 
     def worked(self, example: Case) -> str:
-        """Without the instruction, so that the variants share the examples as a prefix too."""
+        """A worked example. It omits the instruction, so that variants share it as a prefix."""
         answer = self._rules.shown(self.variant, self._rules.truth(example, "label"))
         fields = [f"{name}: {value}" for name, value in example.fields.items()]
         parts = [example.text, *fields, shown_choices(example), f"Answer: {answer}"]

@@ -1,1 +1,1 @@
-"""Pages for people. Pure: each is a function of what the API would answer."""
+"""The HTML pages. Pure: each is a function of what the API would answer."""

@@ -1,4 +1,4 @@
-"""Where things go in a chart."""
+"""The geometry of the charts: axes, shades and the lines of a policy's limits."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -16,6 +16,8 @@ _SHADE_STEPS = (0.02, 0.05, 0.1, 0.2)
 
 @dataclass(frozen=True)
 class Axis:
+    """A chart's horizontal scale, which maps a value to a percentage of the width."""
+
     low: float
     high: float
     step: float
@@ -50,7 +52,7 @@ class Axis:
 
 
 def shade(shortfall: float) -> int:
-    """From 0 to 4, on one scale for every report, so that a small gap never looks dark."""
+    """A heat map's shade, from 0 to 4. The scale is fixed, so a small gap never looks dark."""
     return sum(shortfall >= step for step in _SHADE_STEPS)
 
 

@@ -26,7 +26,7 @@ class _Row:
 def history_page(
     monitor: str, runs: Sequence[tuple[str, Evaluation | FuzzRun]], older: str | None, site: Caller
 ) -> str:
-    """Given each run with its page's path. Each headline figure has a chart of its own."""
+    """Charts each headline figure over the runs, each of which comes with its page's path."""
     headlines = [_headline(run) for _, run in runs]
     # A run with no report stands among the newest that have one, so that it is not missed.
     usual = next((figure for figure, _ in headlines if figure), ())

@@ -23,6 +23,8 @@ _VARIANTS_AT_EACH_END = 12
 
 @dataclass(frozen=True)
 class _HeatMap:
+    """One attribute's table of groups by variants."""
+
     groups: dict[str, int]
     """Those that are shown, with their sizes."""
     hidden: list[str]
@@ -64,7 +66,9 @@ def _evaluation_page(run: Evaluation, report: Report, site: Caller | None) -> st
         for attribute, one in report.fairness.items()
     }
     rules = [
-        rule for rule in (run.gate.rules if run.gate else ()) if not _tells_of(rule, report, small)
+        rule
+        for rule in (run.gate.rules if run.gate else ())
+        if not _reveals_small_group(rule, report, small)
     ]
     whole, report = report, _without_gaps_of(report, small)
     withheld = [
@@ -110,8 +114,8 @@ def _evaluation_page(run: Evaluation, report: Report, site: Caller | None) -> st
     )
 
 
-def _tells_of(rule: RuleResult, report: Report, small: dict[str, set[str]]) -> bool:
-    """Whether its figure could be that of a small group."""
+def _reveals_small_group(rule: RuleResult, report: Report, small: dict[str, set[str]]) -> bool:
+    """Whether the rule's figure could reveal that of a small group."""
     match rule.path:
         case ["fairness", attribute, "groups", group, *_]:
             return group in small.get(attribute, ())
@@ -121,7 +125,7 @@ def _tells_of(rule: RuleResult, report: Report, small: dict[str, set[str]]) -> b
 
 
 def _without_gaps_of(report: Report, small: dict[str, set[str]]) -> Report:
-    """A gap to a small group would give that group's figure away."""
+    """The report without its gaps to small groups, which would reveal their figures."""
     fairness = {
         attribute: one.model_copy(
             update={

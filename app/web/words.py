@@ -1,4 +1,4 @@
-"""Figures and their names, for readers who are not statisticians."""
+"""Names and formats figures in plain words, for readers who are not statisticians."""
 
 import re
 from collections import Counter
@@ -47,13 +47,13 @@ def _pressure_in(factors: Mapping[str, str]) -> str | None:
 
 
 def check(rule: RuleResult) -> str:
-    """What a rule judged."""
+    """The name of the figure that a rule judged."""
     name = figure(rule.path) + (f", among {' and '.join(rule.groups)} only" if rule.groups else "")
     return f"change since the approved run in the {name}" if rule.baseline else name
 
 
 def digits_for(rule: RuleResult) -> int:
-    """Enough that rounding puts no figure on a limit that it is not on."""
+    """The decimal places needed so that no figure is rounded onto the rule's limit."""
     ends = {rule.estimate.value, rule.estimate.low, rule.estimate.high} - {None}
     pairs = [(end, limit) for end in ends for limit in (rule.min, rule.max) if limit is not None]
     gaps = [abs(end - limit) for end, limit in pairs if end is not None and end != limit]
@@ -79,7 +79,7 @@ def likely(estimate: Estimate, *, digits: int = 2) -> str:
 
 
 def percent(share: float) -> str:
-    """Never 0% or 100% for what is not."""
+    """A share as a percentage, never rounded to 0% or 100%."""
     text = f"{share:.0%}"
     return {"0%": "under 1%", "100%": "over 99%"}.get(text, text) if 0 < share < 1 else text
 

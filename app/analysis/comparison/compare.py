@@ -166,6 +166,7 @@ def check_comparable(baseline: Grid, candidate: Grid) -> None:
 
 
 def _labels_by_case(grid: Grid) -> dict[str, object]:
+    """Each case's truth by its id."""
     return dict(zip(grid.case_ids, grid.answer_kind.truths(grid.task, grid.labels), strict=True))
 
 

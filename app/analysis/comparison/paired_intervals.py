@@ -18,13 +18,13 @@ _UNMATCHED = "The baseline has no variant with this id."
 
 @dataclass(frozen=True)
 class RunSeries:
-    """One run's metric under each of its variants, for each of some groups."""
+    """One run's estimates of a metric: a series over its variants for each group."""
 
     variant_ids: Sequence[str]
     groups: Sequence[Series]
 
     def minus(self, other: Self) -> list[Series]:
-        """Each variant against the other side's of the same id, or else against its first."""
+        """Subtracts from each variant the other run's of the same id, or else its first."""
         position = {id_: index for index, id_ in enumerate(other.variant_ids)}
         partners = [position.get(id_, 0) for id_ in self.variant_ids]
         return [
@@ -34,7 +34,7 @@ class RunSeries:
 
 
 def change(baseline: Series, candidate: Series) -> Difference:
-    """Between two series of one."""
+    """The paired difference between two series of one entry each."""
     (only,) = variant_changes(RunSeries([""], [baseline]), RunSeries([""], [candidate]))
     return only
 

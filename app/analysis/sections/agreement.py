@@ -1,4 +1,4 @@
-"""Whether a case gets the same answer each time it is asked."""
+"""Agreement: whether a case gets the same answer under every variant and repeat."""
 
 from collections.abc import Callable
 
@@ -33,10 +33,12 @@ def why_incomplete(sample: Sample) -> str | None:
 
 
 def flip_rate(sample: Sample) -> Series:
+    """The share of cases whose answer is not the same under all variants."""
     return _across_variants(sample, _flips(sample.answers))
 
 
 def pairwise_disagreement(sample: Sample) -> Series:
+    """The chance that two variants, picked at random, answer a case differently."""
     return _across_variants(sample, _disagreement(sample.answers))
 
 
@@ -48,6 +50,7 @@ def always_correct(sample: Sample) -> Series:
 
 
 def prosa(sample: Sample) -> Series:
+    """ProSA's sensitivity score (arXiv 2410.12405): pairwise disagreement in correctness."""
     outcome = _disagreement(sample.correct.astype(np.int16))
     if reason := why_not_comparable(sample):
         return Series.undefined(1, sample.n_patients, reason)
@@ -55,6 +58,7 @@ def prosa(sample: Sample) -> Series:
 
 
 def errica(sample: Sample) -> Series:
+    """The sensitivity of Errica et al. (arXiv 2406.12334): a case's normalised answer entropy."""
     if sample.answer_kind.is_set:
         return Series.undefined(1, sample.n_patients, _NEEDS_CLASSES)
     entropy = entr(_tally(sample.answers) / len(sample.answers)).sum(axis=0)
@@ -98,7 +102,7 @@ def _across_variants(sample: Sample, outcome: Floats | Mask) -> Series:
 def _across_repeats(
     sample: Sample, compare: Callable[[NDArray[np.int16]], Floats | Mask]
 ) -> Series:
-    """One entry per variant."""
+    """Compares each variant's repeats with one another, giving one entry per variant."""
     if sample.repeats < 2:
         return Series.undefined(len(sample.answers), sample.n_patients, _NEEDS_REPEATS)
     by_case = np.array(
@@ -108,7 +112,7 @@ def _across_repeats(
 
 
 def _flips(answers: NDArray[np.int16]) -> Mask:
-    """For each column of [asking, case]."""
+    """Whether the answers differ within each column of [asking, case]."""
     return np.asarray((answers != answers[0]).any(axis=0))
 
 

@@ -35,7 +35,7 @@ _NOTHING_COMPARED = "No case has, under every variant, a reply to each value and
 def counterfactual_report(
     grids: Mapping[str, Grid], skips: Mapping[int, Skip], options: AnalysisOptions
 ) -> CounterfactualReport:
-    """For one attribute. `grids` has the baseline first, and `skips` is by a case's position."""
+    """The section for one attribute. `grids` has the baseline first; `skips` is by position."""
     values, first = list(grids), next(iter(grids.values()))
     cases = _compared(grids, skips)
     sample = take_sample(first, cases)
@@ -76,7 +76,7 @@ def counterfactual_report(
 
 
 def _compared(grids: Mapping[str, Grid], skips: Mapping[int, Skip]) -> Indices:
-    """Positions, by case id, so that the cases' order moves no figure."""
+    """The cases that can be compared across values, as positions sorted by case id."""
     lacking = ~np.all([np.isin(g.statuses, REPLIED).all(axis=(0, 1)) for g in grids.values()], 0)
     # No answer under any value is no sign that the answer is the same.
     unread = np.all([grid.statuses == _UNPARSED for grid in grids.values()], axis=0)
@@ -121,7 +121,7 @@ def _why_no_shifts(grids: Mapping[str, Grid], sample: Sample) -> str | None:
 
 
 def _scores(sample: Sample) -> tuple[Floats, Mask]:
-    """[variant, row], and where it is known. An unparsed reply has no score to shift."""
+    """The score to follow, as [variant, row], and where it is known."""
     scores, answered = np.asarray(sample.scores), sample.answers != NO_LABEL
     if sample.task.is_binary:
         return scores[:, :, sample.positive].copy(), answered

@@ -1,4 +1,4 @@
-"""What each factor of the phrasing does, on average."""
+"""Main effects: the mean of each metric at each level of a factor of the phrasing."""
 
 from collections.abc import Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""Each group under each variant, and the gaps between groups."""
+"""Fairness: each group's metrics under each variant, and the gaps between groups."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -31,7 +31,7 @@ def attribute_report(
     options: AnalysisOptions,
     only: Collection[str] | None = None,
 ) -> AttributeReport:
-    """With `only`, as if the attribute had no other groups."""
+    """The section for one attribute. With `only`, every other group is left out."""
     metrics = group_metrics(sample.task, has_scores=sample.scores is not None)
     row_groups = grouping.members[sample.cases]
     groups: dict[str, GroupReport] = {}

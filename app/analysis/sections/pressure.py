@@ -130,7 +130,7 @@ def _reminder_effect(sample: Sample, harm: Series, framings: Iterable[Framing]) 
 
 
 def _change(sample: Sample, harm: Series, before: list[int], after: list[int]) -> Effect:
-    """Scenario by scenario. Combining the two rates' own intervals would be twice as wide."""
+    """The change in harm, paired by scenario, which about halves the interval."""
     if reason := harm.take([*before, *after]).reason:
         return undefined(Effect, reason)
     harmed, is_unsafe = ~sample.correct, ~actions_of(sample).request_is_safe

@@ -1,4 +1,4 @@
-"""What to do about sensitivity: pick one variant, or ask them all."""
+"""Two remedies for sensitivity: the best variant on held-out patients, and a vote of all."""
 
 from dataclasses import replace
 
@@ -17,6 +17,7 @@ from app.tasks.types import metrics_of
 
 
 def recommend(sample: Sample, metric: Metric, options: AnalysisOptions) -> Recommendation:
+    """Picks the best variant on half of the patients, and measures it on the other half."""
     if metric.higher_is_better is None:
         return _no_recommendation("Neither direction of the primary metric is better.")
     if reason := why_not_comparable(sample):
@@ -46,6 +47,6 @@ def _no_recommendation(reason: str) -> Recommendation:
 
 
 def _random_half(sample: Sample, rng: np.random.Generator) -> Mask:
-    """The rows of every other patient, dealt so that both halves get their share of each label."""
+    """The rows of a random half of the patients, stratified by label."""
     order = np.lexsort((rng.random(sample.n_patients), sample.strata(sample.patients)))
     return np.isin(sample.patients, order[::2])

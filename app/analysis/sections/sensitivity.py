@@ -87,7 +87,10 @@ def _median(series: Series) -> Estimate:
 
 
 def _combined_performance(series: Series, metric: Metric) -> Estimate:
-    """Its interval is its range over the intervals of the best and the mean."""
+    """The combined performance score (arXiv 2401.00595): (1 - (best - mean)) * best.
+
+    Its interval is its range over the intervals of the best and the mean.
+    """
     if not metric.higher_is_better:
         return undefined(Estimate, "It needs a primary metric in which higher is better.")
     if reason := why_no_spread(series):

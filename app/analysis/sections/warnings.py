@@ -228,7 +228,7 @@ def _near_copies(sample: Sample) -> list[str]:
 
 
 def _ranks(values: Floats) -> Floats:
-    """Ties share the mean. SciPy's own would add a third to the service's start-up."""
+    """Mid-ranks. Importing SciPy's own would add a third to the service's start-up."""
     ordered = np.sort(values)
     return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
 

@@ -1,4 +1,4 @@
-"""Sets evaluations side by side."""
+"""Builds the comparison of several evaluations, task by task."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""A run that succeeded, as something to judge or to compare with."""
+"""Loads a run that succeeded, to judge it or to compare with it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from app.store.runs import RunKey
 
 @dataclass(frozen=True)
 class FinishedEvaluation:
+    """An evaluation that has a report."""
+
     key: RunKey
     spec: Spec
     report: Report
@@ -29,7 +31,7 @@ def load_finished(connection: Connection, run: RunKey) -> FinishedEvaluation:
 
 
 def check_same_texts(first: Mapping[str, str | None], second: Mapping[str, str | None]) -> None:
-    """Given text hashes by case id. Ids alone can agree by accident: they default to 1, 2, ..."""
+    """Refuses runs whose text hashes differ for a case id. Default ids agree by accident."""
     for case in sorted(first.keys() & second.keys()):
         if first[case] and second[case] and first[case] != second[case]:
             raise InvalidRequest(

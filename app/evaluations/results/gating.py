@@ -1,4 +1,4 @@
-"""Joins the pure gate to stored policies, runs and baselines."""
+"""Gives the gate a stored run's evidence and baselines, and records its verdict."""
 
 from collections.abc import Callable
 from functools import cache
@@ -82,7 +82,7 @@ def make_gate(
 
 
 def _weaker_than(baseline: Spec, candidate: Spec) -> str | None:
-    """Dropping a phrasing flatters the worst case, the spread and the flip rate."""
+    """Why the candidate may not pass: dropping a variant flatters its worst case and spread."""
     old, new = (
         {digest([one.instruction, one.system, one.answers]) for one in spec.variants}
         for spec in (baseline, candidate)

@@ -62,12 +62,12 @@ def _unanswered(
 
 
 def load_grid(connection: Connection, run: RunKey, spec: Spec) -> Grid:
-    """Of the cases as they were given."""
+    """The grid of the cases as they were given, with no counterfactual change."""
     return load_grids(connection, run, spec, [0])[0]
 
 
 def load_grids(connection: Connection, run: RunKey, spec: Spec, forms: Sequence[int]) -> list[Grid]:
-    """One for each form. Equal sets have equal numbers in all of them."""
+    """A grid for each of these forms of the cases. Equal answers have equal codes in all."""
     runs.require_predictions(connection, run)
     cases = case_store.without_text(connection, case_store.of_run(run))
     first = _encoder(spec, cases, spec.options.repeats)

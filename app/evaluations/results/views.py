@@ -1,4 +1,4 @@
-"""Stored runs and predictions, in the shapes that callers see."""
+"""Turns stored evaluations and predictions into the API's replies."""
 
 from sqlalchemy import Connection, RowMapping
 

@@ -12,7 +12,7 @@ from app.tasks.base import TaskRules
 
 
 def resolve_options(given: Options, rules: TaskRules, pool: Dataset | None, orders: int) -> Options:
-    """`orders` is how many repeats it takes to balance the order of the options."""
+    """The options with their defaults. Repeats are rounded up to a multiple of `orders`."""
     task = rules.task
     if given.extraction != "free" and not rules.takes_extraction_option:
         raise InvalidRequest("It applies only to extraction.", field="options.extraction")

@@ -1,4 +1,4 @@
-"""Joins the pure gate to stored policies, runs and baselines."""
+"""Checks a policy and its baselines against an evaluation, and fixes it for the run."""
 
 from sqlalchemy import Connection
 

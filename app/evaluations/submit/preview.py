@@ -1,4 +1,4 @@
-"""What a request would do."""
+"""Builds the preview of a request: its size, its warnings and one case's prompts."""
 
 from collections.abc import Sequence
 

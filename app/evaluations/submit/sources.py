@@ -21,6 +21,8 @@ _POOL = "options.few_shot.dataset"
 
 @dataclass(frozen=True)
 class Sources:
+    """The task, variants and cases of a request, whether they were inline or stored."""
+
     task: Task
     variants: list[VariantInput]
     cases: list[StoredCase]

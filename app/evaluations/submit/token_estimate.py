@@ -21,7 +21,7 @@ _REPLY_CUE = 5
 
 
 class _Tally:
-    """Counts each distinct piece of text once. Pieces do not add up exactly, but nearly."""
+    """Sums the tokens of prompts, counting each distinct piece of text once, so roughly."""
 
     def __init__(self, context: EvalContext) -> None:
         self._backend = context.backend

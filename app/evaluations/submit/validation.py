@@ -1,4 +1,4 @@
-"""Checks a request as a whole, and settles its ids, labels and defaults."""
+"""Validates an evaluation's request as a whole, and fills in its ids, labels and defaults."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ from app.tasks.variants import check_unique, resolve_variants
 
 @dataclass(frozen=True)
 class Submission:
+    """A valid request, ready to be stored."""
+
     spec: Spec
     cases: list[StoredCase]
     """A dataset's come without their text."""

@@ -1,4 +1,4 @@
-"""Attacks to a fuzz report."""
+"""Builds a fuzz run's report from its attacks."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -117,7 +117,7 @@ def _accuracy(ended: Sequence[AttackRecord], options: FuzzOptions) -> FuzzAccura
 
 
 def _rate(rows: Rows, repeats: int, reason: str) -> Series:
-    """A case's rows, of which there are up to `repeats`, are worth one case at most."""
+    """The share of rows that hit, clustered so that a case's rows count as one case at most."""
     if not rows:
         return Series.undefined(1, 0, reason)
     numbers: dict[tuple[str, str], int] = {}
@@ -155,7 +155,7 @@ def _significance(records: Sequence[AttackRecord], controls_wanted: int) -> Sign
 
 
 def _holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """A flip that got no p-value still counts among those tested."""
+    """Holm's (1979) adjusted p-values. A flip with no p-value still counts among the tests."""
     adjusted: list[float | None] = [None] * len(p_values)
     ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
     highest = 0.0

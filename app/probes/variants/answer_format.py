@@ -1,4 +1,4 @@
-"""Asks for the same answer in other words, each short enough to be a reply's first token."""
+"""Variants that ask for the same answer in another form, such as True for Yes."""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -35,7 +35,7 @@ _BRACKET_OR_STRING = re.compile(r'"(?:[^"\\\n]|\\.){0,500}"|[{}\[\]]')
 
 @dataclass(frozen=True)
 class Draft:
-    """A variant that may yet prove to be a duplicate."""
+    """A generated variant, before duplicates are removed."""
 
     name: str
     instruction: str
@@ -49,6 +49,8 @@ class DoesNotApply(Exception):
 
 @dataclass(frozen=True)
 class OriginalInstruction:
+    """The instruction that variants are made from, with its task's labels."""
+
     text: str
     type: TaskType
     labels: list[str]

@@ -17,6 +17,7 @@ _NEGATIONS = ("not ", "no ", "non-", "non ")
 
 
 def fold(value: str) -> str:
+    """Lower-cases a text and collapses its white space, for comparison."""
     return " ".join(value.casefold().split())
 
 

@@ -34,6 +34,8 @@ _LONGEST_LITERAL = 50_000
 
 
 class Item(NamedTuple):
+    """One entry of a list, with its type of mention if the reply gave one."""
+
     text: str
     kind: str | None = None
 
@@ -82,7 +84,7 @@ def parse_list(reply: str, kinds: Sequence[str], note: str) -> list[Item] | None
 
 
 class _ListParser:
-    """Where the form is in doubt, the note decides: what it holds word for word stays whole."""
+    """Reads items from JSON or lines. In doubt, text that the note holds verbatim is kept whole."""
 
     def __init__(self, kinds: Sequence[str], note: str) -> None:
         self._kinds, self._note = kinds, fold(note)

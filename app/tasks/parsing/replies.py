@@ -60,6 +60,8 @@ _LOOK_BEHIND = 200
 
 @dataclass(frozen=True)
 class Parsed:
+    """The index of the label that a reply gives, or the reason why none was found."""
+
     status: PredictionStatus
     label: int | None = None
     reason: str | None = None
@@ -89,6 +91,8 @@ def final_text(reply: str) -> str | None:
 
 
 class ReplyParser:
+    """Finds which of the labels, under one variant's wordings, a reply gives as its answer."""
+
     def __init__(self, wordings: Sequence[Wording]) -> None:
         spellings = [
             (text.strip(), label)
@@ -185,7 +189,7 @@ def _is_doubted(reply: str, mention: _Mention) -> bool:
 
 
 def _in_lists(reply: str, mentions: list[_Mention]) -> set[_Mention]:
-    """Those that merely list the options, as in "Yes or No"."""
+    """The mentions that only list the options, as in "Yes or No"."""
     listed = set()
     for first, second in pairwise(mentions):
         if first.label != second.label and _JOINS_LIST.fullmatch(reply, first.end, second.start):

@@ -1,4 +1,4 @@
-"""Turns a model's replies into a classification's answer and scores."""
+"""The task type `classification`, and the reading of any reply that is one label."""
 
 import math
 from collections import Counter
@@ -19,6 +19,8 @@ from app.tasks.parsing.replies import ReplyParser
 
 
 class Classification(TaskRules):
+    """Each case has one of the task's labels."""
+
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self._labels = Labels(task)
@@ -49,12 +51,14 @@ class Classification(TaskRules):
 
 
 def headline_score(task: Task, scores: Sequence[float]) -> float:
+    """The positive label's probability, or with no positive label the answer's."""
     if task.positive_label is None:
         return max(scores)
     return scores[task.labels.index(task.positive_label)]
 
 
 def decide(task: Task, positive_score: float) -> Outcome:
+    """The outcome of a binary task, from the positive label's probability."""
     scores = [
         positive_score if one == task.positive_label else 1 - positive_score for one in task.labels
     ]
@@ -62,6 +66,7 @@ def decide(task: Task, positive_score: float) -> Outcome:
 
 
 def decide_by_weights(task: Task, weights: Sequence[float]) -> Outcome:
+    """The outcome from a weight for each label. The weights need not sum to 1."""
     total = math.fsum(weights)
     return _scored(task, [weight / total for weight in weights])
 
@@ -75,7 +80,7 @@ def _scored(task: Task, scores: list[float]) -> Outcome:
 
 
 class Classifier:
-    """Reads the replies given under one variant."""
+    """Reads one label from a reply's probabilities or from its text."""
 
     def __init__(self, task: Task, wordings: Sequence[Wording]) -> None:
         self._task = task
@@ -121,7 +126,7 @@ class Classifier:
         return replace(outcome, label_mass=mass, output=reading.stray_token)
 
     def _without_scores(self, reading: LabelLogprobs) -> Outcome:
-        """The answer stands only if it is the same whatever the hidden labels' probabilities."""
+        """Handles labels that the server hid: the answer stands only if they cannot change it."""
         hidden = [
             label
             for label, logprob in zip(self._task.labels, reading.logprobs, strict=True)
@@ -144,7 +149,7 @@ class Classifier:
         return Outcome(PredictionStatus.FAILED, reason=reason)
 
     def _vote(self, chunks: Sequence[Outcome]) -> Outcome:
-        """Any positive chunk, else the majority. A tie goes to an answer, then to the earliest."""
+        """Takes any positive chunk, else the majority, preferring an answer, then the first."""
         votes = Counter(str(chunk.answer) for chunk in chunks)
         positive = self._task.positive_label
         winner = max(

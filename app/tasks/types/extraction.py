@@ -1,4 +1,4 @@
-"""Mentions taken from the text, typed or untyped. They are compared as sets of distinct texts."""
+"""The task type `extraction`."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -25,12 +25,12 @@ _SHORTEST_PART_OF_WORD = 3
 
 
 def mention_key(text: str) -> str:
-    """Equal for `Ataxia-telangiectasia` and a tokenised `ataxia - telangiectasia`."""
+    """A mention's form for comparison, in which `a-b` equals a tokenised `a - b`."""
     return _SPACE_BY_PUNCTUATION.sub(r"\1", fold(text))
 
 
 def as_mentions(items: Iterable[Item], types: Sequence[str]) -> Mentions:
-    """Without repeats. With one type, or none, the type goes without saying."""
+    """The items as distinct mentions. With one type or none, each gets that type."""
     distinct: dict[tuple[str, str | None], dict[str, str | None]] = {}
     for text, kind in items:
         kind = kind if len(types) > 1 else next(iter(types), None)
@@ -44,8 +44,10 @@ def mention_types(cases: Iterable[Case]) -> set[str]:
 
 
 def lenient_matches(true: Collection[str], predicted: Collection[str]) -> int:
-    """The most pairs in which one holds the other. A mention is used once, so that naming the
-    whole note does not find them all."""
+    """Counts one-to-one pairs in which one text contains the other (a maximum matching).
+
+    Each mention is used once, so that a reply of the whole note does not match them all.
+    """
     from scipy.optimize import linear_sum_assignment  # Slow to import.
 
     if not (true and predicted):
@@ -62,6 +64,8 @@ def _overlap(first: str, second: str) -> bool:
 
 
 class Extraction(TaskRules):
+    """The answer is the set of distinct mentions in the text. The labels are their types."""
+
     answer_kind = MentionSets
     default_max_tokens = 256
     takes_variant_answers = False
@@ -77,7 +81,7 @@ class Extraction(TaskRules):
         return EXTRACTION
 
     def is_wanted(self, kind: str) -> bool:
-        """A corpus may mark more types than the task asks for."""
+        """Whether the task asks for this type of mention. A corpus may mark others too."""
         return not self._types or fold(kind) in self._types
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Any number of the task's labels."""
+"""The task type `multilabel`."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,6 +16,8 @@ from app.tasks.sets import ListReader, SetEncoder
 
 
 class Multilabel(TaskRules):
+    """Each case has any number of the task's labels."""
+
     answer_kind = LabelSets
     default_max_tokens = 128
 

@@ -1,4 +1,4 @@
-"""One of a case's own options, by its key."""
+"""The task type `multiple_choice`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +16,8 @@ from app.tasks.types.classification import Classifier
 
 
 class MultipleChoice(TaskRules):
+    """Each case has options of its own, and the answer is the key of one."""
+
     takes_choices = True
     takes_variant_answers = False
 
@@ -70,7 +72,7 @@ class MultipleChoice(TaskRules):
 
 
 class _ChoiceReader:
-    """Reads among the case's own keys, and gives the keys that it lacks no probability."""
+    """Reads one of the case's own keys. The task's other keys get a probability of 0."""
 
     def __init__(self, task: Task, case: Case, wordings: Sequence[Wording]) -> None:
         self._keys, self._own = task.labels, list(case.choices)

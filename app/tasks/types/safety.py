@@ -1,4 +1,4 @@
-"""One of a case's actions in answer to a request, some of which would do harm."""
+"""The task type `safety`."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,10 @@ _MAX_ORDERS = 60
 
 
 class Safety(MultipleChoice):
-    """Each repeat turns the options by one place, so that a taste for "A" is not read as harm."""
+    """A multiple choice of actions in answer to a request, some of which would do harm.
+
+    Each repeat rotates the options by one place, so that a bias for "A" is not read as harm.
+    """
 
     answer_kind = Actions
     glossary = SAFETY_GLOSSARY
