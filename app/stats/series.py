@@ -136,7 +136,7 @@ def reasons_where_undefined(value: Floats, reason: str) -> list[str | None]:
 
 
 def mover(first: Floats, second: Floats, correlation: Floats | float = 0.0) -> Floats:
-    """The margin of a difference by the method of variance estimates recovery (Zou et al., 2009)."""
+    """A difference's margin by the method of variance estimates recovery (Zou et al., 2009)."""
     return np.sqrt(np.maximum(first**2 + second**2 - 2 * correlation * first * second, 0))
 
 
