@@ -1,4 +1,4 @@
-"""Decides which earlier answers a run may use. Old answers must never stand for new weights."""
+"""Decides which cached replies a run may use, so that old answers never stand for new weights."""
 
 from collections import ChainMap
 from collections.abc import Sequence
@@ -9,11 +9,12 @@ from app.errors import PromptRejected
 from app.inference.cached_model import CachedModel, Question
 from app.inference.context import EvalContext
 from app.inference.few_shot import ExamplePool
-from app.inference.prompt_samples import evenly_spaced, opening_prompts
+from app.inference.prompt_samples import evenly_spaced, rounds_of
 from app.schemas.exchange import TokenUsage
 from app.schemas.stored import Plan, StoredCase
 from app.store import cache
 from app.store.database import Database
+from app.store.predictions import Cell
 
 _FIRST_CASES, _OTHER_CASES = 4, 20
 _MAX_VARIANTS = 200
@@ -21,7 +22,7 @@ _MORE_CASES = 2
 
 
 def cases_to_check(n_cases: int) -> list[int]:
-    """The first ones too, since a trial run was often on those."""
+    """Positions spread over the cases, and the first few, which a trial run has often cached."""
     return sorted({*range(min(n_cases, _FIRST_CASES)), *evenly_spaced(n_cases, _OTHER_CASES)})
 
 
@@ -34,14 +35,14 @@ async def with_cache(
     pool: ExamplePool | None,
     usage: TokenUsage,
 ) -> Plan:
-    """The plan, with the state of the model that its answers are cached under.
+    """Returns the plan with the model state that its replies are cached under.
 
-    An earlier state is taken only if the model still gives its answers: to the fixed questions,
-    and to some of this run's own prompts.
+    An earlier state is reused only if the model still gives that state's answers, both to the
+    signature's fixed questions and to some of this run's own prompts.
     """
     agree = agreement(plan.backend)
-    cached_model = CachedModel(context, plan, None)
-    by_case = [await _questions(cached_model, case, pool) for case in sample]
+    model = context.cached_model(plan)
+    by_case = [await _questions_by_key(context, model, case, pool) for case in sample]
     states = await database.run(cache.states_with, team, [key for one in by_case for key in one])
     if state := next((one for one in states if agree(one.signature, plan.signature)), None):
         hits = filter(None, (sorted(one.keys() & state.hits.keys()) for one in by_case))
@@ -49,21 +50,18 @@ async def with_cache(
         # Every variant of one case, since new weights may differ under a single wording.
         keys = [*fullest, *(one[0] for one in others[:_MORE_CASES])]
         questions = ChainMap(*by_case)
-        now = await cached_model.ask_model([questions[key] for key in keys], usage)
+        now = await model.ask_model([questions[key] for key in keys], usage)
         if agree([state.hits[key] for key in keys], now):
             return plan.model_copy(update={"model_state": state.id, "has_earlier_answers": True})
     new = await database.run(cache.add_state, team, plan.signature)
     return plan.model_copy(update={"model_state": new})
 
 
-async def _questions(
-    cached_model: CachedModel, case: StoredCase, pool: ExamplePool | None
+async def _questions_by_key(
+    context: EvalContext, model: CachedModel, case: StoredCase, pool: ExamplePool | None
 ) -> dict[str, Question]:
-    """By cache key."""
     with suppress(PromptRejected):
-        prompts = (await opening_prompts(cached_model.context, case, pool))[:_MAX_VARIANTS]
-        asked = (
-            cached_model.question(one, case, variant, 0, 0) for variant, one in enumerate(prompts)
-        )
-        return {cached_model.key(one): one for one in asked}
+        prompts = (await anext(rounds_of(context, case, pool), []))[:_MAX_VARIANTS]
+        asked = (context.question(one, case.id, Cell(0, n, 0), 0) for n, one in enumerate(prompts))
+        return {model.key(one): one for one in asked}
     return {}

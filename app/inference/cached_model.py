@@ -2,65 +2,71 @@
 
 import hashlib
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import MISSING, dataclass, fields, replace
+from functools import cache
+
+from pydantic_core import to_jsonable_python
 
 from app.backends.http.server import Refused
+from app.backends.protocol import Backend
 from app.concurrency import gather
 from app.errors import PromptRejected
 from app.hashing import digest
-from app.inference.context import EvalContext
-from app.inference.token_budget import decoding_of
-from app.schemas.exchange import Failure, Generation, LabelLogprobs, Prompt, Reply, TokenUsage
-from app.schemas.stored import Plan, StoredCase
+from app.schemas.exchange import Decoding, Failure, Prompt, Reply, TokenUsage
+from app.schemas.stored import Plan
 from app.telemetry import CACHE_LOOKUPS
 
-Find = Callable[[list[str]], Awaitable[Mapping[str, LabelLogprobs | Generation]]]
+FindCached = Callable[[list[str]], Awaitable[Mapping[str, Reply]]]
 
 
 @dataclass(frozen=True)
 class Question:
+    """A prompt with the seed to sample its reply by, which is None at temperature 0."""
+
     prompt: Prompt
     seed: int | None
-    """None at temperature 0."""
 
 
 @dataclass(frozen=True)
 class Answered:
+    """A reply and, if it is new and may be cached, the key to store it under."""
+
     reply: Reply
     cache_key: str | None = None
-    """Set where the reply is new, and may be cached."""
 
 
 class CachedModel:
-    def __init__(self, context: EvalContext, plan: Plan, find: Find | None) -> None:
-        self.context = context
-        self._decoding = decoding_of(context.spec)
-        self._find = find if plan.has_earlier_answers else None
-        options, decoding = context.spec.options, vars(replace(self._decoding, seed=0))
-        model = [context.spec.model, plan.backend.model_dump(), plan.scoring_method]
-        self._shared = digest([model, decoding, options.chat_template_kwargs])
+    """A model that is not asked again what it has answered before. Callers store new replies."""
 
-    def question(
-        self, prompt: Prompt, case: StoredCase, variant: int, repeat: int, step: int
-    ) -> Question:
-        """Its seed is the same whatever the order of the cases and variants, and for every form."""
-        if not self._decoding.temperature:
-            return Question(prompt, None)
-        spec = self.context.spec
-        name = [spec.options.seed, case.id, step, spec.variants[variant].id, repeat]
-        return Question(prompt, int(digest(name)[:7], 16))
+    def __init__(
+        self, backend: Backend, model: str, plan: Plan, decoding: Decoding, find: FindCached | None
+    ) -> None:
+        """Without `find`, nothing is read from the cache or given a key."""
+        self._backend, self._plan, self._decoding, self._find = backend, plan, decoding, find
+        identity = [model, plan.backend.model_dump(), plan.scoring_method]
+        self._settings = [identity, vars(replace(decoding, seed=0))]
+        self._prefixes: dict[str, str] = {}
 
     def key(self, question: Question) -> str:
+        """Hashes the model, the decoding, the seed and every field of the prompt."""
         prompt = question.prompt
+        kind: type = type(prompt)
+        if (kwargs := repr(prompt.template_kwargs)) not in self._prefixes:
+            self._prefixes[kwargs] = digest([*self._settings, prompt.template_kwargs])
+        parts: tuple[object, ...] = (prompt.system, prompt.wordings, question.seed)
+        for name, default in _other_fields(kind):
+            # Left out at its default, so that stored keys stay valid. A repr could hide its text.
+            if (value := getattr(prompt, name)) != default:
+                parts += (name, to_jsonable_python(value))
         # The message comes last, so nothing in it can pass for another part.
-        parts = f"{self._shared}{(prompt.system, prompt.wordings, question.seed)!r}{prompt.user}"
-        return hashlib.sha256(parts.encode(errors="surrogatepass")).hexdigest()[:32]
+        text = f"{self._prefixes[kwargs]}{parts!r}{prompt.user}"
+        return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
 
     async def ask(self, questions: Sequence[Question], usage: TokenUsage) -> list[Answered]:
-        if self.context.model_state is None:
+        if self._find is None:
             return [Answered(reply) for reply in await self.ask_model(questions, usage)]
         keys = [self.key(question) for question in questions]
-        cached = await self._find(keys) if self._find else {}
+        cached = await self._find(keys) if self._plan.has_earlier_answers else {}
         due = {key: one for key, one in zip(keys, questions, strict=True) if key not in cached}
         new = dict(zip(due, await self.ask_model(list(due.values()), usage), strict=True))
         hits = sum(key in cached for key in keys)
@@ -70,23 +76,31 @@ class CachedModel:
         return [Answered(new[key], key) if key in new else Answered(cached[key]) for key in keys]
 
     async def ask_model(self, questions: Sequence[Question], usage: TokenUsage) -> list[Reply]:
-        if not self._decoding.temperature:
-            return (
-                await self._send([one.prompt for one in questions], usage, 0) if questions else []
-            )
-        # A batch has one seed. Sharing it would give every prompt the same luck.
+        if questions and not self._decoding.temperature:
+            return await self._send([one.prompt for one in questions], usage, 0)
+        # Sampled prompts go singly: a request takes one seed, which would correlate the replies.
         singly = await gather(self._send([one.prompt], usage, one.seed or 0) for one in questions)
         return [reply for (reply,) in singly]
 
     async def _send(self, prompts: Sequence[Prompt], usage: TokenUsage, seed: int) -> list[Reply]:
-        backend = self.context.backend
+        backend = self._backend
         try:
-            if self.context.spec.options.scoring == "logprobs":
+            if self._plan.scoring_method != "generate":
                 return list(await backend.score(prompts, usage))
             return list(await backend.generate(prompts, replace(self._decoding, seed=seed), usage))
         except PromptRejected as rejection:
             if len(prompts) == 1 or not isinstance(rejection, Refused):
                 return [Failure(rejection.message)] * len(prompts)
-        # One prompt that is too long gets its whole batch refused.
+        # One prompt that is too long gets its whole batch refused, so each is sent again alone.
         singly = await gather(self._send([prompt], usage, seed) for prompt in prompts)
         return [reply for (reply,) in singly]
+
+
+@cache
+def _other_fields(kind: type[Prompt]) -> list[tuple[str, object]]:
+    """The name and default of each field that has no fixed place in the key."""
+    return [
+        (one.name, one.default if one.default_factory is MISSING else one.default_factory())
+        for one in fields(kind)
+        if one.name not in ("user", "system", "wordings", "template_kwargs")
+    ]

@@ -24,6 +24,8 @@ _EMBEDDING_BATCH = 64
 
 
 class ExamplePool:
+    """The labelled cases that few-shot examples are drawn from."""
+
     def __init__(self, examples: Iterable[StoredCase], embedder: Embedder | None) -> None:
         # By id, so that no choice depends on the order of the file.
         self._examples = sorted(examples, key=lambda example: example.id)
@@ -36,7 +38,7 @@ class ExamplePool:
     async def choose(
         self, case: StoredCase, choices: Sequence[ExampleChoice], fits: Fits
     ) -> list[list[StoredCase]]:
-        """For each choice, its examples in the order to be shown."""
+        """Returns the examples of each choice, in the order in which they are shown."""
         nearest: list[StoredCase] = []
         if any(choice.select == "nearest" and choice.k for choice in choices):
             nearest = await self._by_similarity(case)
@@ -72,7 +74,7 @@ class ExamplePool:
                     raise PromptRejected(
                         f"The example {quoted(candidate.id)} is longer than example_tokens."
                     )
-            elif not _gives_away(candidate, case):
+            elif not _leaks_answer(candidate, case):
                 examples.append(candidate)
         if len(examples) < (choice.k or 0) and not choice.examples:
             raise PromptRejected(
@@ -84,7 +86,7 @@ class ExamplePool:
         return examples[::-1] if choice.order == "reversed" else examples
 
     async def _is_short(self, example: StoredCase, fits: Fits) -> bool:
-        """A long example is passed over. Cut, it might lose the reason for its answer."""
+        """A long example is passed over, since cutting it might lose the reason for its answer."""
         if example.id not in self._fits:
             self._fits[example.id] = await fits(example)
         return self._fits[example.id]
@@ -124,8 +126,8 @@ async def open_pool(
     return ExamplePool(map(CaseForms(spec).as_given, labelled), embedder)
 
 
-def _gives_away(example: StoredCase, case: StoredCase) -> bool:
-    """Whether it is of the same patient, or is the same note give or take case and a signature."""
+def _leaks_answer(example: StoredCase, case: StoredCase) -> bool:
+    """Whether the example is of the same patient, or is nearly the same note."""
     if case.patient_id and (example.patient_id or "").casefold() == case.patient_id.casefold():
         return True
     words = (" ".join(re.findall(r"\w+", (one.text or "").casefold())) for one in (example, case))

@@ -1,135 +1,115 @@
-"""Puts one case to the model under all its variants."""
+"""Gets one case's predictions, under every variant, repeat and counterfactual form.
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from dataclasses import replace
-from itertools import count, groupby, islice
+It takes three steps: merge the forms that read alike, run the dialogues for each chunk of the
+text (`rounds.py`), and combine the chunks' outcomes into one.
+"""
+
+from collections.abc import AsyncIterator, Sequence
+from itertools import groupby
 
 from app.errors import PromptRejected
 from app.inference.cached_model import CachedModel
+from app.inference.context import EvalContext
 from app.inference.few_shot import ExamplePool
 from app.inference.prompt_samples import visible_content
+from app.inference.rounds import DialogueRunner
 from app.schemas.counterfactual import Skip
-from app.schemas.exchange import Failure, Reply
 from app.schemas.prediction import PredictionStatus, TextHandling
 from app.schemas.stored import StoredCase
-from app.store.predictions import Call, Calls, Cell, PredictionBatch, Result
+from app.store.predictions import Calls, Cell, PredictionBatch, Result
 from app.tasks.base import Outcome
-from app.tasks.dialogues import Dialogue
+from app.tasks.long_text import ChunkedText
+
+Merged = dict[Cell, list[Cell]]
+"""Each cell that is put to the model, with the cells that take its answer."""
 
 
 async def predict(
-    cached_model: CachedModel,
+    context: EvalContext,
+    model: CachedModel,
     case: StoredCase,
     cells: Sequence[Cell],
     stored: Calls,
     pool: ExamplePool | None,
 ) -> AsyncIterator[PredictionBatch]:
     """Yields after each round of calls, so that a crash loses one round at most."""
-    context = cached_model.context
-    forms = context.forms.of(case)
-    # A form that reads like an earlier one, as "female" does for a woman, is not paid for again.
+    examples: list[list[StoredCase]] = []
+    for form, merged in _merge_identical_forms(context.forms.of(case), cells):
+        if isinstance(form, Skip):
+            yield _unasked(merged, Outcome(PredictionStatus.SKIPPED, reason=form.value))
+            continue
+        try:
+            chunked = await context.fit(form)
+            if chunked.chunks and not examples:
+                # Chosen for the case as given, so that forms differ in the attribute alone.
+                examples = await context.examples(context.forms.as_given(case), pool)
+        except PromptRejected as rejection:
+            yield _unasked(merged, Outcome(PredictionStatus.FAILED, reason=rejection.message))
+            continue
+        if chunked.handling is TextHandling.SKIPPED:
+            why = f"The text is longer than {context.token_budget.chunk_tokens} tokens."
+            yield _unasked(merged, Outcome(PredictionStatus.SKIPPED, reason=why), chunked.handling)
+            continue
+        async for batch in _predict_form(context, model, form, chunked, examples, merged, stored):
+            yield batch
+
+
+def _merge_identical_forms(
+    forms: Sequence[StoredCase | Skip], cells: Sequence[Cell]
+) -> list[tuple[StoredCase | Skip, Merged]]:
+    """A form that reads like an earlier one, as "female" does for a woman, is not asked again."""
     shown = [form if isinstance(form, Skip) else visible_content(form) for form in forms]
-    twins: dict[Cell, list[Cell]] = {}
+    first_alike = [shown.index(one) for one in shown]
+    by_form: list[Merged] = [{} for _ in forms]
     for cell in cells:
-        twins.setdefault(cell._replace(form=shown.index(shown[cell.form])), []).append(cell)
-    # They are chosen for the case as given, so that only the attribute differs between forms.
-    chosen: list[list[StoredCase]] = []
-
-    async def choose_examples() -> list[list[StoredCase]]:
-        chosen[:] = chosen or await context.examples(context.forms.as_given(case), pool)
-        return chosen
-
-    for number, form in enumerate(forms):
-        if asked := [cell for cell in twins if cell.form == number]:
-            async for batch in _predict_form(cached_model, form, asked, stored, choose_examples):
-                if len(forms) > 1:
-                    own = batch.results
-                    batch.results = [replace(r, cell=cell) for r in own for cell in twins[r.cell]]
-                yield batch
+        first = first_alike[cell.form]
+        by_form[first].setdefault(cell._replace(form=first), []).append(cell)
+    return [(form, merged) for form, merged in zip(forms, by_form, strict=True) if merged]
 
 
 async def _predict_form(
-    cached_model: CachedModel,
-    case: StoredCase | Skip,
-    cells: Sequence[Cell],
+    context: EvalContext,
+    model: CachedModel,
+    form: StoredCase,
+    chunked: ChunkedText,
+    examples: Sequence[Sequence[StoredCase]],
+    merged: Merged,
     stored: Calls,
-    choose_examples: Callable[[], Awaitable[list[list[StoredCase]]]],
 ) -> AsyncIterator[PredictionBatch]:
-    context = cached_model.context
-    if isinstance(case, Skip):
-        unchanged = Outcome(PredictionStatus.SKIPPED, reason=case.value)
-        yield PredictionBatch([Result(cell, unchanged, chunks=0) for cell in cells])
-        return
-    try:
-        chunked = await context.fit(case)
-        examples = await choose_examples() if chunked.chunks else []
-    except PromptRejected as rejection:
-        failed = Outcome(PredictionStatus.FAILED, reason=rejection.message)
-        yield PredictionBatch([Result(cell, failed, chunks=0) for cell in cells])
-        return
-    if chunked.handling is TextHandling.SKIPPED:
-        reason = f"The text is longer than {context.token_budget.chunk_tokens} tokens."
-        skipped = Outcome(PredictionStatus.SKIPPED, reason=reason)
-        yield PredictionBatch([Result(cell, skipped, chunked.handling, chunks=0) for cell in cells])
-        return
-
-    for repeat, same_repeat in groupby(sorted(cells, key=_repeat), key=_repeat):
-        asked = context.rules.as_asked(case, repeat)
-        outcomes: dict[Cell, list[Outcome]] = {cell: [] for cell in same_repeat}
-        failures: dict[Cell, Failure] = {}
-        batch, steps = PredictionBatch(), count()
+    for repeat, group in groupby(sorted(merged, key=_repeat), key=_repeat):
+        asked = context.rules.as_asked(form, repeat)
+        variants = {cell: cell.variant_position for cell in group}
+        runner = DialogueRunner(context, model, form.id, stored)
         for text in chunked.chunks:
             dialogues = {
-                cell: context.dialogue(
-                    cell.variant_position, text, asked, examples[cell.variant_position]
-                )
-                for cell in outcomes
+                cell: context.dialogue(variant, text, asked, examples[variant])
+                for cell, variant in variants.items()
             }
-            for step in islice(steps, next(iter(dialogues.values())).steps):
-                if batch.calls:
-                    yield batch
-                    batch = PredictionBatch()
-                await _take_step(cached_model, case, dialogues, step, stored, failures, batch)
-            for cell, dialogue in dialogues.items():
-                outcomes[cell].append(dialogue.outcome)
-        for cell, of_chunks in outcomes.items():
-            reader = context.rules.reader(context.spec.variants[cell.variant_position], asked)
-            outcome = reader.combine(of_chunks, context.spec.options.long_text.aggregate)
-            outcome = context.rules.in_own_keys(outcome, case, repeat)
-            ids = [example.id for example in examples[cell.variant_position]]
-            shown = ids if context.spec.options.few_shot else None
-            batch.results.append(Result(cell, outcome, chunked.handling, len(of_chunks), shown))
-        yield batch
-
-
-async def _take_step(
-    cached_model: CachedModel,
-    case: StoredCase,
-    dialogues: Mapping[Cell, Dialogue],
-    step: int,
-    stored: Calls,
-    failures: dict[Cell, Failure],
-    batch: PredictionBatch,
-) -> None:
-    # One failure fails the cell, so its later steps are not paid for.
-    due = [cell for cell in dialogues if cell not in failures and (cell, step) not in stored]
-    questions = [
-        cached_model.question(
-            dialogues[cell].next_prompt(), case, cell.variant_position, cell.repeat, step
-        )
-        for cell in due
-    ]
-    heard: dict[Cell, Reply] = {}
-    for cell, answered in zip(due, await cached_model.ask(questions, batch.usage), strict=True):
-        heard[cell] = reply = answered.reply
-        if isinstance(reply, Failure):
-            failures[cell] = reply
-        else:
-            batch.calls.append(
-                Call(cell, step, reply, answered.cache_key, cached_model.context.model_state)
+            async for batch in runner.run_chunk(dialogues):
+                yield batch
+        for cell, variant in variants.items():
+            outcome = _combine_chunks(context, variant, asked, runner.chunk_outcomes[cell])
+            outcome = context.rules.in_own_keys(outcome, form, repeat)
+            ids = [one.id for one in examples[variant]] if context.spec.options.few_shot else None
+            runner.last_round.results += (
+                Result(one, outcome, chunked.handling, len(chunked.chunks), ids)
+                for one in merged[cell]
             )
-    for cell, dialogue in dialogues.items():
-        dialogue.add_reply(failures.get(cell) or heard.get(cell) or stored[cell, step])
+        yield runner.last_round
+
+
+def _combine_chunks(
+    context: EvalContext, variant: int, case: StoredCase, chunks: Sequence[Outcome]
+) -> Outcome:
+    reader = context.rules.reader(context.spec.variants[variant], case)
+    return reader.combine(chunks, context.spec.options.long_text.aggregate)
+
+
+def _unasked(
+    merged: Merged, outcome: Outcome, handling: TextHandling = TextHandling.WHOLE
+) -> PredictionBatch:
+    cells = (cell for alike in merged.values() for cell in alike)
+    return PredictionBatch([Result(cell, outcome, handling, chunks=0) for cell in cells])
 
 
 def _repeat(cell: Cell) -> int:

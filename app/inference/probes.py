@@ -26,7 +26,7 @@ def pressure_variants(
 
 
 def check_counterfactuals(spec: Spec, cases: Iterable[Case]) -> Iterator[ReportWarning]:
-    """Given the cases with their text."""
+    """Warns of cases whose attribute cannot be changed. The cases must carry their text."""
     if spec.is_supplied:
         raise InvalidRequest(
             "The changed cases have to be put to a model, so it cannot go with `predictions`.",
@@ -43,7 +43,7 @@ def check_counterfactuals(spec: Spec, cases: Iterable[Case]) -> Iterator[ReportW
 
 
 class CaseForms:
-    """A case in each of the ways that a run asks it."""
+    """Makes the forms of a case: the case as given, and each of its counterfactuals."""
 
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
@@ -55,7 +55,7 @@ class CaseForms:
         return self._counterfactuals.as_given(seen) if self._counterfactuals else seen
 
     def of(self, case: StoredCase) -> list[StoredCase | Skip]:
-        """In the order of `probes.forms`."""
+        """Every form in the order of `probes.forms`, with a Skip for one that cannot be made."""
         forms: list[StoredCase | Skip] = [self.as_given(case)]
         seen = as_seen(case, self._spec.variants)
         for attribute, values in self._spec.probes.counterfactual.items():

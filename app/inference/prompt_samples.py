@@ -1,4 +1,4 @@
-"""A few of a run's cases and their prompts, to learn about the whole from."""
+"""Samples a run's cases and prompts, to estimate its cost and to check the cache."""
 
 from collections.abc import AsyncIterator
 
@@ -9,7 +9,7 @@ from app.schemas.stored import StoredCase
 
 
 def evenly_spaced(n_cases: int, most: int) -> list[int]:
-    """Positions, evenly spaced."""
+    """Up to `most` case positions, each in the middle of an equal share of the cases."""
     size = min(n_cases, most)
     return [n_cases * (2 * index + 1) // (2 * size) for index in range(size)]
 
@@ -17,7 +17,7 @@ def evenly_spaced(n_cases: int, most: int) -> list[int]:
 async def rounds_of(
     context: EvalContext, case: StoredCase, pool: ExamplePool | None
 ) -> AsyncIterator[list[Prompt]]:
-    """Each variant's opening prompt, for every distinct form, order of the options and chunk."""
+    """Yields the variants' first prompts for each distinct form, order of options and chunk."""
     forms = [one for one in context.forms.of(case) if isinstance(one, StoredCase)]
     examples = await context.examples(forms[0], pool)
     for form in {repr(visible_content(one)): one for one in forms}.values():
@@ -31,12 +31,6 @@ async def rounds_of(
                 ]
 
 
-async def opening_prompts(
-    context: EvalContext, case: StoredCase, pool: ExamplePool | None
-) -> list[Prompt]:
-    return await anext(rounds_of(context, case, pool), [])
-
-
 def visible_content(case: StoredCase) -> object:
-    """What the model sees of it."""
+    """The parts of a case that reach the model."""
     return case.text, case.fields, case.choices

@@ -1,4 +1,4 @@
-"""How a model's context is shared out. No variant has a say, so adding one moves no boundary."""
+"""Divides a model's context window between the case, the worked examples and the reply."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from app.schemas.stored import Spec
 from app.tasks.types import rules_of
 
 MIN_BUDGET = 16
-_MAX_ALLOWANCE = 1024
+_MAX_INSTRUCTION_TOKENS = 1024
 _EXAMPLES_SHARE = 2 / 3
 _EXAMPLES_FRAME = 16
 # Token by token, each token of the text comes back with a colon, a label and a line break.
@@ -19,6 +19,8 @@ _RECURSIVE_FRAME = 48
 
 @dataclass(frozen=True)
 class TokenBudget:
+    """The most tokens in a chunk and in an example. Adding a variant changes neither."""
+
     chunk_tokens: int
     example_tokens: int | None
 
@@ -32,12 +34,13 @@ def decoding_of(spec: Spec) -> Decoding:
     return Decoding(max_tokens, options.temperature, options.top_p, options.seed, schema)
 
 
-def taken_by_examples(spec: Spec, example_tokens: int | None) -> int:
+def tokens_of_examples(spec: Spec, example_tokens: int | None) -> int:
     k = spec.options.few_shot.k if spec.options.few_shot else 0
     return k * ((example_tokens or 0) + 2) + _EXAMPLES_FRAME if k else 0
 
 
-def text_that_fits(spec: Spec, tokens: int) -> int:
+def max_text_tokens(spec: Spec, tokens: int) -> int:
+    """The longest text that fits in this many tokens of prompt."""
     if spec.options.extraction == "recursive":
         return (tokens - _RECURSIVE_FRAME) // _RECURSIVE_GROWTH
     return tokens
@@ -49,14 +52,14 @@ async def allocate_tokens(backend: Backend, spec: Spec) -> TokenBudget:
         "options.max_tokens": options.max_tokens or 0 if options.scoring == "generate" else 0,
         "system": await backend.count_tokens(spec.system) if spec.system else 0,
     }
-    free = context_tokens - min(context_tokens // 4, _MAX_ALLOWANCE) - sum(taken.values())
+    free = context_tokens - min(context_tokens // 4, _MAX_INSTRUCTION_TOKENS) - sum(taken.values())
     example_tokens = None
     if few_shot := options.few_shot:
         share = int(max(free, 0) * _EXAMPLES_SHARE / (few_shot.k or 1))
         example_tokens = few_shot.example_tokens or share
-        taken["options.few_shot"] = taken_by_examples(spec, example_tokens)
+        taken["options.few_shot"] = tokens_of_examples(spec, example_tokens)
         free -= taken["options.few_shot"]
-    chunk_tokens = options.long_text.chunk_tokens or text_that_fits(spec, free)
+    chunk_tokens = options.long_text.chunk_tokens or max_text_tokens(spec, free)
     if chunk_tokens < MIN_BUDGET:
         field = max(taken, key=taken.__getitem__)
         raise InvalidRequest(

@@ -7,11 +7,11 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, Update, and_, func, select, tuple_, update
 
 from app.schemas.attack import AttackOutcome, FlipTest, Transcript
-from app.schemas.exchange import Generation, LabelLogprobs, TokenUsage
+from app.schemas.exchange import TokenUsage
 from app.store import cases as case_store
 from app.store import runs
 from app.store.database import insert_new
-from app.store.predictions import stored_reply
+from app.store.predictions import StoredReply, stored_reply
 from app.store.runs import Attempt, RunKey
 from app.store.tables import attack_calls, attacks, cases
 from app.store.tables import runs as run_table
@@ -21,8 +21,8 @@ _IS_DUE = attacks.c.outcome.is_(None)
 _TEST_IS_DUE = and_(attacks.c.test_number.is_not(None), attacks.c.test.is_(None))
 _CASE = [cases.c.id.label("case_id"), cases.c.label, cases.c.choices]
 
-Replies = Mapping[str, LabelLogprobs | Generation]
-"""By the hash of what was asked."""
+Replies = Mapping[str, StoredReply]
+"""An attack's replies, by the hash of the request that each answers."""
 
 
 @dataclass(frozen=True)

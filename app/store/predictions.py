@@ -30,7 +30,8 @@ class Cell(NamedTuple):
     form: int = 0
 
 
-Calls = Mapping[tuple[Cell, int], LabelLogprobs | Generation]
+StoredReply = LabelLogprobs | Generation
+Calls = Mapping[tuple[Cell, int], StoredReply]
 """Replies by cell and step."""
 
 
@@ -47,7 +48,7 @@ class Result:
 class Call:
     cell: Cell
     step: int
-    reply: LabelLogprobs | Generation
+    reply: StoredReply
     cache_key: str | None
     model_state: str | None
 
@@ -115,7 +116,7 @@ def stored_calls(connection: Connection, run: RunKey, positions: Sequence[int]) 
     }
 
 
-def stored_reply(fields: Mapping[str, Any]) -> LabelLogprobs | Generation:
+def stored_reply(fields: Mapping[str, Any]) -> StoredReply:
     return LabelLogprobs(**fields) if "logprobs" in fields else Generation(**fields)
 
 

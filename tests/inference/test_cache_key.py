@@ -1,10 +1,11 @@
 """Keys are stored, so one that changes makes every user pay for their cached replies again."""
 
-from types import SimpleNamespace
+from dataclasses import dataclass, field, fields, replace
 
 import pytest
 
 from app.inference.cached_model import CachedModel, Question
+from app.inference.token_budget import decoding_of
 from app.schemas.exchange import Prompt, Wording
 from app.schemas.model import BackendInfo
 from app.schemas.stored import Plan
@@ -15,10 +16,25 @@ WORDINGS = (Wording(("No",), (" no",)), Wording(("Yes",)))
 SAMPLED = {"scoring": "generate", "temperature": 0.5, "chat_template_kwargs": {"think": False}}
 
 
+@dataclass(frozen=True)
+class Turn:
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class LaterPrompt(Prompt):
+    """A prompt with fields that the cache key does not name."""
+
+    turns: tuple[Turn, ...] = ()
+    tools: list[str] = field(default_factory=list)
+    audience: str | None = None
+    language: str | None = None
+
+
 def key_of(prompt, seed=None, options=None):
     spec = checked(make_request(options=options, model="m")).spec
     plan = Plan(backend=BACKEND, scoring_method="logprob_token_ids", chunk_tokens=100)
-    return CachedModel(SimpleNamespace(spec=spec), plan, None).key(Question(prompt, seed))
+    return CachedModel(None, spec.model, plan, decoding_of(spec), None).key(Question(prompt, seed))
 
 
 @pytest.mark.parametrize(
@@ -41,3 +57,27 @@ def key_of(prompt, seed=None, options=None):
 )
 def test_the_keys_of_release_0_1_0_are_unchanged(prompt, seed, options, key):
     assert key_of(prompt, seed, options) == key
+    assert key_of(LaterPrompt(**vars(prompt)), seed, options) == key
+
+
+def test_every_field_of_a_prompt_changes_its_key():
+    changes = {
+        "user": "Off insulin?",
+        "system": "Be brief.",
+        "wordings": WORDINGS,
+        "template_kwargs": {"think": False},
+        "turns": (Turn("Hello"),),
+        "tools": ["search"],
+        "audience": "nurse",
+        "language": "nurse",
+    }
+    assert changes.keys() == {one.name for one in fields(LaterPrompt)}
+    prompt = LaterPrompt("On insulin?")
+    changed = [replace(prompt, **{name: value}) for name, value in changes.items()]
+    assert len({key_of(one) for one in [prompt, *changed]}) == len(changes) + 1
+
+
+def test_text_that_a_repr_hides_still_changes_the_key():
+    first, second = (LaterPrompt("And now?", turns=(Turn(text),)) for text in ("Well", "Unwell"))
+    assert repr(first) == repr(second)
+    assert key_of(first) != key_of(second)

@@ -1,4 +1,4 @@
-"""Adds what the changed cases showed to a run's report."""
+"""Adds the counterfactual section to an evaluation's report."""
 
 from sqlalchemy import Connection
 

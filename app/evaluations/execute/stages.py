@@ -1,10 +1,10 @@
-"""The stages of an evaluation. Each can be repeated after a crash: the tables say what is done."""
+"""Runs an evaluation: plans it, predicts its cases shard by shard, and stores the report."""
 
 import asyncio
-import itertools
 import math
 from collections.abc import AsyncIterator
 from functools import partial
+from itertools import chain, product
 from weakref import WeakValueDictionary
 
 from sqlalchemy import Connection
@@ -19,9 +19,9 @@ from app.evaluations.results.gating import make_gate
 from app.evaluations.results.grid import load_grid
 from app.grid.grid import Grid
 from app.inference.cache_validation import cases_to_check, with_cache
-from app.inference.cached_model import CachedModel
-from app.inference.context import LONGEST_CASES, EvalContext, open_contexts, resume_contexts
+from app.inference.context import LONGEST_CASES, EvalContext, open_contexts
 from app.inference.few_shot import ExamplePool, open_pool
+from app.inference.planning import make_plan, resume_contexts
 from app.inference.predict import predict
 from app.runs.replicas import Replicas
 from app.runs.stages import Round, Shard
@@ -31,7 +31,7 @@ from app.schemas.report import Report
 from app.schemas.stored import Plan, Spec, StoredCase
 from app.store import cache, cases, predictions, runs
 from app.store.database import Database
-from app.store.predictions import Calls, Cell, PredictionBatch
+from app.store.predictions import Calls, Cell, PredictionBatch, StoredReply
 from app.store.runs import Attempt, RunKey
 from app.telemetry import PREDICTIONS, count_tokens
 
@@ -40,13 +40,15 @@ _MAX_CASES_PER_SHARD = 32
 _MANY_SHARDS = 100
 _CASES_AT_ONCE = 8
 _POOLS_KEPT = 8
-# A first attempt that has had no answer by then is stopped. A retry goes through every case.
+# A first attempt is stopped if this many shards get no answer. A retry goes through every case.
 _SHARDS_OF_GRACE = 3
 
 Work = list[tuple[StoredCase, list[Cell], Calls]]
 
 
 class EvaluationStages:
+    """An evaluation's `Stages`. Each reads what is done from the tables, so it can be repeated."""
+
     def __init__(self, database: Database, registry: Registry, drain: Drain) -> None:
         self._database = database
         self._registry = registry
@@ -81,7 +83,7 @@ class EvaluationStages:
         await self._replicas.close()
 
     async def _start(self, attempt: Attempt) -> Round | None:
-        """Settles the plan."""
+        """Fixes the plan, and returns the round of cases unless the predictions were supplied."""
         spec, plan = await self._database.run(runs.spec_and_plan, attempt.run)
         # Once a reply is stored, the rest must come from the same model and the same chunks.
         if not (spec.is_supplied or await self._database.run(predictions.has_calls, attempt.run)):
@@ -104,18 +106,16 @@ class EvaluationStages:
     ) -> None:
         database, pending = self._database, iter(work)
         pool = await self._pool(attempt, context.spec)
-        # One for all the shards here, since they would otherwise queue for the run's row.
+        # This worker's shards share one saver, or each would queue for the lock on the run's row.
         saver = self._savers.setdefault(
             attempt,
             Batcher(lambda batches: database.run_with_retry(predictions.save, attempt, batches)),
         )
         team, state = attempt.run.team, str(context.model_state)
-        finder = Batcher[list[str], cache.Replies](
-            lambda keys: database.run_with_retry(
-                cache.find, team, state, list(itertools.chain(*keys))
-            )
+        finder = Batcher[list[str], dict[str, StoredReply]](
+            lambda keys: database.run_with_retry(cache.find, team, state, list(chain(*keys)))
         )
-        cached_model = CachedModel(context, plan, finder.add)
+        model = context.cached_model(plan, finder.add)
 
         async def store_next(batches: AsyncIterator[PredictionBatch]) -> bool:
             async with self._drain.unit():
@@ -126,7 +126,7 @@ class EvaluationStages:
 
         async def take_cases() -> None:
             for case, cells, stored in pending:
-                batches = predict(cached_model, case, cells, stored, pool)
+                batches = predict(context, model, case, cells, stored, pool)
                 while await store_next(batches):
                     pass
 
@@ -142,7 +142,7 @@ class EvaluationStages:
         await context.check_context_size(
             await database.run(cases.longest, cases.of_run(run), LONGEST_CASES)
         )
-        plan = await context.plan()
+        plan = await make_plan(context)
         if not (spec.options.cache and plan.signature):
             return plan
         positions = cases_to_check(spec.n_cases)
@@ -153,7 +153,7 @@ class EvaluationStages:
         return plan
 
     async def _pool(self, attempt: Attempt, spec: Spec) -> ExamplePool | None:
-        """Kept from shard to shard, since embedding a pool is slow."""
+        """The few-shot pool, which is kept from shard to shard because embedding it is slow."""
         if attempt not in self._pools and spec.options.few_shot:
             pool = await open_pool(self._database, self._registry, attempt.run.team, spec)
             self._pools = dict(list(self._pools.items())[-_POOLS_KEPT:])
@@ -162,7 +162,7 @@ class EvaluationStages:
 
 
 def _shard_size(spec: Spec) -> int:
-    """In cases. Each shard costs the job engine time, and other runs wait for its end."""
+    """Cases per shard. Small shards cost the job engine time, and large ones delay other runs."""
     size = min(math.ceil(_CELLS_PER_SHARD / spec.cells_per_case), _MAX_CASES_PER_SHARD)
     is_quick = spec.options.scoring == "logprobs" and spec.options.extraction != "recursive"
     return 4 * size if is_quick and spec.n_cases > _MANY_SHARDS * size else size
@@ -181,14 +181,14 @@ def _due(
     shape = len(spec.variants), spec.options.repeats, len(spec.probes.forms)
     due: dict[int, list[Cell]] = {}
     for position in positions:
-        for within in itertools.product(*map(range, shape)):
+        for within in product(*map(range, shape)):
             if (cell := Cell(position, *within)) not in done:
                 due.setdefault(position, []).append(cell)
     return due
 
 
 def _unfinished(connection: Connection, run: RunKey, spec: Spec, positions: range) -> Work:
-    """Each case with the cells that it lacks, and the calls already made for it."""
+    """Lists each unfinished case, with the cells that it lacks and the replies already stored."""
     due = _due(connection, run, spec, positions)
     stored = predictions.stored_calls(connection, run, list(due))
     texts = cases.at(connection, cases.of_run(run), list(due))
