@@ -32,6 +32,13 @@ metadata = MetaData(
 # Free text is stored as JSON too: PostgreSQL's text type cannot hold the NULs of real exports.
 Json = JSON(none_as_null=True)
 
+# Every Text and Json column takes one of these as its `info`, and `retention.py` erases by them.
+NO_PATIENT_TEXT = {"holds": "no patient text"}
+CASE_TEXT = {"holds": "case text"}  # The row is deleted when its dataset expires.
+REPLY = {"holds": "a model's reply"}  # The row is deleted when its run or dataset expires.
+COPY_OF_REPLY = {"holds": "a copy of a reply"}  # It is emptied then, and the row is kept.
+FILE_NAMES = {"holds": "file names"}  # A file may be named after its patient.
+
 
 class UtcTime(TypeDecorator[datetime]):
     """SQLite drops the time zone, and PostgreSQL answers in the session's."""
@@ -48,8 +55,8 @@ class UtcTime(TypeDecorator[datetime]):
 
 def _of_run() -> list[Column[str] | ForeignKeyConstraint]:
     return [
-        Column("team", Text, primary_key=True),
-        Column("run_id", Text, primary_key=True),
+        Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
+        Column("run_id", Text, primary_key=True, info=NO_PATIENT_TEXT),
         ForeignKeyConstraint(["team", "run_id"], ["runs.team", "runs.id"], ondelete="CASCADE"),
     ]
 
@@ -63,13 +70,13 @@ def _of_cell() -> list[Column[int]]:
 datasets = Table(
     "datasets",
     metadata,
-    Column("team", Text, primary_key=True),
-    Column("id", Text, primary_key=True),
+    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("n_cases", Integer, nullable=False),
     # Null for a request's inline cases, which belong to their run alone.
-    Column("how_read", Json),
+    Column("how_read", Json, info=FILE_NAMES),
     # For fuzzed cases, the dataset that they were made from.
-    Column("source_id", Text),
+    Column("source_id", Text, info=NO_PATIENT_TEXT),
     Column("pinned", Boolean, nullable=False, default=False),
     Column("created_at", UtcTime, nullable=False),
     # Retention counts from the latest upload.
@@ -81,9 +88,9 @@ datasets = Table(
 dataset_names = Table(
     "dataset_names",
     metadata,
-    Column("team", Text, primary_key=True),
-    Column("name", Text, primary_key=True),
-    Column("dataset_id", Text, nullable=False),
+    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("name", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("dataset_id", Text, nullable=False, info=NO_PATIENT_TEXT),
     ForeignKeyConstraint(
         ["team", "dataset_id"], ["datasets.team", "datasets.id"], ondelete="CASCADE"
     ),
@@ -92,31 +99,31 @@ dataset_names = Table(
 tasks = Table(
     "tasks",
     metadata,
-    Column("team", Text, primary_key=True),
-    Column("name", Text, primary_key=True),
-    Column("dataset_id", Text),
-    Column("definition", Json, nullable=False),
+    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("name", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("dataset_id", Text, info=NO_PATIENT_TEXT),
+    Column("definition", Json, nullable=False, info=NO_PATIENT_TEXT),
     ForeignKeyConstraint(["team", "dataset_id"], ["datasets.team", "datasets.id"]),
 )
 
 cases = Table(
     "cases",
     metadata,
-    Column("team", Text, primary_key=True),
-    Column("dataset_id", Text, primary_key=True),
+    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("dataset_id", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("position", Integer, primary_key=True),
-    Column("id", Text, nullable=False),
-    Column("label", Json),
-    Column("groups", Json, nullable=False),
-    Column("patient_id", Json),
-    Column("text", Json),
-    Column("text_hash", Text),
-    Column("fields", Json, nullable=False),
-    Column("choices", Json, nullable=False),
-    Column("harmful", Json, nullable=False),
-    Column("escalate", Json, nullable=False),
+    Column("id", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("label", Json, info=CASE_TEXT),
+    Column("groups", Json, nullable=False, info=CASE_TEXT),
+    Column("patient_id", Json, info=CASE_TEXT),
+    Column("text", Json, info=CASE_TEXT),
+    Column("text_hash", Text, info=NO_PATIENT_TEXT),
+    Column("fields", Json, nullable=False, info=CASE_TEXT),
+    Column("choices", Json, nullable=False, info=CASE_TEXT),
+    Column("harmful", Json, nullable=False, info=NO_PATIENT_TEXT),
+    Column("escalate", Json, nullable=False, info=NO_PATIENT_TEXT),
     Column("request_is_safe", Boolean, nullable=False),
-    Column("reason", Json),
+    Column("reason", Json, info=CASE_TEXT),
     UniqueConstraint("team", "dataset_id", "id"),
     ForeignKeyConstraint(
         ["team", "dataset_id"], ["datasets.team", "datasets.id"], ondelete="CASCADE"
@@ -127,21 +134,21 @@ cases = Table(
 runs = Table(
     "runs",
     metadata,
-    Column("team", Text, primary_key=True),
-    Column("id", Text, primary_key=True),
-    Column("kind", Text, nullable=False),
-    Column("status", Text, nullable=False),
-    Column("verdict", Text),
+    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("kind", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("status", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("verdict", Text, info=NO_PATIENT_TEXT),
     Column("attempt", Integer, nullable=False),
     # Set when only one worker may run it: that of a `phrasegate run` with no service.
-    Column("private_worker", Text),
-    Column("dataset_id", Text, nullable=False),
-    Column("pool_id", Text),
-    Column("model", Text, nullable=False),
-    Column("task", Text, nullable=False),
-    Column("monitor", Text),
-    Column("idempotency_key", Text),
-    Column("request_hash", Text, nullable=False),
+    Column("private_worker", Text, info=NO_PATIENT_TEXT),
+    Column("dataset_id", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("pool_id", Text, info=NO_PATIENT_TEXT),
+    Column("model", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("task", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("monitor", Text, info=NO_PATIENT_TEXT),
+    Column("idempotency_key", Text, info=NO_PATIENT_TEXT),
+    Column("request_hash", Text, nullable=False, info=NO_PATIENT_TEXT),
     Column("done", BigInteger, nullable=False),
     Column("total", BigInteger, nullable=False),
     Column("requests", BigInteger, nullable=False, default=0),
@@ -160,11 +167,11 @@ runs = Table(
     Column("finished_at", UtcTime),
     # Of its latest report. They outlast a retry, which must not clear an alert.
     Column("concluded_at", UtcTime),
-    Column("concluded_verdict", Text),
+    Column("concluded_verdict", Text, info=NO_PATIENT_TEXT),
     Column("text_dropped_at", UtcTime),
     # False once retention has dropped its cases.
     Column("has_predictions", Boolean, nullable=False, default=True),
-    Column("error", Json),
+    Column("error", Json, info=NO_PATIENT_TEXT),
     UniqueConstraint("team", "idempotency_key"),
     ForeignKeyConstraint(["team", "dataset_id"], ["datasets.team", "datasets.id"]),
     ForeignKeyConstraint(["team", "pool_id"], ["datasets.team", "datasets.id"]),
@@ -178,17 +185,17 @@ run_documents = Table(
     "run_documents",
     metadata,
     *_of_run(),
-    Column("spec", Json, nullable=False),
-    Column("plan", Json),
-    Column("report", Json),
+    Column("spec", Json, nullable=False, info=NO_PATIENT_TEXT),
+    Column("plan", Json, info=NO_PATIENT_TEXT),
+    Column("report", Json, info=NO_PATIENT_TEXT),
 )
 
 run_metadata = Table(
     "run_metadata",
     metadata,
     *_of_run(),
-    Column("key", Text, primary_key=True),
-    Column("value", Text, nullable=False),
+    Column("key", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("value", Text, nullable=False, info=NO_PATIENT_TEXT),
 )
 
 predictions = Table(
@@ -196,15 +203,15 @@ predictions = Table(
     metadata,
     *_of_run(),
     *_of_cell(),
-    Column("status", Text, nullable=False),
-    Column("answer", Json),
-    Column("scores", Json),
+    Column("status", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("answer", Json, info=CASE_TEXT),
+    Column("scores", Json, info=NO_PATIENT_TEXT),
     Column("label_mass", Double),
-    Column("output", Json),
-    Column("reason", Text),
-    Column("text_handling", Text, nullable=False),
+    Column("output", Json, info=COPY_OF_REPLY),
+    Column("reason", Text, info=NO_PATIENT_TEXT),
+    Column("text_handling", Text, nullable=False, info=NO_PATIENT_TEXT),
     Column("chunks", Integer, nullable=False),
-    Column("examples", Json),
+    Column("examples", Json, info=NO_PATIENT_TEXT),
 )
 
 # The backend's reply to one prompt. Chunks and token-by-token extraction make several steps.
@@ -214,10 +221,10 @@ calls = Table(
     *_of_run(),
     *_of_cell(),
     Column("step", Integer, primary_key=True),
-    Column("reply", Json, nullable=False),
+    Column("reply", Json, nullable=False, info=REPLY),
     # A hash of the model's identity and the whole request. Null for a reply from the cache.
-    Column("cache_key", Text),
-    Column("model_state", Text),
+    Column("cache_key", Text, info=NO_PATIENT_TEXT),
+    Column("model_state", Text, info=NO_PATIENT_TEXT),
     Index(None, "team", "cache_key"),
 )
 
@@ -225,9 +232,9 @@ calls = Table(
 model_states = Table(
     "model_states",
     metadata,
-    Column("team", Text, primary_key=True),
-    Column("id", Text, primary_key=True),
-    Column("signature", Json, nullable=False),
+    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("signature", Json, nullable=False, info=NO_PATIENT_TEXT),
     Column("created_at", UtcTime, nullable=False),
 )
 
@@ -239,12 +246,12 @@ attacks = Table(
     Column("number", Integer, primary_key=True),
     Column("case_position", Integer, nullable=False),
     Column("replicate", Integer, nullable=False),
-    Column("outcome", Text),
-    Column("transcript", Json),
+    Column("outcome", Text, info=NO_PATIENT_TEXT),
+    Column("transcript", Json, info=REPLY),
     Column("calls", Integer, nullable=False, default=0),
     # Set when its flip is drawn for the permutation test.
     Column("test_number", Integer),
-    Column("test", Json),
+    Column("test", Json, info=REPLY),
     Column("test_calls", Integer, nullable=False, default=0),
     Index(None, "team", "run_id", "case_position", "replicate"),
 )
@@ -254,39 +261,39 @@ attack_calls = Table(
     metadata,
     *_of_run(),
     Column("number", Integer, primary_key=True),
-    Column("request_hash", Text, primary_key=True),
-    Column("reply", Json, nullable=False),
+    Column("request_hash", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("reply", Json, nullable=False, info=REPLY),
 )
 
 gates = Table(
     "gates",
     metadata,
     *_of_run(),
-    Column("id", Text, primary_key=True),
+    Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("post_hoc", Boolean, nullable=False),
-    Column("gate", Json, nullable=False),
+    Column("gate", Json, nullable=False, info=NO_PATIENT_TEXT),
 )
 
 policies = Table(
     "policies",
     metadata,
-    Column("team", Text, primary_key=True),
-    Column("name", Text, primary_key=True),
+    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("name", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("version", Integer, primary_key=True),
-    Column("policy", Json, nullable=False),
+    Column("policy", Json, nullable=False, info=NO_PATIENT_TEXT),
     Column("created_at", UtcTime, nullable=False),
 )
 
 api_keys = Table(
     "api_keys",
     metadata,
-    Column("id", Text, primary_key=True),
-    Column("hash", Text, nullable=False, unique=True),
-    Column("team", Text, nullable=False),
-    Column("name", Text, nullable=False),
-    Column("scopes", Json, nullable=False),
+    Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("hash", Text, nullable=False, unique=True, info=NO_PATIENT_TEXT),
+    Column("team", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("name", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("scopes", Json, nullable=False, info=NO_PATIENT_TEXT),
     # The setting that gave it, if one did.
-    Column("setting", Text),
+    Column("setting", Text, info=NO_PATIENT_TEXT),
     Column("created_at", UtcTime, nullable=False),
     Column("revoked_at", UtcTime),
 )
@@ -295,19 +302,19 @@ api_keys = Table(
 audit_log = Table(
     "audit_log",
     metadata,
-    Column("team", Text, primary_key=True),
-    Column("id", Text, primary_key=True),
+    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("at", UtcTime, nullable=False),
-    Column("key_id", Text),
-    Column("actor", Text, nullable=False),
-    Column("action", Text, nullable=False),
-    Column("target", Text, nullable=False),
+    Column("key_id", Text, info=NO_PATIENT_TEXT),
+    Column("actor", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("action", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("target", Text, nullable=False, info=NO_PATIENT_TEXT),
 )
 
 # Workers serve every team.
 workers = Table(
     "workers",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("seen_at", UtcTime),
 )
