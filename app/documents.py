@@ -7,9 +7,9 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import yaml
 
+from app.decoding import detect_encoding
 from app.errors import InvalidRequest, key_name
 
 
@@ -53,22 +53,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
-def decode(content: bytes) -> str:
-    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252 bytes."""
-    encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        match = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best()
-    if match is None:
-        raise InvalidRequest("This is not a text file. Save it as UTF-8.")
-    return str(match)
-
-
 def read_document(path: Path) -> dict[str, Any]:
     """The mapping in a YAML or JSON file. Errors give the line, never its content."""
     try:
-        text = decode(path.read_bytes())
+        content = path.read_bytes()
+        if not (encoding := detect_encoding(content)):
+            raise InvalidRequest(f"{path} is not a text file. Save it as UTF-8.")
+        text = content.decode(encoding)
         is_json = path.suffix.lower() == ".json"
         document = (
             json.loads(text, object_pairs_hook=_without_repeats)

@@ -6,7 +6,7 @@ from app.errors import InvalidRequest
 TEXT = "labels: [No, Yes, on]\nids: [007, 1.10, 12, 2024-01-02]\n1: 5 µg\nthink: false\nmin: 0.75\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_text_stays_text_however_the_file_was_saved(tmp_path, encoding, newline):
     (path := tmp_path / "r.yaml").write_text(TEXT, encoding, newline=newline)
@@ -37,3 +37,9 @@ def test_a_broken_file_is_named_by_line_and_not_quoted(tmp_path, name, content, 
     with pytest.raises(InvalidRequest, match=cause) as raised:
         read_document(path)
     assert "Marker" not in str(raised.value)
+
+
+def test_bytes_that_fit_no_encoding_are_refused(tmp_path):
+    (path := tmp_path / "r.yaml").write_text("a: fièvre\n", "mac_roman")
+    with pytest.raises(InvalidRequest, match=r"r\.yaml is not a text file"):
+        read_document(path)

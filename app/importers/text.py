@@ -1,14 +1,14 @@
-"""Bytes to text, as a stream. Every kind of line ending becomes a line feed."""
+"""Reads a file as a stream of text. Every kind of line ending becomes a line feed."""
 
-import codecs
 import io
-import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import filterfalse
 from typing import TextIO
 
+from app.decoding import WINDOWS_1252, detect_encoding
 from app.errors import TooLarge, quoted
 from app.importers.context import ImportContext
 from app.importers.source import HEAD_BYTES, Source, fault
@@ -16,37 +16,36 @@ from app.importers.source import HEAD_BYTES, Source, fault
 LONGEST_RECORD = 16_000_000
 _LONGEST_DOCUMENT = 64_000_000
 _BLOCK = 1 << 20
-_UTF8_LETTER = re.compile(rb"[\xc2\xc3\xce][\x80-\xbf]|\xe2[\x80-\x89][\x80-\xbf]")
-_NOT_WESTERN = re.compile(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[a-z][\x87-\x8e\x9f][a-z]")
+_THROUGH_FIRST_NON_ASCII_LINE = re.compile(rb"\xef\xbb\xbf|[\0-\x7f]*[^\r\n]{0,4096}[\x80-\xbf]*")
 _RESAVE = "Save it as UTF-8, or set `encoding`."
 
 
 def preview(source: Source, size: int = HEAD_BYTES) -> str:
     """The start of a file, good enough to tell its format by."""
     head = source.head(size)
-    text = head.decode(json.detect_encoding(head), errors="replace")
+    text = head.decode(detect_encoding(_sample(head)) or "utf-8", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n").lstrip()
 
 
 @contextmanager
 def open_text(source: Source, context: ImportContext) -> Iterator[TextIO]:
-    encoding = _encoding(source, context)
+    encoding = context.options.encoding or _detected_encoding(source, context)
     try:
         stream = io.TextIOWrapper(source.rewound(), encoding)
     except LookupError:
         raise fault("`encoding`", f"{quoted(encoding)} is unknown. Try one like cp1250.") from None
-    context.encodings.add(encoding.removesuffix("-sig"))
+    context.encodings.add(name := encoding.removesuffix("-sig"))
     try:
         yield stream
     except UnicodeError:
-        raise fault(source.name, f"it is not valid {encoding} text. {_RESAVE}") from None
+        raise fault(source.name, f"it is not valid {name} text. {_RESAVE}") from None
     finally:
         if not stream.closed:
             stream.detach()  # Or it would close the caller's file.
 
 
 def numbered_lines(source: Source, context: ImportContext) -> Iterator[tuple[int, str]]:
-    """Lines with their line feeds, counted from 1."""
+    """Each line with its number, from 1. The lines keep their line feeds."""
     with open_text(source, context) as stream:
         for number, line in enumerate(iter(partial(stream.readline, LONGEST_RECORD), ""), 1):
             if len(line) == LONGEST_RECORD:
@@ -70,36 +69,28 @@ def whole_text(source: Source, context: ImportContext) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _encoding(source: Source, context: ImportContext) -> str:
-    if context.options.encoding:
-        return context.options.encoding
-    unicode = json.detect_encoding(source.head(4))
-    if not unicode.startswith("utf-8"):
-        return unicode
-    # The whole file decides, since its only `µ` may be in the last row.
-    line = _first_line_not_utf8(source)
-    if line is None:
-        return unicode
-    for block in _blocks(source):
-        if unicode == "utf-8-sig" or _UTF8_LETTER.search(block):
-            raise fault(source.line(line), f"this line is not UTF-8, but others are. {_RESAVE}")
-        if _NOT_WESTERN.search(block):
-            raise fault(source.line(line), f"it is neither UTF-8 nor Windows-1252. {_RESAVE}")
-    context.note("Text that is not UTF-8 was read as Windows-1252. Set `encoding` to change that.")
-    return "windows-1252"
+def _detected_encoding(source: Source, context: ImportContext) -> str:
+    file = source.rewound()
+    # ASCII reads the same in UTF-8 and Windows-1252, and the only `µ` may be in the last row.
+    block = next(filterfalse(bytes.isascii, iter(partial(file.read, _BLOCK), b"")), b"")
+    encoding = detect_encoding(_sample(block + file.read(_BLOCK) or source.head()))
+    if encoding is None:
+        raise fault(source.name, f"it is not UTF-8, UTF-16, UTF-32 or Windows-1252. {_RESAVE}")
+    if encoding == WINDOWS_1252:
+        context.note(
+            "Text that is not UTF-8 was read as Windows-1252. Set `encoding` to change that."
+        )
+    return encoding
 
 
-def _first_line_not_utf8(source: Source) -> int | None:
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    line = 1
-    try:
-        for block in _blocks(source):
-            line += decoder.decode(block).count("\n")
-        decoder.decode(b"", final=True)
-    except UnicodeDecodeError as error:
-        return line + error.object.count(b"\n", 0, error.start)
-    return None
+def _sample(block: bytes) -> bytes:
+    """A block through its first line that is not ASCII, cut between two characters.
 
-
-def _blocks(source: Source) -> Iterator[bytes]:
-    return iter(partial(source.rewound().read, _BLOCK), b"")
+    Judging no more than that line makes a stray byte later in a UTF-8 file an error.
+    """
+    line_end = next(_THROUGH_FIRST_NON_ASCII_LINE.finditer(block)).end()
+    # After two ASCII bytes, a multiple of four is between characters in every encoding.
+    aligned = range(line_end + -line_end % 4, len(block), 4)
+    ends = (end for end in aligned if block[end - 2 : end].isascii())
+    is_end_of_file = len(block) < 2 * _BLOCK
+    return block[: next(ends, len(block) if is_end_of_file else line_end)]

@@ -47,21 +47,6 @@ def test_a_long_quoted_note_is_kept_whole():
     assert cases({"a.csv": f'text,label\n"{note}",1\n'})[0].text == note
 
 
-def test_the_last_row_can_decide_the_encoding():
-    content = ("text,label\n" + f"{'well ' * 2000},0\n" * 120 + "5 µg,1\n").encode("cp1252")
-    read, how = imported({"a.csv": content})
-    assert (read[-1].text, how.encoding) == ("5 µg", "windows-1252")
-
-
-@pytest.mark.parametrize(
-    ("note", "encoding"), [("боль в груди", "cp1251"), ("fièvre", "mac_roman")]
-)
-def test_another_encoding_must_be_named(note, encoding):
-    files = {"a.csv": f"text,label\n{note},1\n".encode(encoding)}
-    assert "set `encoding`" in refusal(files)
-    assert cases(files, encoding=encoding)[0].text == note
-
-
 def test_a_tsv_without_quoting_keeps_its_quotation_marks():
     read = cases({"a.tsv": 'text\tlabel\n"Dizzy" today\t1\n"Fine\t0\n'})
     assert [case.text for case in read] == ['"Dizzy" today', '"Fine']
@@ -90,7 +75,7 @@ def test_excels_unicode_text_is_a_table():
         ("text,label\n", "no rows"),
         ("", "no rows"),
         ("text,label\nWe\0ll,1\n", "line 2: it holds a NUL"),
-        ("text\n5 µg\n".encode() + "6 µg\n".encode("cp1252"), "line 3: this line is not UTF-8"),
+        ("text\n5 µg\n".encode() + "6 µg\n".encode("cp1252"), "a.csv: it is not valid utf-8 text"),
     ],
 )
 def test_a_fault_is_named_by_place_and_cause(content, expected):

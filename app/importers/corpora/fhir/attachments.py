@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from email.message import Message
 
-from app.documents import decode
-from app.errors import InvalidRequest
+from app.decoding import WINDOWS_1252, detect_encoding
+from app.importers.context import ImportContext
 from app.importers.corpora.fhir.resources import Attachment, DocumentReference, bare_id
 from app.importers.source import fault
 
@@ -19,14 +19,19 @@ def is_readable(attachment: Attachment) -> bool:
     return bool(attachment.data) and _header(attachment).get_content_type() in _READABLE
 
 
-def text_of(place: str, note: DocumentReference, binaries: Mapping[str | None, Attachment]) -> str:
+def text_of(
+    place: str,
+    note: DocumentReference,
+    binaries: Mapping[str | None, Attachment],
+    context: ImportContext,
+) -> str:
     """The attachments of the plainest type, joined. Empty if none is text."""
     given = [content.attachment for content in note.content]
     found = [each if each.data else binaries.get(bare_id(each.url), each) for each in given]
     for kind in _READABLE:
         parts = [each for each in found if each.data and _header(each).get_content_type() == kind]
         if parts:
-            texts = dict.fromkeys(re.sub(r"\r\n?", "\n", _decoded(place, part)) for part in parts)
+            texts = dict.fromkeys(_decoded(place, part, context) for part in parts)
             return "\n\n".join(map(_without_markup, texts) if "html" in kind else texts)
     return ""
 
@@ -37,14 +42,19 @@ def _header(attachment: Attachment) -> Message:
     return header
 
 
-def _decoded(place: str, attachment: Attachment) -> str:
-    charset = _header(attachment).get_content_charset()
+def _decoded(place: str, attachment: Attachment, context: ImportContext) -> str:
+    stated = _header(attachment).get_content_charset()
     try:
         content = base64.b64decode("".join((attachment.data or "").split()), validate=True)
-        return content.decode(charset).removeprefix("\ufeff") if charset else decode(content)
-    except (ValueError, LookupError, InvalidRequest):
+        if not (charset := stated or detect_encoding(content)):
+            raise UnicodeError
+        text = content.decode(charset)
+    except (ValueError, LookupError):
         cause = "its attachment is not base64 text in the stated charset. Export it again."
         raise fault(place, cause) from None
+    is_guess = charset == WINDOWS_1252 and not stated
+    context.count("Attachments with no stated charset, read as Windows-1252", is_guess)
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
 
 
 def _without_markup(html: str) -> str:

@@ -44,7 +44,7 @@ def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     for entry, note in _notes(exports, context):
         person = index.person(note.patient)
         labelled = table.find(entry.id, person.id) if table else Labelled(None, {})
-        text = attachments.text_of(entry.place, note, index.binaries)
+        text = attachments.text_of(entry.place, note, index.binaries, context)
         if not text.strip():
             context.count("Notes left out for having no plain text or HTML in the files")
         elif labelled is None:
