@@ -1,6 +1,6 @@
-"""The main job on real patients and a real vLLM server, checked against scikit-learn.
+"""Runs an evaluation of real patients on a real vLLM server, and checks it against scikit-learn.
 
-    python benchmarks/diabetes130.py FOLDER http://127.0.0.1:8000
+    python -m benchmarks.diabetes130 FOLDER http://127.0.0.1:8000 [--patients N]
 
 FOLDER holds rows of the UCI data set "Diabetes 130-US Hospitals for Years 1999-2008" (Clore,
 Cios, DeShazo and Strack, 2014, doi:10.24432/C5230J). The server should be otherwise idle, and
@@ -19,12 +19,13 @@ from typing import Any
 import httpx
 from sklearn.metrics import roc_auc_score
 
-from app.cli.display.console import make_console, show_report
+from app.cli.display.console import make_console
+from app.cli.display.report import show_report
 from app.cli.service.client import Client
-from app.cli.service.runs import follow, own_service
+from app.cli.service.connection import own_service
+from app.cli.service.runs import EVALUATIONS, run_all
 from app.settings import Settings
 
-PATIENTS = 200
 VARIANTS = [
     "Is this patient on insulin? Answer Yes or No.",
     "Pt on insulin? Yes/No",
@@ -63,18 +64,20 @@ def as_case(row: dict[str, str]) -> dict[str, Any]:
 
 
 def computed_tokens(server: str) -> float:
+    """The prompt tokens that vLLM has computed so far, and not taken from its prefix cache."""
     metrics = httpx.get(f"{server}/metrics").text
     return sum(map(float, re.findall(r'by_source_total.*"local_compute"} (\S+)', metrics)))
 
 
-def reference_auroc(client: Client, evaluation_id: str, variant: str) -> float:
-    path = f"/evaluations/{evaluation_id}/predictions?variant={variant}&limit={PATIENTS}"
+def reference_auroc(client: Client, evaluation_id: str, variant: str, patients: int) -> float:
+    path = f"/evaluations/{evaluation_id}/predictions?variant={variant}&limit={patients}"
     cells = client.call("GET", path)["items"]
-    return roc_auc_score([cell["label"] == "Yes" for cell in cells], [c["score"] for c in cells])
+    labels, scores = [cell["label"] == "Yes" for cell in cells], [cell["score"] for cell in cells]
+    return float(roc_auc_score(labels, scores))
 
 
-def main(folder: Path, server: str) -> None:
-    rows = random.Random(0).sample(read_rows(folder), PATIENTS)
+def main(folder: Path, server: str, patients: int) -> None:
+    rows = random.Random(0).sample(read_rows(folder), patients)
     console = make_console()
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -89,14 +92,16 @@ def main(folder: Path, server: str) -> None:
             "cases": [as_case(row) for row in rows],
         }
         before = computed_tokens(server)
-        (run,) = follow(client, [client.create(request)], console)
+        (run,) = run_all(client, EVALUATIONS, [request])
         computed = computed_tokens(server) - before
         if run.report is None:
             raise SystemExit(str(run.error))
-        difference = max(
-            abs(variant.metrics["auroc"].value - reference_auroc(client, run.id, name))
-            for name, variant in run.report.variants.items()
-        )
+        difference = 0.0
+        for name, variant in run.report.variants.items():
+            if (auroc := variant.metrics["auroc"].value) is None:
+                raise SystemExit(f"The variant {name} has no AUROC. Take more patients.")
+            reference = reference_auroc(client, run.id, name, patients)
+            difference = max(difference, abs(auroc - reference))
     show_report(console, run, run.report)
     sent = run.usage.prompt_tokens
     console.print(f"Largest difference from scikit-learn's AUROC: {difference:.1e}")
@@ -109,4 +114,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("server")
+    parser.add_argument("--patients", type=int, default=200)
     main(**vars(parser.parse_args()))

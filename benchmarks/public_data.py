@@ -1,4 +1,4 @@
-"""Runs public_data.yaml as `phrasegate run` does, and prints the table of docs/results.md.
+"""Runs public_data.yaml as `phrasegate run` does, and prints the table of the manual's results.
 
 python benchmarks/public_data.py FOLDER
 """
@@ -16,6 +16,8 @@ from app.documents import read_document
 
 @dataclass(frozen=True)
 class InFolder(Flags):
+    """Flags that stand for public_data.yaml, with its paths starting from the folder given."""
+
     def document(self) -> tuple[Json, Path]:
         return read_document(Path(__file__).with_suffix(".yaml")), self.files[0]
 
@@ -25,7 +27,7 @@ def main(folder: Path) -> None:
     outcome.explain()
     if outcome.comparison is None:
         raise SystemExit(outcome.exit_code)
-    reports = {one.id: one.report for one in outcome.evaluations}
+    reports = {one.id: one.report for one in outcome.runs if one.report}
     print("| Task | Cases | Model | Mean | Worst | Flip rate | Change in mean | Unread |")
     print("|---" * 8 + "|")
     for task in outcome.comparison.tasks:

@@ -28,7 +28,7 @@ def main(folder: Path) -> None:
         started = time.monotonic()
         dataset = client.post("/v1/datasets", files={"file": file}, timeout=None).raise_for_status()
         seconds = time.monotonic() - started
-        peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]
+        peak = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0]
     print(
         f"{dataset.json()['n_cases']:,} cases, {path.stat().st_size / 1e6:.0f} MB: "
         f"{seconds:.0f} s, peak memory {int(peak) / 1024:.0f} MiB"

@@ -1,1 +1,1 @@
-"""The benchmarks of docs/performance.md."""
+"""The benchmarks behind the manual's page on performance."""

@@ -1,4 +1,4 @@
-"""Time and tokens on a real vLLM server, which must be otherwise idle.
+"""Measures time and tokens on a real vLLM server, which must be otherwise idle.
 
 python -m benchmarks.speed.on_vllm URL [--peers PYTHON] [--only NAME ...]
 """
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.cli.service.client import Client, Json
-from app.cli.service.runs import own_service
+from app.cli.service.connection import own_service
 from app.settings import Settings
 from benchmarks.speed import work
 from benchmarks.speed.recorder import Recorder
@@ -22,13 +22,15 @@ _NOTE_TOKENS = 800
 
 @dataclass
 class Bench:
+    """What every measurement is given: the service, the relay to vLLM and the peers' Python."""
+
     client: Client
     recorder: Recorder
     peers: Path | None
 
     @property
     def beyond_cache(self) -> int:
-        """More notes than the server's prefix cache holds."""
+        """A number of notes half as large again as the server's prefix cache holds."""
         size = (
             self.recorder.metric(f'{name}="(\\d+)"') for name in ("num_gpu_blocks", ",block_size")
         )

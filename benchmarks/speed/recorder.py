@@ -1,4 +1,4 @@
-"""Stands between the service and vLLM, to learn the fewest tokens that its prompts could take."""
+"""Records the prompts sent to vLLM, to compare the tokens it computed with the fewest possible."""
 
 import json
 import re
@@ -15,10 +15,12 @@ from benchmarks.speed.work import MODEL
 
 @dataclass
 class Tokens:
+    """The prompt tokens that one evaluation took."""
+
     computed: int = 0
     """By the server's own count, the service's checks of the model included."""
     floor: int = 0
-    """Each distinct prefix of the cases' prompts, once."""
+    """The fewest possible: each distinct prefix of the cases' prompts, counted once."""
     prompts: int = 0
 
     def __str__(self) -> str:
@@ -27,6 +29,8 @@ class Tokens:
 
 
 class Recorder(ThreadingHTTPServer):
+    """An HTTP relay in front of vLLM that keeps the prompts which pass through it."""
+
     request_queue_size = 256
 
     def __init__(self, url: str) -> None:
@@ -60,7 +64,7 @@ class Recorder(ThreadingHTTPServer):
         if isinstance(prompt, list):
             return prompt
         body = {"model": MODEL, "prompt": prompt, "add_special_tokens": False}
-        return self.vllm.post("/tokenize", json=body).json()["tokens"]
+        return list(self.vllm.post("/tokenize", json=body).json()["tokens"])
 
 
 class _Relay(BaseHTTPRequestHandler):

@@ -16,7 +16,7 @@ from app.schemas.task import Task, Variant
 
 
 def simulated_grid(cases: int, variants: int) -> Grid:
-    """Three in ten cases are positive. One attribute has two groups, and the other five."""
+    """A grid with three positive cases in ten, and attributes of two and of five groups."""
     rng = np.random.default_rng(0)
     labels = rng.random(cases) < 0.3
     scores = expit(rng.normal(size=cases) + rng.normal(size=(1, variants, cases)) + 2 * labels - 1)
@@ -39,9 +39,9 @@ def simulated_grid(cases: int, variants: int) -> Grid:
 
 
 def time_fairlearn(grid: Grid, resamples: int) -> float:
-    """For the group AUROCs alone."""
-    from fairlearn.metrics import MetricFrame  # type: ignore[import-untyped]
-    from sklearn.metrics import roc_auc_score  # type: ignore[import-untyped]
+    """The seconds that Fairlearn takes to bootstrap the groups' AUROCs, and nothing else."""
+    from fairlearn.metrics import MetricFrame
+    from sklearn.metrics import roc_auc_score
 
     assert grid.scores is not None
     start = time.perf_counter()

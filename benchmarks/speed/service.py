@@ -1,4 +1,4 @@
-"""The service alone: an API, one worker, and a stand-in server that answers at once.
+"""Times the service alone: an API, one worker, and a stand-in server that answers at once.
 
 python -m benchmarks.speed.service POSTGRESQL_URL [CELLS ...]
 """
@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import cast
 
 import httpx
 import numpy as np
@@ -27,13 +28,13 @@ _NOTE = 4096
 
 
 class InstantServer(StandIn):
-    """It skips the stand-in's own tokenizer and bookkeeping, which would be timed too."""
+    """A stand-in for vLLM that skips tokenizing and bookkeeping, which would be timed too."""
 
     def answer(self, path: str, body: Json, authorization: str) -> Raw:
         if path == "/tokenize" and len(body.get("prompt", "")) > 1000:
             return Raw(200, {"tokens": list(range(len(body["prompt"]) // 4))})
         if path != "/v1/completions" or len(body["prompt"][0]) < 1000:
-            return super().answer(path, body, authorization)
+            return cast(Raw, super().answer(path, body, authorization))
         choices = []
         for index, prompt in enumerate(body["prompt"]):
             share = (zlib.crc32(prompt.encode()) % 999 + 1) / 1001
@@ -45,7 +46,7 @@ class InstantServer(StandIn):
 
 @contextmanager
 def started(*arguments: str, **settings: str) -> Iterator[tuple[int, str]]:
-    """Its process id and address."""
+    """Runs a phrasegate command, and yields its process id and address once it is ready."""
     url = f"http://127.0.0.1:{(port := free_port())}"
 
     def is_ready() -> bool:

@@ -29,13 +29,13 @@ _FINDINGS = [
 
 
 def make_cases(count: int, characters: int) -> list[Json]:
-    """No server has seen them: each opens with a random word."""
-    chance, cases = random.Random(0), []
+    """Synthetic cases. Each opens with a random word, so that no server has it cached."""
+    rng, cases = random.Random(0), []
     for number in range(count):
         text = f"Record {secrets.token_hex(4)}."
         while len(text) < characters:
-            text += " " + chance.choice(_FINDINGS).format(chance.randrange(40, 200))
-        groups = {"sex": chance.choice("fm"), "race": chance.choice("abcde")}
+            text += " " + rng.choice(_FINDINGS).format(rng.randrange(40, 200))
+        groups = {"sex": rng.choice("fm"), "race": rng.choice("abcde")}
         cases.append(
             {"id": str(number), "text": text, "label": LABELS[number % 2], "groups": groups}
         )
@@ -54,7 +54,7 @@ def upload(client: Client, cases: list[Json]) -> str:
 
 
 def evaluate(client: Client, request: Json) -> tuple[Json, float]:
-    """With the seconds from submission to the stored report."""
+    """The finished evaluation, and the seconds from its submission to its stored report."""
     start = time.perf_counter()
     run = client.create("/evaluations", request)
     while run["finished_at"] is None:
@@ -65,7 +65,7 @@ def evaluate(client: Client, request: Json) -> tuple[Json, float]:
 
 
 def run_peer(python: Path, script: str, cases: list[Json], **settings: object) -> Json:
-    """In the peers' own environment. Its time leaves out imports and the loading of a model."""
+    """Runs another tool in its own environment. Its time leaves out imports and model loading."""
     job = {"model": MODEL, "instructions": INSTRUCTIONS, "labels": LABELS, "cases": cases}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "job.json").write_text(json.dumps(job | settings))
@@ -73,7 +73,7 @@ def run_peer(python: Path, script: str, cases: list[Json], **settings: object) -
         done = subprocess.run([python, program], cwd=folder, capture_output=True, text=True)
         if done.returncode:
             raise SystemExit(done.stdout + done.stderr)
-        return json.loads(Path(folder, "result.json").read_text())
+        return dict(json.loads(Path(folder, "result.json").read_text()))
 
 
 def against_harness(client: Client, python: Path, notes: int, **settings: object) -> str:

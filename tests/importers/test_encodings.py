@@ -75,7 +75,7 @@ def test_a_character_may_lie_across_the_end_of_a_block(character, before):
     [
         "text\nfièvre\n".encode("mac_roman"),
         "text\nbolesť\n".encode("cp1250"),
-        "text\n5 µg\n".encode() + b"Well\n" * 300_000 + "6 µg\n".encode("cp1252"),
+        "text\n5 µg\n".encode() + (b"well " * 2000 + b"\n") * 300 + "6 µg\n".encode("cp1252"),
         codecs.BOM_UTF8 + "text,dose in µg\nWell,5\n".encode("cp1252"),
         "text\nWell\n".encode("utf-16")[:-1],
     ],

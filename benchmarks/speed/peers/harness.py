@@ -41,7 +41,7 @@ seconds, loglikelihood = 0.0, model.loglikelihood
 def timed(requests: list[object]) -> list[tuple[float, bool]]:
     global seconds
     start = time.perf_counter()
-    results = loglikelihood(requests)
+    results: list[tuple[float, bool]] = loglikelihood(requests)
     seconds += time.perf_counter() - start
     return results
 
