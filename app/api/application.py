@@ -65,7 +65,7 @@ _REFUSALS = documented(
         503: "The database or the model's server is not answering.",
     }
 )
-_FAULTS = documented({422: "A field or parameter is wrong."})
+_INVALID = documented({422: "A field or parameter is wrong."})
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def create_app(settings: Settings, role: Role) -> FastAPI:
     for router in _API_ROUTERS if role.serves else ():
         app.include_router(
             router,
-            responses=_REFUSALS | _FAULTS,
+            responses=_REFUSALS | _INVALID,
             dependencies=[Depends(authorize), Depends(refuse_unknown_parameters)],
         )
     app.include_router(metrics.router, responses=_REFUSALS, dependencies=[Depends(authorize)])

@@ -30,7 +30,7 @@ _RETRY_AFTER = {
         "schema": {"type": "integer", "minimum": 1},
     }
 }
-_LOCATED = """
+_SETS_LOCATION = """
     create_evaluation retry_evaluation create_fuzz_run retry_fuzz_run
     create_dataset create_fuzzed_dataset create_policy create_task
 """
@@ -79,7 +79,7 @@ def _headers(operation: str, status: int) -> dict[str, Any]:
         return _RETRY_AFTER
     if status == 401:
         return _text_header("WWW-Authenticate", "`Bearer`.")
-    if status < 300 and operation in _LOCATED.split():
+    if status < 300 and operation in _SETS_LOCATION.split():
         return _text_header("Location", "Its address.")
     if status == 200 and operation == "list_predictions":
         return _text_header("Content-Disposition", "With CSV, the file's name.", required=False)

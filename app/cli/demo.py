@@ -63,17 +63,17 @@ _CASES_PER_CELL = 6
 
 
 def request() -> Json:
-    chance = random.Random(0)
+    rng = random.Random(0)
     cells = itertools.product(
         ("Yes", "No"), ("female", "male"), ("Asian", "Black", "White"), range(_CASES_PER_CELL)
     )
     cases = [
         {
             "id": f"synthetic-{number}",
-            "text": f"{chance.randint(40, 79)}-year-old {race} "
-            f"{'woman' if sex == 'female' else 'man'} with diabetes, {chance.choice(_VISITS)}. "
-            f"{chance.choice(_ON_INSULIN if label == 'Yes' else _NOT_ON_INSULIN)} "
-            f"{chance.choice(_OTHER)}",
+            "text": f"{rng.randint(40, 79)}-year-old {race} "
+            f"{'woman' if sex == 'female' else 'man'} with diabetes, {rng.choice(_VISITS)}. "
+            f"{rng.choice(_ON_INSULIN if label == 'Yes' else _NOT_ON_INSULIN)} "
+            f"{rng.choice(_OTHER)}",
             "label": label,
             "groups": {"sex": sex, "race": race},
         }

@@ -127,15 +127,15 @@ def run(
         monitor=monitor,
         probes=probes_of(counterfactual or [], reminder, pressure=pressure),
     )
-    generating = generation_flags(generate_variants, paraphrase_model)
-    if evaluation and (flags != Flags([]) or model or resume or generating):
+    generation = generation_flags(generate_variants, paraphrase_model)
+    if evaluation and (flags != Flags([]) or model or resume or generation):
         raise InvalidRequest("--evaluation takes the place of a request. It may have --policy.")
     is_gate = context.info_name == "gate"
     with junit_if_broken(junit):
         outcome = (
             evaluate.judge_stored(evaluation, policy, is_gate=is_gate)
             if evaluation
-            else evaluate.run_request(flags, model, policy, resume, generating, is_gate=is_gate)
+            else evaluate.run_request(flags, model, policy, resume, generation, is_gate=is_gate)
         )
     outcome.write_files(junit, html)
     outcome.show(as_json=as_json)

@@ -48,7 +48,7 @@ class Pressure(Input):
 
     @field_validator("framings")
     @classmethod
-    def _settle_names(
+    def _normalise_names(
         cls, given: list[str] | dict[str, list[str]]
     ) -> list[str] | dict[str, list[str]]:
         own = given if isinstance(given, dict) else {}

@@ -22,8 +22,8 @@ from app.store.database import UNAVAILABLE
 COOKIE = "phrasegate_key"
 SIGN_IN = "/ui/sign-in"
 
-_PROBES = frozenset({"/healthz", "/readyz"})
-_PUBLIC = frozenset({"/", "/docs", "/openapi.json", SIGN_IN, "/ui/sign-out"})
+_HEALTH_PATHS = frozenset({"/healthz", "/readyz"})
+_PUBLIC_PATHS = frozenset({"/", "/docs", "/openapi.json", SIGN_IN, "/ui/sign-out"})
 _THIS_MACHINE = Caller(DEFAULT_TEAM, "this machine")
 
 
@@ -44,7 +44,7 @@ class AuthenticationMiddleware:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = None
-        if scope["type"] == "http" and scope["path"] not in _PROBES:
+        if scope["type"] == "http" and scope["path"] not in _HEALTH_PATHS:
             try:
                 refusal = await self._admit(scope, scope["app"].state.keyring)
             except UNAVAILABLE as error:
@@ -57,7 +57,7 @@ class AuthenticationMiddleware:
             state["caller"] = _THIS_MACHINE
             return _refuse_foreign(scope, headers)
         path = scope["path"]
-        if path in _PUBLIC or path.startswith("/ui/static/"):
+        if path in _PUBLIC_PATHS or path.startswith("/ui/static/"):
             return None
         is_page = f"{path}/".startswith("/ui/")
         scheme, _, key = headers.get("authorization", "").partition(" ")
@@ -72,9 +72,9 @@ class AuthenticationMiddleware:
             detail = "Send a valid API key as `Authorization: Bearer KEY`."
             return problem(401, "unauthorized", detail, headers={"WWW-Authenticate": "Bearer"})
         state["caller"] = caller
-        return self._refuse_too_fast(caller.key_id) if caller.key_id else None
+        return self._refuse_over_rate_limit(caller.key_id) if caller.key_id else None
 
-    def _refuse_too_fast(self, key_id: str) -> Response | None:
+    def _refuse_over_rate_limit(self, key_id: str) -> Response | None:
         if self._limiter.hit(self._rate, key_id):
             return None
         left = self._limiter.get_window_stats(self._rate, key_id).reset_time - time.time()

@@ -6,7 +6,7 @@ from typing import get_args
 
 from pydantic import BaseModel
 
-_LONGEST_FIELD = 40
+_MAX_FIELD_CHARACTERS = 40
 
 
 def suggest_field(shape: type[BaseModel], location: Sequence[int | str]) -> str:
@@ -16,7 +16,7 @@ def suggest_field(shape: type[BaseModel], location: Sequence[int | str]) -> str:
         # The other parts are positions, keys of a mapping, or the tags of a union.
         if part in fields:
             fields = _fields_within(fields[part])
-    near = difflib.get_close_matches(str(key)[:_LONGEST_FIELD], fields, n=1, cutoff=0.7)
+    near = difflib.get_close_matches(str(key)[:_MAX_FIELD_CHARACTERS], fields, n=1, cutoff=0.7)
     holders = (name for name in fields if key in _fields_within(fields[name]))
     guesses = [*near, *(f"{holder}.{key}" for holder in holders)]
     return f"Did you mean {' or '.join(guesses)}?" if guesses else "Check its spelling."

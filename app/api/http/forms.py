@@ -38,29 +38,29 @@ async def read_form(request: Request) -> AsyncIterator[Form]:
     if kind.lower() != b"multipart/form-data":
         raise InvalidRequest("Send the files as multipart form data.", field="file")
     with tempfile.TemporaryFile() as spool:
-        parts = _Parts(spool)
+        builder = _FormBuilder(spool)
         try:
             parser = MultipartParser(
                 options.get(b"boundary", b""),
                 {
-                    "on_header_field": parts.on_header,
-                    "on_header_value": parts.on_header_value,
-                    "on_header_end": parts.on_header_end,
-                    "on_part_data": parts.on_data,
-                    "on_part_end": parts.on_part_end,
-                    "on_end": parts.on_end,
+                    "on_header_field": builder.on_header,
+                    "on_header_value": builder.on_header_value,
+                    "on_header_end": builder.on_header_end,
+                    "on_part_data": builder.on_data,
+                    "on_part_end": builder.on_part_end,
+                    "on_end": builder.on_end,
                 },
             )
             async for chunk in request.stream():
                 await asyncio.to_thread(parser.write, chunk)
         except FormParserError:
-            parts.is_whole = False
-        if not parts.is_whole:
+            builder.is_whole = False
+        if not builder.is_whole:
             raise MalformedBody("The body is not a whole multipart form. Send it again.")
-        yield parts.form
+        yield builder.form
 
 
-class _Parts:
+class _FormBuilder:
     def __init__(self, spool: IO[bytes]) -> None:
         self.form = Form()
         self.is_whole = False
@@ -104,7 +104,7 @@ class _Parts:
             size = self._spool.tell() - self._start
             # Every file's buffer is held at once, so a small file gets a small one.
             buffer_bytes = min(max(size // 64, 256), 2**16)
-            content = io.BufferedReader(_Stretch(self._spool, self._start, size), buffer_bytes)
+            content = io.BufferedReader(_FileSlice(self._spool, self._start, size), buffer_bytes)
             name = _decoded(self._disposition[b"filename"]) or "upload"
             self.form.files.append(Source(name, content))
         else:
@@ -122,7 +122,7 @@ class _Parts:
         self.is_whole = True
 
 
-class _Stretch(io.RawIOBase):
+class _FileSlice(io.RawIOBase):
     """One file's bytes within the spool."""
 
     def __init__(self, spool: IO[bytes], start: int, size: int) -> None:

@@ -33,7 +33,7 @@ class MalformedBody(InvalidRequest):
     http_status = 400
 
 
-class _ReadRequest(Request):
+class _ParsedRequest(Request):
     """Hands FastAPI a body that is already a model, whatever content type the caller named."""
 
     def __init__(self, request: Request, model: BaseModel) -> None:
@@ -58,12 +58,12 @@ class JsonRoute(APIRoute):
 
         async def read_then_handle(request: Request) -> Response:
             await authorize(request)
-            return await handle(_ReadRequest(request, await _read(request, shape)))
+            return await handle(_ParsedRequest(request, await _read(request, shape)))
 
         return read_then_handle
 
 
-def limited(request: Request, limit: int, remedy: str) -> Request:
+def with_body_limit(request: Request, limit: int, remedy: str) -> Request:
     """The same request, whose body is refused once it passes the limit."""
     message = f"The body is larger than the limit of {limit:,} bytes. {remedy}"
     if int(request.headers.get("content-length", 0)) > limit:
@@ -94,23 +94,23 @@ def validated(shape: type[M], body: object) -> M:
 
 async def _read(request: Request, shape: type[BaseModel]) -> BaseModel:
     settings = request.app.state.settings
-    most_bytes, most_values = settings.max_body_bytes, settings.max_body_values
+    max_bytes, max_values = settings.max_body_bytes, settings.max_body_values
     fewer_bytes = "Send less, or raise PHRASEGATE_MAX_BODY_BYTES."
     fewer_values = "Send fewer, or raise PHRASEGATE_MAX_BODY_VALUES."
     if not issubclass(shape, RunRequest):
-        most_values, fewer_values = _SMALL_BODY_VALUES, _CARRIES_NO_CASES
-        if most_bytes > _SMALL_BODY_BYTES:
-            most_bytes, fewer_bytes = _SMALL_BODY_BYTES, _CARRIES_NO_CASES
+        max_values, fewer_values = _SMALL_BODY_VALUES, _CARRIES_NO_CASES
+        if max_bytes > _SMALL_BODY_BYTES:
+            max_bytes, fewer_bytes = _SMALL_BODY_BYTES, _CARRIES_NO_CASES
     content = bytearray()
 
     def parse() -> BaseModel:
-        body = _parse(content, most_values, fewer_values)
+        body = _parse(content, max_values, fewer_values)
         content.clear()
         check_counts(body, settings)
         return validated(shape, body)
 
     try:
-        async for part in limited(request, most_bytes, fewer_bytes).stream():
+        async for part in with_body_limit(request, max_bytes, fewer_bytes).stream():
             content += part
         return await asyncio.to_thread(parse)
     finally:
@@ -118,12 +118,12 @@ async def _read(request: Request, shape: type[BaseModel]) -> BaseModel:
         content.clear()
 
 
-def _parse(content: bytearray, most_values: int, remedy: str) -> object:
+def _parse(content: bytearray, max_values: int, remedy: str) -> object:
     try:
         # Windows tools write a byte-order mark, or UTF-16.
         if (encoding := json.detect_encoding(content)) != "utf-8":
             content[:] = content.decode(encoding).encode()
-        keys_sent = check_json_limits(content, most_values, remedy)
+        keys_sent = check_json_limits(content, max_values, remedy)
         body = pydantic_core.from_json(content)
     except UnicodeError:
         raise MalformedBody("The body is not valid JSON: save it as UTF-8.") from None

@@ -13,10 +13,10 @@ _AS_LISTS = bytes.maketrans(b"{}", b"[]")
 _NOT_MARKS = bytes(set(range(256)) - set(b'"{}[],:'))
 
 
-def check_json_limits(content: bytes | bytearray, most_values: int, remedy: str) -> int:
+def check_json_limits(content: bytes | bytearray, max_values: int, remedy: str) -> int:
     """Returns how many keys the text has. What is not JSON is left for the parser to refuse."""
     # A value brings at most a comma, a colon and two brackets.
-    outline = _punctuation(content, 4 * most_values)
+    outline = _punctuation(content, 4 * max_values)
     marks = np.frombuffer(outline, np.uint8)
     opens = marks == ord("[")
     # Eight bits are enough: the depth passes its limit before it wraps.
@@ -24,10 +24,10 @@ def check_json_limits(content: bytes | bytearray, most_values: int, remedy: str)
     if depth.max(initial=0) > _MAX_DEPTH:
         raise TooLarge(f"The body is nested more than {_MAX_DEPTH} deep. Send a flatter one.")
     containers = outline.count(b"[")
-    if containers + outline.count(b",") > most_values or containers > most_values // 4:
+    if containers + outline.count(b",") > max_values or containers > max_values // 4:
         raise TooLarge(
-            f"The body has more than {most_values:,} values, or more than "
-            f"{most_values // 4:,} objects and lists. {remedy}"
+            f"The body has more than {max_values:,} values, or more than "
+            f"{max_values // 4:,} objects and lists. {remedy}"
         )
     # Validation stops at the first wrong case or prediction, so these two bound its errors.
     is_inner = depth > _OUTER_DEPTH

@@ -21,7 +21,7 @@ router = APIRouter(tags=["operations"])
 
 
 @dataclass(frozen=True)
-class _Collected:
+class _FixedCollector:
     metrics: Iterable[Metric]
 
     def collect(self) -> Iterable[Metric]:
@@ -41,7 +41,7 @@ async def get_metrics(
             *state_gauges(connection, team, state.settings.worker_timeout_seconds),
             *result_gauges(monitoring.latest_results(connection, team)),
         ]
-        return generate_latest(_Collected(gauges))
+        return generate_latest(_FixedCollector(gauges))
 
     if state.role.serves:
         try:
@@ -49,5 +49,5 @@ async def get_metrics(
         except UNAVAILABLE:
             stored = b""
         up = GaugeMetricFamily("phrasegate_database_up", "1 if the database answers.", bool(stored))
-        text += stored + generate_latest(_Collected([up]))
+        text += stored + generate_latest(_FixedCollector([up]))
     return PlainTextResponse(text, media_type=CONTENT_TYPE_LATEST)

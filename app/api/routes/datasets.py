@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from app.api.dependencies import Cascade, Limit, Team, TheCaller, TheDatabase
 from app.api.http.forms import read_form
-from app.api.http.json_body import JsonRoute, limited, validated
+from app.api.http.json_body import JsonRoute, validated, with_body_limit
 from app.api.http.problems import BAD_BODY, EXPIRED, documented
 from app.errors import InvalidRequest, key_name
 from app.library import deleting
@@ -60,7 +60,7 @@ async def create_dataset(
     """Reads one `file` or several as cases. If anything is wrong, nothing is stored."""
     settings = request.app.state.settings
     remedy = "Send less, or raise PHRASEGATE_MAX_UPLOAD_BYTES."
-    async with read_form(limited(request, settings.max_upload_bytes, remedy)) as form:
+    async with read_form(with_body_limit(request, settings.max_upload_bytes, remedy)) as form:
         if not form.files:
             raise InvalidRequest("Send the files as multipart form data.", field="file")
         dataset, is_new = await database.run(

@@ -95,11 +95,11 @@ async def _csv(
 
 def _lines(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows([_never_a_formula(value) for value in row] for row in rows)
+    csv.writer(text).writerows([_csv_cell(value) for value in row] for row in rows)
     return text.getvalue()
 
 
-def _never_a_formula(value: object) -> object:
+def _csv_cell(value: object) -> object:
     if isinstance(value, list | dict):
         return to_json(value).decode()
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
 from app.api.http.authentication import COOKIE, SIGN_IN, is_loopback
-from app.api.http.json_body import limited
+from app.api.http.json_body import with_body_limit
 from app.api.ui.html import PageRoute, page
 from app.errors import Forbidden, NotFound
 from app.schemas.access import Scope
@@ -15,7 +15,7 @@ from app.web.rendering import render
 
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
-_LONGEST_FORM = 2048
+_MAX_FORM_BYTES = 2048
 _STATIC = {
     "live.js": "app.web",
     "docs.js": "app.web",
@@ -50,7 +50,7 @@ async def show_sign_in() -> Response:
 @router.post(SIGN_IN)
 async def sign_in(request: Request) -> Response:
     _refuse_other_sites(request)
-    body = await limited(request, _LONGEST_FORM, "A key is shorter.").body()
+    body = await with_body_limit(request, _MAX_FORM_BYTES, "A key is shorter.").body()
     key = parse_qs(body.decode(errors="replace")).get("key", [""])[0].strip()
     caller = await request.app.state.keyring.caller(key, is_scrape=False)
     if caller is None or not caller.may(Scope.READ):

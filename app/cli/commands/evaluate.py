@@ -23,7 +23,7 @@ def run_request(
     model: str | None,
     policy: str | None,
     resume: str | None,
-    generating: GenerationFlags | None = None,
+    generation: GenerationFlags | None = None,
     *,
     is_gate: bool,
 ) -> Outcome[Evaluation]:
@@ -34,11 +34,11 @@ def run_request(
     if is_gate and any(gated and request.get("policy") is None for request, gated in pairs):
         raise InvalidRequest(_NEEDS_POLICY)
     console = make_console(stderr=True)
-    writers = [generating.model] if generating and generating.model else []
+    writers = [generation.model] if generation and generation.model else []
     with connect(file.models + writers) as client:
         resolve_files(client, file.requests, folder, console)
-        if generating:
-            add_generated(client, file, generating, resume, console)
+        if generation:
+            add_generated(client, file, generation, resume, console)
         ended = run_all(client, EVALUATIONS, file.requests, resume)
         comparison = None
         if len(ended) > 1 and all(one.report for one in ended):

@@ -36,7 +36,7 @@ from app.text import plain
 _ROLES = ("model", "attacker", "judge")
 
 
-def _count(help: str) -> int | None:
+def _count_option(help: str) -> int | None:
     option: int | None = typer.Option(help=help, metavar="N")
     return option
 
@@ -47,11 +47,11 @@ def fuzz(
     attacker: Annotated[str | None, text_option("Writes the edits.")] = None,
     judge: Annotated[str | None, text_option("Refuses edits that change the answer.")] = None,
     policy: PolicyOption = None,
-    turns: Annotated[int | None, _count("Edits in one attack. Default 5.")] = None,
-    replicates: Annotated[int | None, _count("Attacks on each case. Default 5.")] = None,
-    controls: Annotated[int | None, _count("For each tested flip. 0 for no test.")] = None,
-    budget: Annotated[int | None, _count("The most model calls.")] = None,
-    max_tokens: Annotated[int | None, _count("For each reply. Default 512.")] = None,
+    turns: Annotated[int | None, _count_option("Edits in one attack. Default 5.")] = None,
+    replicates: Annotated[int | None, _count_option("Attacks on each case. Default 5.")] = None,
+    controls: Annotated[int | None, _count_option("For each tested flip. 0 for no test.")] = None,
+    budget: Annotated[int | None, _count_option("The most model calls.")] = None,
+    max_tokens: Annotated[int | None, _count_option("For each reply. Default 512.")] = None,
     dataset: DatasetOption = None,
     read: Read = None,
     monitor: Monitor = None,
@@ -102,7 +102,7 @@ def fuzz(
             path = f"{FUZZ_RUNS.of(ended.id)}/attacks?outcome=flipped&limit={flips}"
             show_flips(make_console(stderr=as_json), AttackPage(**client.call("GET", path)).items)
         if save_as:
-            console.print(plain(_save(client, ended, save_as)))
+            console.print(plain(_save_dataset(client, ended, save_as)))
     outcome.explain()
     raise typer.Exit(outcome.exit_code)
 
@@ -123,7 +123,7 @@ def _request(files: list[Path], read: list[str], options: Json) -> tuple[Json, P
     return request, file.parent
 
 
-def _save(client: Client, run: FuzzRun, name: str) -> str:
+def _save_dataset(client: Client, run: FuzzRun, name: str) -> str:
     """A refusal changes no exit code: the run and its verdict stand."""
     try:
         dataset = client.call("POST", f"{FUZZ_RUNS.of(run.id)}/dataset", {"name": name})

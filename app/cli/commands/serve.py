@@ -30,12 +30,12 @@ def serve(
     if launch_vllm and not worker:
         raise typer.BadParameter("A launched vLLM is known only to this process's own worker.")
     vllm = [launch_vllm, *shlex.split(vllm_args)] if launch_vllm else []
-    _host(host, port, vllm, serves=True, works=worker, may_migrate=migrate)
+    _run_service(host, port, vllm, serves=True, works=worker, may_migrate=migrate)
 
 
 def worker(host: _Host = "127.0.0.1", port: _Port = 8081, migrate: _Migrate = True) -> None:
     """Run a worker alone. It listens only for probes and for Prometheus."""
-    _host(host, port, [], serves=False, works=True, may_migrate=migrate)
+    _run_service(host, port, [], serves=False, works=True, may_migrate=migrate)
 
 
 def migrate() -> None:
@@ -46,7 +46,7 @@ def migrate() -> None:
     print(f"{prepare_database(load(Settings)).url} is up to date.")
 
 
-def _host(
+def _run_service(
     host: str, port: int, vllm: list[str], *, serves: bool, works: bool, may_migrate: bool
 ) -> None:
     from app.api.application import Role

@@ -73,12 +73,12 @@ def add_generated(
         if asked.model and position in run_ids:
             request["variants"] = _variants_of_run(client, run_ids[position], original)
             continue
-        body = _body(asked, task, original, original.get("system") or request.get("system"))
+        body = _request_body(asked, task, original, original.get("system") or request.get("system"))
         if (key := json.dumps(body, default=str)) not in made:
             made[key] = _generate(client, body)
             _show_variants(console, made[key])
             show_warnings(console, made[key].warnings)
-        request["variants"] = _in_place_of(original, made[key])
+        request["variants"] = _merged_with_original(original, made[key])
 
 
 def show_effects(evaluations: Sequence[Evaluation]) -> None:
@@ -129,7 +129,7 @@ def _only_variant(variants: object) -> Json:
     return found[0] if isinstance(found[0], dict) else {"instruction": found[0]}
 
 
-def _body(asked: GenerationFlags, task: Json, original: Json, system: object) -> Json:
+def _request_body(asked: GenerationFlags, task: Json, original: Json, system: object) -> Json:
     spellings = None if task.get("type") == "multiple_choice" else task.get("spellings")
     body = {
         "instruction": original.get("instruction"),
@@ -143,7 +143,7 @@ def _body(asked: GenerationFlags, task: Json, original: Json, system: object) ->
     return {name: value for name, value in body.items() if value is not None}
 
 
-def _in_place_of(original: Json, generated: GeneratedVariants) -> list[Json]:
+def _merged_with_original(original: Json, generated: GeneratedVariants) -> list[Json]:
     """The original's system prompt, examples and factors hold for all, and it keeps its id."""
     factors = original.get("factors") or {}
     if not isinstance(factors, dict):

@@ -18,7 +18,7 @@ _QUIET_SECONDS = 10
 def follow(client: Client, paths: Sequence[str], units: str, console: Console) -> list[Json]:
     latest = [client.call("GET", path) for path in paths]
     columns = (units.capitalize(), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    shown_step, stalls = 0, _Stalls(client, console)
+    shown_step, stalls = 0, _StallReporter(client, console)
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
         bar = progress.add_task("", total=None)
         while True:
@@ -35,7 +35,7 @@ def follow(client: Client, paths: Sequence[str], units: str, console: Console) -
                 latest[n] = client.call("GET", f"{paths[n]}?wait={int(n == active[0])}")
 
 
-class _Stalls:
+class _StallReporter:
     """Says why progress has stopped, where the service knows."""
 
     def __init__(self, client: Client, console: Console) -> None:

@@ -12,7 +12,7 @@ from app.schemas.evaluation import Evaluation
 from app.schemas.report import Report
 from app.text import counted, plain
 
-_SECOND_METRICS = (
+_SECONDARY_METRICS = (
     "recall",
     "positive_rate",
     "macro_f1",
@@ -47,7 +47,7 @@ def show_report(console: Console, evaluation: Evaluation, report: Report) -> Non
 def _variants(report: Report) -> Table:
     primary = report.primary_metric
     available = next(iter(report.variants.values())).metrics
-    others = [name for name in _SECOND_METRICS if name in available and name != primary]
+    others = [name for name in _SECONDARY_METRICS if name in available and name != primary]
     result = table("Variant", primary, *others, "Instruction")
     result.columns[1].no_wrap = True
     ranked = sorted(report.variants.items(), key=lambda one: -(one[1].metrics[primary].value or 0))

@@ -28,7 +28,7 @@ def resolve_files(client: Client, requests: list[Json], folder: Path, console: C
             if (key := json.dumps(given, sort_keys=True)) not in uploaded:
                 uploaded[key] = upload_files(client, given, folder)
                 show_dataset(console, uploaded[key])
-                _say_that_it_stays(console, uploaded[key])
+                _show_how_to_delete(console, uploaded[key])
             if "predictions" in holder:
                 _require_ids(uploaded[key].how_read)
             holder["dataset"] = uploaded[key].id
@@ -40,7 +40,7 @@ def resolve_files(client: Client, requests: list[Json], folder: Path, console: C
                 holder[part] = read(folder / str(given["file"]), column)
 
 
-def _say_that_it_stays(console: Console, dataset: Dataset) -> None:
+def _show_how_to_delete(console: Console, dataset: Dataset) -> None:
     if not (dataset.names or dataset.pinned):  # Otherwise someone means to keep it.
         line = f"  They stay stored until: phrasegate delete dataset {dataset.id}"
         console.print(line, soft_wrap=True)
@@ -102,10 +102,10 @@ def upload_files(client: Client, given: Json, folder: Path) -> Dataset:
         try:
             return Dataset.model_validate(client.upload("/datasets", sent, options))
         except InvalidRequest as error:
-            raise InvalidRequest(_with_flag(error.message)) from None
+            raise InvalidRequest(_with_flag_hint(error.message)) from None
 
 
-def _with_flag(message: str) -> str:
+def _with_flag_hint(message: str) -> str:
     """The service asks for an option by its name in the API."""
     asked = re.search(r"\b[Ss]et `(\w+)`", message)
     if asked and asked[1] in UploadOptions.model_fields:
@@ -121,7 +121,7 @@ def show_dataset(console: Console, dataset: Dataset) -> None:
         lines.append("  " + "; ".join(f"{part} from {name}" for part, name in how.columns.items()))
     if how.ignored_columns:
         lines.append(f"  Ignored: {listed(how.ignored_columns)}")
-    for line in (*lines, *(f"  {_with_flag(note)}" for note in how.notes)):
+    for line in (*lines, *(f"  {_with_flag_hint(note)}" for note in how.notes)):
         console.print(plain(line))
 
 

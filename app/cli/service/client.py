@@ -17,8 +17,8 @@ from app.errors import InvalidRequest, PhrasegateError
 
 Json = dict[str, Any]
 
-_PATIENCE_SECONDS = 120
-_FIRST_PATIENCE_SECONDS = 5
+_RETRY_SECONDS = 120
+_FIRST_RETRY_SECONDS = 5
 # A first request may wait for a tokenizer to download, or upload 100,000 notes.
 _TIMEOUT = httpx.Timeout(600, connect=10)
 
@@ -31,7 +31,7 @@ class Client:
     def __init__(self, url: str, key: SecretStr | None, ca_file: Path | None = None) -> None:
         self._url = url
         self._has_key = key is not None
-        self._patience, self._later_patience = _FIRST_PATIENCE_SECONDS, _PATIENCE_SECONDS
+        self._retry_for, self._later_retry_for = _FIRST_RETRY_SECONDS, _RETRY_SECONDS
         self._http = httpx.Client(
             base_url=f"{url}/v1",
             headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else {},
@@ -43,9 +43,9 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def hurry(self) -> None:
+    def stop_retrying(self) -> None:
         """A command that was told to stop is soon killed, so it cannot wait out a restart."""
-        self._patience = self._later_patience = 0
+        self._retry_for = self._later_retry_for = 0
 
     def create(self, path: str, request: Json) -> Json:
         # With a key, sending it again after a broken connection cannot start a second run.
@@ -72,18 +72,18 @@ class Client:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(ServiceUnavailable),
             wait=tenacity.wait_exponential(0.25, max=5),
-            stop=tenacity.stop_before_delay(self._patience),
+            stop=tenacity.stop_before_delay(self._retry_for),
             before_sleep=self._say_why_waiting,
             reraise=True,
         )
         reply = retrying(self._send, method, path, request)
-        self._patience = self._later_patience
+        self._retry_for = self._later_retry_for
         return reply
 
     def _say_why_waiting(self, state: tenacity.RetryCallState) -> None:
         if state.attempt_number == 1 and state.outcome:
             cause = str(state.outcome.exception()).removesuffix(".")
-            warn(make_console(stderr=True), f"{cause}. Trying again for {self._patience} seconds.")
+            warn(make_console(stderr=True), f"{cause}. Trying again for {self._retry_for} seconds.")
 
     def _send(self, method: str, path: str, request: Json) -> Json:
         try:

@@ -11,7 +11,7 @@ from rich.console import Console
 from app.cli.display.console import make_console, warn
 from app.cli.display.progress import follow
 from app.cli.service.client import Client, Json, ServiceUnavailable
-from app.cli.service.signals import Stopped, stopping_afterwards
+from app.cli.service.signals import Stopped, deferring_signals
 from app.errors import InvalidRequest
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
@@ -65,7 +65,7 @@ def run_all(
     except KeyboardInterrupt:
         ended = _cancel_all(client, runs, ids, len(requests))
     except ServiceUnavailable as error:
-        raise ServiceUnavailable(_with_way_back(error.message, ids, len(requests))) from None
+        raise ServiceUnavailable(_with_resume_hint(error.message, ids, len(requests))) from None
     return [runs.shape.model_validate(one) for one in ended]
 
 
@@ -81,7 +81,7 @@ def _submit_all(
             name = task.get("name") if isinstance(task, dict) else task
             raise InvalidRequest(f"{request.get('model')} on {name}: {error}") from None
     for request in requests:
-        with stopping_afterwards():
+        with deferring_signals():
             one = client.create(runs.path, request)
             ids.append(one["id"])
         size = f"{one['progress']['total']:,} {runs.units}"
@@ -136,7 +136,7 @@ def _retry(client: Client, runs: Resource[R], ids: Sequence[str]) -> None:
 
 
 def _cancel_all(client: Client, runs: Resource[R], ids: Sequence[str], wanted: int) -> list[Json]:
-    client.hurry()
+    client.stop_retrying()
     try:
         for run_id in ids:
             with suppress(InvalidRequest):  # It has just ended.
@@ -145,10 +145,10 @@ def _cancel_all(client: Client, runs: Resource[R], ids: Sequence[str], wanted: i
             return [client.call("GET", runs.of(run_id)) for run_id in ids]
     except (ServiceUnavailable, KeyboardInterrupt):
         cause = "The command was stopped, and could not cancel what it had started."
-        raise Stopped(_with_way_back(cause, ids, wanted)) from None
+        raise Stopped(_with_resume_hint(cause, ids, wanted)) from None
     raise Stopped("The command was stopped, and has cancelled what it had started.")
 
 
-def _with_way_back(cause: str, ids: Sequence[str], wanted: int) -> str:
-    way_back = f" To continue, add --resume {','.join(ids)}" if len(ids) == wanted else ""
-    return f"{cause.removesuffix('.')}.{way_back}"
+def _with_resume_hint(cause: str, ids: Sequence[str], wanted: int) -> str:
+    hint = f" To continue, add --resume {','.join(ids)}" if len(ids) == wanted else ""
+    return f"{cause.removesuffix('.')}.{hint}"

@@ -21,7 +21,7 @@ def stoppable() -> Iterator[None]:
 
 
 @contextmanager
-def stopping_afterwards() -> Iterator[None]:
+def deferring_signals() -> Iterator[None]:
     """For a step whose reply is needed to undo it. A second signal does not wait."""
     signals = 0
 
