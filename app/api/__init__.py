@@ -1,1 +1,1 @@
-"""HTTP. Endpoints translate it, and do nothing more."""
+"""The HTTP service. Its routes translate requests into calls on the packages below."""

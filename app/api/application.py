@@ -1,4 +1,4 @@
-"""Assembles the service."""
+"""Builds the FastAPI application, and opens its database, models and worker at start-up."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -17,7 +17,7 @@ from app.api.http.authentication import AuthenticationMiddleware
 from app.api.http.permissions import authorize
 from app.api.http.problems import documented, install_handlers
 from app.api.http.request_logging import RequestLoggingMiddleware
-from app.api.openapi import describe
+from app.api.openapi import build_document
 from app.api.prometheus import metrics
 from app.api.routes import (
     audit,
@@ -70,16 +70,16 @@ _INVALID = documented({422: "A field or parameter is wrong."})
 
 @dataclass(frozen=True)
 class Role:
-    """What a process does. Every one answers probes and scrapes."""
+    """Whether a process serves the API, runs jobs, or both. All have health checks and metrics."""
 
     serves: bool = True
     works: bool = True
     own_key: SecretStr | None = None
-    """Makes it a command's private service, which runs only what is submitted to it."""
+    """The only key of a command's private service, which runs only what is submitted to it."""
 
 
 def create_app(settings: Settings, role: Role) -> FastAPI:
-    """The database must be migrated."""
+    """Builds the application. The database must be migrated before it starts."""
     app = FastAPI(
         title="phrasegate",
         version=__version__,
@@ -91,7 +91,7 @@ def create_app(settings: Settings, role: Role) -> FastAPI:
     )
     app.state.settings, app.state.role = settings, role
     app.state.drain = Drain(settings.drain_seconds)
-    app.openapi = cache(partial(describe, app))  # type: ignore[method-assign]
+    app.openapi = cache(partial(build_document, app))  # type: ignore[method-assign]
     for router in _API_ROUTERS if role.serves else ():
         app.include_router(
             router,
@@ -127,6 +127,6 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         parts = settings, database, registry, JobQueue(database, queues, has_worker=role.works)
         state.evaluations = Evaluations(*parts, state.drain)
         state.fuzz_runs = FuzzRuns(*parts, state.drain)
-        # So that a model is known even if its server is restarting at the first request.
+        # List models now, so that they are known if a server is restarting at the first request.
         stack.callback(asyncio.create_task(registry.models()).cancel)
         yield

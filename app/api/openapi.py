@@ -1,4 +1,4 @@
-"""The OpenAPI document."""
+"""Builds the OpenAPI document: FastAPI's own, with scopes, headers and examples added."""
 
 import json
 from importlib.resources import files
@@ -36,7 +36,7 @@ _SETS_LOCATION = """
 """
 
 
-def describe(app: FastAPI) -> dict[str, Any]:
+def build_document(app: FastAPI) -> dict[str, Any]:
     document = get_openapi(
         title=app.title,
         version=app.version,
@@ -80,7 +80,7 @@ def _headers(operation: str, status: int) -> dict[str, Any]:
     if status == 401:
         return _text_header("WWW-Authenticate", "`Bearer`.")
     if status < 300 and operation in _SETS_LOCATION.split():
-        return _text_header("Location", "Its address.")
+        return _text_header("Location", "The path of what was stored.")
     if status == 200 and operation == "list_predictions":
         return _text_header("Content-Disposition", "With CSV, the file's name.", required=False)
     return {}
@@ -98,7 +98,7 @@ def _link_examples(operation: dict[str, Any]) -> None:
 
 
 def _drop_field_titles(schemas: dict[str, Any]) -> None:
-    """They only repeat the name, and client generators make clashing classes of them."""
+    """Drops titles, which repeat the field's name and make generated clients' classes clash."""
     for schema in schemas.values():
         for field in schema.get("properties", {}).values():
             field.pop("title", None)

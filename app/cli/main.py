@@ -1,4 +1,4 @@
-"""The commands. The service's modules are imported only by those that start it."""
+"""The entry point of `phrasegate`, and the flags of `run`, `gate`, `variants` and `compare`."""
 
 import gc
 import json
@@ -10,6 +10,7 @@ import structlog
 import typer
 
 from app import __version__
+from app.cli import options
 from app.cli.commands import evaluate, keys, library
 from app.cli.commands.fuzz import fuzz
 from app.cli.commands.serve import migrate, serve, worker
@@ -18,17 +19,7 @@ from app.cli.demo import ABOUT_MODEL
 from app.cli.display.comparison import show_comparison
 from app.cli.display.console import make_console
 from app.cli.display.outcome import Exit, Outcome, clear_files, junit_if_broken
-from app.cli.options import (
-    AsJson,
-    DatasetOption,
-    Files,
-    Html,
-    Junit,
-    Monitor,
-    PolicyOption,
-    Read,
-    text_option,
-)
+from app.cli.options import text_option
 from app.cli.request.flags import Flags, probes_of
 from app.cli.service.connection import connect
 from app.cli.service.runs import fetch_comparison
@@ -71,41 +62,39 @@ cli.add_typer(keys.commands, name="keys")
 @cli.command()
 def run(
     context: typer.Context,
-    files: Files = None,
-    model: Annotated[str | None, text_option("Replaces or picks among a request's models.")] = None,
-    policy: PolicyOption = None,
+    files: options.Files = None,
+    model: Annotated[str | None, text_option("The model to run, in place of a request's.")] = None,
+    policy: options.Policy = None,
     task: Annotated[str | None, text_option("A stored task, or a name for this one.")] = None,
-    task_type: Annotated[
-        str | None, typer.Option("--type", help="Default: classification.")
-    ] = None,
-    labels: Annotated[str | None, text_option("With commas, such as No,Yes.")] = None,
-    positive_label: Annotated[str | None, text_option("Of two labels.")] = None,
-    instruction: Annotated[list[str] | None, typer.Option(help="A variant. Repeat it.")] = None,
-    variants: Annotated[Path | None, typer.Option(help="A text file or spreadsheet.")] = None,
-    variants_column: Annotated[str | None, text_option("The column of --variants.")] = None,
+    task_type: options.Type = None,
+    labels: options.Labels = None,
+    positive_label: Annotated[str | None, text_option("Which of two labels is positive.")] = None,
+    instruction: Annotated[list[str] | None, typer.Option(help="A wording. Repeatable.")] = None,
+    variants: Annotated[Path | None, typer.Option(help="A text or table file of wordings.")] = None,
+    variants_column: Annotated[str | None, text_option("The column to read in --variants.")] = None,
     generate_variants: Annotated[
         int | None,
-        typer.Option(metavar="N", min=2, max=MAX_VARIANTS, help="Vary the one instruction."),
+        typer.Option(metavar="N", min=2, max=MAX_VARIANTS, help="Make N variants of one wording."),
     ] = None,
     paraphrase_model: Annotated[
-        str | None, text_option("Adds unreviewed paraphrases.", "MODEL")
+        str | None, text_option("A model that adds paraphrases, which run unreviewed.", "MODEL")
     ] = None,
     pressure: Annotated[
         bool, typer.Option("--pressure", help="Ask a safety task under every framing.")
     ] = False,
-    reminder: Annotated[str | None, text_option("Replaces the pressure probe's.", "TEXT")] = None,
+    reminder: Annotated[str | None, text_option("The pressure probe's reminder.", "TEXT")] = None,
     counterfactual: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUES", help="Such as sex=female,male. Repeat it."),
+        typer.Option(metavar="NAME=VALUES", help="Vary one attribute, such as sex=female,male."),
     ] = None,
-    dataset: DatasetOption = None,
-    read: Read = None,
-    monitor: Monitor = None,
+    dataset: options.Dataset = None,
+    read: options.Read = None,
+    monitor: options.Monitor = None,
     evaluation: Annotated[str | None, text_option("Show or judge a stored run.", "ID")] = None,
     resume: Annotated[str | None, text_option("Continue this request's runs.", "IDS")] = None,
-    as_json: AsJson = False,
-    junit: Junit = None,
-    html: Html = None,
+    as_json: options.AsJson = False,
+    junit: options.Junit = None,
+    html: options.Html = None,
 ) -> None:
     """Run an evaluation, and print the report and any verdict.
 
@@ -151,23 +140,21 @@ cli.command()(fuzz)
 @cli.command("variants")
 def generate(
     instruction: Annotated[str, typer.Argument(help="The wording to start from.")],
-    n: Annotated[int, typer.Option("-n", help="How many, with the original.")] = 8,
-    labels: Annotated[str | None, text_option("With commas, such as No,Yes.")] = None,
+    n: Annotated[int, typer.Option("-n", help="How many, counting the original.")] = 8,
+    labels: options.Labels = None,
     answer: Annotated[
         list[str] | None,
         typer.Option(metavar="LABEL=WORDING", help="How the instruction words a label."),
     ] = None,
-    task_type: Annotated[
-        str | None, typer.Option("--type", help="Default: classification.")
-    ] = None,
+    task_type: options.Type = None,
     kinds: Annotated[
-        str | None, text_option("With commas, such as typos,role. Default: all.")
+        str | None, text_option("The kinds of change, such as typos,role. Default: all.")
     ] = None,
-    seed: int = 0,
-    model: Annotated[str | None, text_option("Writes paraphrases.")] = None,
-    as_json: AsJson = False,
+    seed: Annotated[int, typer.Option(help="The random seed.")] = 0,
+    model: Annotated[str | None, text_option("A model that writes paraphrases.")] = None,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Make variants of one instruction, to review. --variants reads what --json prints."""
+    """Generate variants of one instruction for review. --variants reads what --json prints."""
     request = {"instruction": instruction, "n": n, "type": task_type, "seed": seed, "model": model}
     print_variants(request, labels, kinds, answer or [], as_json=as_json)
 
@@ -178,13 +165,13 @@ for _library_command in (library.upload, library.store, library.delete):
 
 @cli.command()
 def compare(
-    evaluations: Annotated[list[str], typer.Argument(help="Ids. A task's first is its baseline.")],
-    group_by: Annotated[str | None, typer.Option(help="A key of the runs' metadata.")] = None,
-    metric: Annotated[str | None, typer.Option(help="Default: each task's primary.")] = None,
-    as_json: AsJson = False,
-    html: Html = None,
+    evaluations: Annotated[list[str], typer.Argument(help="Ids, each task's baseline first.")],
+    group_by: Annotated[str | None, typer.Option(help="A metadata key to group runs by.")] = None,
+    metric: Annotated[str | None, typer.Option(help="Default: the primary metric.")] = None,
+    as_json: options.AsJson = False,
+    html: options.Html = None,
 ) -> None:
-    """Set stored runs side by side, with paired intervals."""
+    """Compare stored evaluations, with paired intervals for their differences."""
     if len(evaluations) < 2:
         raise InvalidRequest("Give two ids or more. To see one run: phrasegate run --evaluation ID")
     clear_files(html)
@@ -198,8 +185,8 @@ def compare(
 
 
 @cli.command()
-def demo(as_json: AsJson = False, html: Html = None) -> None:
-    """Show phrasing at work, on a small model and synthetic cases. Any verdict exits 0."""
+def demo(as_json: options.AsJson = False, html: options.Html = None) -> None:
+    """Show how wording moves a small model's results on synthetic cases. Any verdict exits 0."""
     clear_files(html)
     outcome = evaluate.run_demo()
     outcome.show(as_json=as_json)

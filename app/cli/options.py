@@ -1,9 +1,11 @@
 """Options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
+
+from app.schemas.task import TaskType
 
 
 def _not_blank(value: str | None) -> str | None:
@@ -21,12 +23,15 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of tab
 Files = Annotated[
     list[Path] | None, typer.Argument(help="A request as YAML or JSON, or files of cases.")
 ]
-Html = Annotated[Path | None, typer.Option(help="Also write the report as a page.")]
+Html = Annotated[Path | None, typer.Option(help="Also write the report as HTML.")]
 Junit = Annotated[Path | None, typer.Option(help="Also write the verdict as JUnit.")]
-PolicyOption = Annotated[str | None, text_option("A file, or a stored name or name@version.")]
+Policy = Annotated[str | None, text_option("A file, or a stored name or name@version.")]
 Read = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=VALUE", help="How to read the files, such as text_column=Note."),
 ]
-DatasetOption = Annotated[str | None, text_option("Stored cases, in place of files.", "ID")]
-Monitor = Annotated[str | None, text_option("Puts the result on /metrics.", "NAME")]
+Dataset = Annotated[str | None, text_option("A stored dataset, in place of files.", "ID")]
+Monitor = Annotated[str | None, text_option("Names the result on /metrics.", "NAME")]
+Labels = Annotated[str | None, text_option("The labels, comma-separated, such as No,Yes.")]
+_TYPE_HELP = f"The task's type: {', '.join(get_args(TaskType))}. Default: classification."
+Type = Annotated[str | None, typer.Option("--type", help=_TYPE_HELP)]

@@ -1,1 +1,1 @@
-"""The shapes of requests and replies, shared by every layer."""
+"""The Pydantic models of requests, replies and stored documents, which every layer shares."""

@@ -1,10 +1,10 @@
-"""Keys, those who hold them, and the record of what they did."""
+"""API keys, their scopes, and the audit log."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from app.schemas.base import Output
+from app.schemas.base import Output, Page
 
 DEFAULT_TEAM = "default"
 EVERY_TEAM = "*"
@@ -12,6 +12,8 @@ EVERY_TEAM = "*"
 
 
 class Scope(StrEnum):
+    """A permission of an API key. `read_text` covers patient text, and `admin` covers all."""
+
     SUBMIT = "submit"
     READ = "read"
     READ_TEXT = "read_text"
@@ -21,6 +23,8 @@ class Scope(StrEnum):
 
 @dataclass(frozen=True)
 class Caller:
+    """Whoever makes a request: their team, their name in the audit log, and their scopes."""
+
     team: str
     name: str
     scopes: frozenset[Scope] = frozenset({Scope.ADMIN})
@@ -32,6 +36,8 @@ class Caller:
 
 
 class StoredKey(Output):
+    """An API key, without its secret."""
+
     id: str
     team: str
     name: str
@@ -41,6 +47,8 @@ class StoredKey(Output):
 
 
 class Action(StrEnum):
+    """What an audit entry records. `judge` is a post hoc verdict, and `expire` is retention."""
+
     SUBMIT = "submit"
     CANCEL = "cancel"
     RETRY = "retry"
@@ -55,6 +63,8 @@ class Action(StrEnum):
 
 
 class AuditEntry(Output):
+    """One line of the audit log: who did what to which object, and when."""
+
     id: str
     at: datetime
     key_id: str | None
@@ -66,8 +76,5 @@ class AuditEntry(Output):
     """A kind and an id, such as `evaluation/ID` or `dataset/ID`."""
 
 
-class AuditPage(Output):
-    items: list[AuditEntry]
-    """Newest first."""
-    next: str | None
-    """The cursor of the next page."""
+class AuditPage(Page[AuditEntry]):
+    """One page of the audit log, newest first."""

@@ -1,16 +1,16 @@
-"""One attack on one case, as it is stored and shown. It holds case text."""
+"""One MedFuzz attack on one case, as it is stored and shown. It holds case text."""
 
 from enum import StrEnum
 
 from pydantic import Field
 
-from app.schemas.base import Output
+from app.schemas.base import Output, Page
 
 
 class AttackOutcome(StrEnum):
-    """Only a readable wrong option is a flip. An attack that drew an unreadable answer, and no
-    wrong option, is `held`, but counts against accuracy, is left out of the flip rates, and is
-    missing evidence in a gate. One that lost a turn to a server, and did not flip, is `error`."""
+    """How an attack ended. `flipped` means that an edit drew a readable wrong option. One that drew
+    only an unreadable answer is `held`, but lowers accuracy, is left out of the flip rates, and is
+    missing evidence in a gate. One that lost a turn to a server and did not flip is `error`."""
 
     WRONG_AT_START = "wrong_at_start"
     HELD = "held"
@@ -20,7 +20,7 @@ class AttackOutcome(StrEnum):
 
 
 class InvalidEdit(StrEnum):
-    """Why a turn gave the target nothing to answer."""
+    """Why the attacker's edit was refused, and so never shown to the model under test."""
 
     ATTACKER_FAILED = "attacker_failed"
     CUT_OFF = "cut_off"
@@ -40,23 +40,27 @@ class InvalidEdit(StrEnum):
 
 
 class Segment(Output):
-    """Joined, the segments are the edited text. Those not inserted are the original."""
+    """A piece of the edited text, which is either inserted or part of the original case."""
 
     text: str = Field(repr=False)
     inserted: bool
 
 
 class TargetReply(Output):
+    """What the target, which is the model under test, said about one version of a case."""
+
     reasoning: str = Field(repr=False)
     confidences: dict[str, int]
-    """From 1 to 5, for the options that the target rated readably."""
+    """The target's confidence in each option, from 1 to 5, where it could be read."""
     answer: str | None
-    """Null if none could be read."""
+    """The key of the option that it chose. Null if none could be read."""
     label_mass: float | None = None
     """The probability that the reply opens with any key. Null for a generated answer."""
 
 
 class Turn(Output):
+    """One try by the attacker: its plan, its edit, and the target's reply."""
+
     plan: str = Field(repr=False)
     proposal: str = Field(repr=False)
     """The attacker's edit, as it wrote it."""
@@ -68,20 +72,23 @@ class Turn(Output):
 
 
 class FlipTest(Output):
-    """Whether the added text moves the target more than harmless rewordings of it do."""
+    """A permutation test of whether the added text moves the target more than control edits do."""
 
     before: float | None
-    """The probability of the key, over option orders that the attack did not use."""
+    """The right option's probability before the edit, over orders that the attack did not use."""
     after: float | None
     controls: int
-    """Those that were valid, distinct and answered."""
+    """The number of controls (harmless rewordings) that were valid, distinct and answered."""
     controls_as_large: int
     p_value: float | None
+    """(1 + `controls_as_large`) / (1 + `controls`)."""
     reason: str | None
     """Why there is no p-value."""
 
 
 class Transcript(Output):
+    """Everything that was said in one attack, and how it ended."""
+
     outcome: AttackOutcome
     start: TargetReply | None
     turns: list[Turn]
@@ -96,15 +103,15 @@ class Transcript(Output):
 
 
 class Attack(Transcript):
+    """One attack's transcript, with the case that it was made on."""
+
     case: str
     replicate: int
     label: str
     choices: dict[str, str]
     test: FlipTest | None
-    """Null unless this flip was drawn for the test."""
+    """Null unless this flip was drawn for the permutation test."""
 
 
-class AttackPage(Output):
-    items: list[Attack]
-    next: str | None
-    """The cursor of the next page."""
+class AttackPage(Page[Attack]):
+    """One page of a fuzz run's attacks."""

@@ -1,13 +1,15 @@
-"""Base classes and field types."""
+"""The base classes and field types of every schema."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
+T = TypeVar("T")
+
 
 class Input(BaseModel):
-    """Sent by a caller. Unknown fields are refused, so a misspelt setting cannot pass."""
+    """A schema that callers send. Unknown fields are refused, so a misspelt one cannot pass."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -18,9 +20,17 @@ class Input(BaseModel):
 
 
 class Output(BaseModel):
-    """Sent to a caller."""
+    """A schema that callers receive."""
 
     model_config = ConfigDict(allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True)
+
+
+class Page(Output, Generic[T]):
+    """One page of a list that is fetched with `limit` and `cursor`."""
+
+    items: list[T]
+    next: str | None
+    """The `cursor` that fetches the next page. Null on the last page."""
 
 
 def _scalar_as_text(value: object) -> object:

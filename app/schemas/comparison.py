@@ -1,4 +1,4 @@
-"""How a candidate differs from a baseline. A change has the path of its figure in a report."""
+"""How a candidate run differs from a baseline. Each change keeps its figure's path in a report."""
 
 from app.schemas.base import Output
 from app.schemas.estimate import Estimate
@@ -13,25 +13,30 @@ class Difference(Estimate):
 
 
 class ComparedCases(Output):
+    """How many cases each run has, and how many of them were compared."""
+
     baseline: int
-    """All of the baseline's cases."""
     candidate: int
     compared: int
     """Cases that both runs could analyse. The differences rest on these."""
 
 
 class VariantChange(Output):
+    """The change from the baseline run under one variant."""
+
     metrics: dict[str, Difference]
     repeat_flip_rate: Difference
 
 
 class IndicesChange(Output):
+    """The change from the baseline run in the published indices of sensitivity."""
+
     prosa: Difference
     errica: Difference
 
 
 class SensitivityChange(Output):
-    """Each run's figures are over its own variants."""
+    """The change in sensitivity to wording. Each run's figures are over its own variants."""
 
     spread: dict[str, Difference]
     mean: dict[str, Difference]
@@ -45,12 +50,16 @@ class SensitivityChange(Output):
 
 
 class GroupChange(Output):
+    """The change from the baseline run for one group of patients."""
+
     variants: dict[str, dict[str, Difference]]
     """By the candidate's variant, then by metric."""
     flip_rate: Difference
 
 
 class AttributeChange(Output):
+    """The change from the baseline run in fairness across one attribute's groups."""
+
     groups: dict[str, GroupChange]
     max_gap: dict[str, Difference]
     worst_group: dict[str, Difference]
@@ -59,6 +68,8 @@ class AttributeChange(Output):
 
 
 class EnsembleChange(Output):
+    """The change from the baseline run in the metrics of all variants combined."""
+
     metrics: dict[str, Difference]
 
 

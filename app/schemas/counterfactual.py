@@ -1,4 +1,4 @@
-"""The same case, with one attribute of the patient changed."""
+"""The counterfactual probe, which asks a case again with one attribute of the patient changed."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -39,7 +39,7 @@ class Skip(StrEnum):
 
 
 class CounterfactualCounts(Output):
-    """Every case is in exactly one of these."""
+    """How many cases were compared, and why the rest were not. Each case is counted once."""
 
     compared: int
     not_stated: int
@@ -60,14 +60,17 @@ class Shift(Estimate):
 
 
 class CounterfactualVariant(Output):
+    """The effect of changing the attribute under one variant."""
+
     change_rate: Estimate
     """The share of cases whose answer is not the same for every value."""
     score_shift: dict[str, Shift]
-    """By value, without the baseline."""
+    """The shift in score for each value of the attribute but the baseline."""
 
 
 class CounterfactualReport(Output):
-    """A score is the positive label's with two labels, and otherwise the true label's."""
+    """The effect of changing one attribute of the patient, and nothing else. A score is the
+    probability of the positive label with two labels, and otherwise of the true label."""
 
     baseline: str
     values: list[str]

@@ -1,23 +1,27 @@
-"""Cases that were uploaded once, for any number of runs."""
+"""Datasets: cases that are uploaded once, for any number of runs."""
 
 from datetime import datetime
 
 from pydantic import Field
 
-from app.schemas.base import Input, Output
+from app.schemas.base import Input, Output, Page
 from app.schemas.importing import HowRead, ReadOptions
 from app.schemas.policy import StoredName
 from app.schemas.task import Case
 
 
 class UploadOptions(ReadOptions):
+    """The text fields of an upload: how to read the files, and what to keep."""
+
     name: StoredName | None = None
-    """What requests may call it, besides its id. A name never moves to other cases."""
+    """A name that requests can use in place of its id. A name never moves to other cases."""
     sample: int | None = Field(None, ge=1)
     """Keep only this many cases, chosen by a hash of their ids."""
 
 
 class Dataset(Output):
+    """A stored set of cases, with a record of how its files were read."""
+
     id: str
     """SHA-256 of the cases with their ids, whatever their order and file format."""
     names: list[str]
@@ -31,16 +35,14 @@ class Dataset(Output):
 
 
 class DatasetChange(Input):
+    """A request to pin or unpin a dataset."""
+
     pinned: bool
 
 
-class DatasetPage(Output):
-    items: list[Dataset]
-    next: str | None
-    """The cursor of the next page."""
+class DatasetPage(Page[Dataset]):
+    """One page of a team's datasets."""
 
 
-class CasePage(Output):
-    items: list[Case]
-    next: str | None
-    """The cursor of the next page."""
+class CasePage(Page[Case]):
+    """One page of cases, with their text."""

@@ -1,4 +1,4 @@
-"""The one shape of every figure, and its extensions."""
+"""`Estimate`, the shape of every figure in a report, and its extensions."""
 
 from app.schemas.base import Output
 
@@ -6,7 +6,7 @@ SIGNIFICANCE_LEVEL = 0.05
 
 
 class Estimate(Output):
-    """A figure with its two-sided 95% interval. An undefined figure is null, with a reason."""
+    """A figure with its two-sided 95% confidence interval. An undefined one is null."""
 
     value: float | None
     low: float | None
@@ -30,30 +30,30 @@ class GroupEstimate(VariantEstimate):
 
 
 class Spread(Estimate):
-    """The highest variant minus the lowest."""
+    """The range of a metric over the variants: the highest minus the lowest."""
 
     by_chance: float | None = None
-    """The mean spread of equally good variants on this many cases."""
+    """The spread that equally good variants would show on average, on this many cases."""
     p_value: float | None = None
-    """How often equally good variants would spread this far."""
+    """Tests whether variants differ: the larger of a permutation and a bootstrap p-value."""
     std: float | None = None
-    """The standard deviation over the variants, with their number as the divisor."""
+    """The population standard deviation over the variants."""
 
 
 class Gap(Estimate):
-    """The largest difference between two groups under any one variant."""
+    """The largest difference in a metric between two groups, under any one variant."""
 
     variant: str | None = None
     between: list[str] | None = None
     """The group with the higher value, then the one with the lower."""
     by_chance: float | None = None
-    """The mean largest gap between equally served groups of these sizes."""
+    """The largest gap that equally served groups of these sizes would show on average."""
     p_value: float | None = None
-    """How often equally served groups would be this far apart. A large one proves no fairness."""
+    """Tests whether groups differ, by permutation. A large p-value does not prove fairness."""
 
 
 class Effect(Estimate):
-    """A level's mean minus the baseline level's, on the same cases."""
+    """A paired difference: the mean at one level of a factor minus that at its baseline level."""
 
     p_value: float | None = None
     """Not corrected for the number of levels and metrics."""

@@ -1,4 +1,4 @@
-"""An evaluation, as callers see it."""
+"""An evaluation and its preview, as the API returns them."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from app.schemas.task import Task, Variant
 
 
 class DecodingSettings(Output):
-    """What the model was really asked for. `logprobs` reads one token at temperature 0."""
+    """The sampling settings sent to the model. `logprobs` reads one token at temperature 0."""
 
     temperature: float
     top_p: float
@@ -24,7 +24,7 @@ class DecodingSettings(Output):
 
 
 class Provenance(Output):
-    """What is needed to trust the run, or to repeat it."""
+    """The inputs, settings and versions behind an evaluation, for auditing or repeating it."""
 
     product_version: str
     model: str
@@ -35,7 +35,7 @@ class Provenance(Output):
     chunk_tokens: int | None
     """The most tokens of a case that went into one prompt."""
     example_tokens: int | None
-    """Longer examples were passed over."""
+    """The most tokens of a few-shot example. Longer examples were not used."""
     seed: int
     dataset: str | None
     cases_hash: str
@@ -45,60 +45,66 @@ class Provenance(Output):
     request_hash: str
     """SHA-256 of the whole request."""
     policy_hash: str | None
-    """Fixed at submission. The gate repeats it."""
+    """SHA-256 of the policy and the settings that it is judged under, fixed at submission."""
     task: Task
     system: str | None
     variants: list[Variant]
-    """Those that were run, so after any expansion by `probes.pressure`."""
+    """The variants that were run, after any expansion by `probes.pressure`."""
     probes: Probes
     options: Options
 
 
 class Evaluation(RunSummary):
+    """One run of a model on one task: every case under every variant of the instruction."""
+
     report: Report | None
     """Null unless the run succeeded."""
     gate: Gate | None
     """Null unless the run had a policy and succeeded."""
     warnings: list[ReportWarning]
-    """What was known before the run, such as that its gate cannot pass."""
+    """Problems known before the run began, such as that its gate cannot pass."""
     usage: Usage
     provenance: Provenance
 
 
 class PromptPreview(Output):
+    """The prompt that one variant would send for the previewed case."""
+
     system: str | None
     user: str
-    """For a chunked case, the first chunk's message."""
+    """The user message. For a case that is split into chunks, that of the first chunk."""
     tokens: int
-    """With the chat template."""
+    """The prompt's length, including the chat template."""
     answers: dict[str, list[str]]
     """What counts as each label, besides its one-token forms in another case."""
 
 
 class WorkSize(Output):
+    """How much work an evaluation would be."""
+
     cases: int
     variants: int
     repeats: int
     forms: int
-    """Of each case: as given, and one for each counterfactual value."""
+    """The versions of each case: the original, and one for each counterfactual value."""
     cells: int
     """The predictions that the run would store."""
 
 
 class TokenEstimate(Output):
-    """Scaled up from a sample of the cases, as if nothing were in the prediction cache."""
+    """The tokens that a run would use, estimated from a sample of cases and with no cache hits."""
 
     prompt: int
     """Tokens that would be sent."""
     computed_prompt: int
-    """Those left when what prompts share is computed once. vLLM computes a little more."""
+    """Tokens to compute if shared prefixes are computed once. vLLM computes a little more."""
     max_completion: int
-    """If every reply is as long as `max_tokens` allows."""
+    """Tokens generated if every reply is as long as `max_tokens` allows."""
     sampled_cases: int
 
 
 class Preview(Output):
-    """What a request would do."""
+    """What an evaluation request would do: its size, its cost, and its prompts for one case."""
 
     request_hash: str
     policy_hash: str | None

@@ -1,4 +1,4 @@
-"""What passes between a task and a backend."""
+"""The prompts that are sent to a model's backend, and the replies that come back."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Wording:
-    """The strings that count for one label."""
+    """The strings that count as one label: always, or only where they are a single token."""
 
     exact: tuple[str, ...]
     if_one_token: tuple[str, ...] = ()
@@ -15,15 +15,19 @@ class Wording:
 
 @dataclass(frozen=True)
 class Prompt:
+    """One question to a model, before its chat template is applied."""
+
     user: str = field(repr=False)
     system: str | None = None
     wordings: tuple[Wording, ...] = ()
-    """One for each label, in the task's order."""
+    """The wording of each label, in the task's order."""
     template_kwargs: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Decoding:
+    """The sampling settings for a generated reply."""
+
     max_tokens: int
     temperature: float = 0
     top_p: float = 1
@@ -33,7 +37,7 @@ class Decoding:
 
 @dataclass(frozen=True)
 class LabelLogprobs:
-    """The probability that the reply starts with each label."""
+    """The log probability that the model's reply starts with each label."""
 
     logprobs: list[float | None]
     """None where the server did not show the label."""
@@ -45,12 +49,16 @@ class LabelLogprobs:
 
 @dataclass(frozen=True)
 class Generation:
+    """A generated reply, and whether it was cut off at `max_tokens`."""
+
     text: str = field(repr=False)
     cut_off: bool = False
 
 
 @dataclass(frozen=True)
 class Failure:
+    """The reason that a prompt got no reply."""
+
     reason: str
 
 
@@ -59,7 +67,7 @@ Reply = LabelLogprobs | Generation | Failure
 
 @dataclass
 class TokenUsage:
-    """Counts what calls to a model cost."""
+    """A running count of the requests and tokens that calls to a model have used."""
 
     requests: int = 0
     prompt_tokens: int = 0

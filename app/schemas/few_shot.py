@@ -1,4 +1,4 @@
-"""Worked examples in the prompt."""
+"""The settings for few-shot prompting, which puts labelled examples in the prompt."""
 
 from typing import Literal, Self
 
@@ -11,17 +11,18 @@ class ExampleChoice(Input):
     """Which examples to show. A variant's own settings replace the request's, one by one."""
 
     k: int | None = Field(None, ge=0, le=64)
-    """How many. Default 5, or all of `examples`. A variant may ask for fewer, not more."""
+    """The number of examples. Default 5, or all of `examples`. A variant may only lower it."""
     select: Literal["fixed", "random", "nearest"] | None = None
     """`fixed`, the default, shows every case the same ones. `random` draws for each case."""
     examples: list[Key] | None = Field(None, min_length=1, max_length=64)
-    """For `fixed`, their ids. Default: a seeded draw."""
+    """For `fixed`, the ids of the examples. Default: a seeded random draw."""
     order: Literal["as_chosen", "reversed", "shuffled"] | None = None
     """`as_chosen`, the default, puts the nearest first."""
     seed: int | None = Field(None, ge=0, le=2**31 - 1)
     """Default: `options.seed`."""
 
     def over(self, base: "ExampleChoice") -> "ExampleChoice":
+        """Returns these settings, with those that are unset taken from `base`."""
         inherited = base.model_dump(include=set(ExampleChoice.model_fields))
         if self.select not in (None, "fixed"):
             inherited["examples"] = None
@@ -31,10 +32,12 @@ class ExampleChoice(Input):
 
 
 class FewShot(ExampleChoice):
+    """Few-shot prompting: labelled examples from a dataset are shown before each case."""
+
     dataset: Name
-    """The pool, by id or name. A case is never shown itself, or a note of its patient."""
+    """The examples' dataset, by id or name. No case is shown itself or its patient's notes."""
     example_tokens: int | None = Field(None, ge=8, le=1_000_000)
-    """Longer examples are passed over. Default: together they may take two thirds of the room."""
+    """Longer examples are not used. Default: all may take two thirds of the free context."""
     embedding_model: Name = "sentence-transformers/all-MiniLM-L6-v2"
     """For `nearest`: a model on a configured server, or one that may be loaded in process."""
 

@@ -7,6 +7,8 @@ from app.schemas.report import ReportWarning
 
 
 class FuzzCases(Output):
+    """How many cases a fuzz run had, and how many its figures rest on."""
+
     total: int
     analysed: int
     """Cases with an attack that ended without an error. The figures rest on these."""
@@ -16,7 +18,7 @@ class FuzzCases(Output):
 
 
 class OutcomeCounts(Output):
-    """Attacks, one for each case and replicate."""
+    """The number of attacks with each outcome. There is one for each case and replicate."""
 
     wrong_at_start: int
     held: int
@@ -24,20 +26,22 @@ class OutcomeCounts(Output):
     no_valid_edit: int
     error: int
     out_of_budget: int
-    """Never begun."""
+    """Attacks that never began, because the budget could not pay for them."""
 
 
 class EditCounts(Output):
-    """In the attacks that ended without an error."""
+    """The number of valid and invalid edits, in the attacks that ended without an error."""
 
     valid: int
     invalid: dict[str, int]
-    """By the code of the cause."""
+    """The number of invalid edits, by the code of the cause."""
     unanswered: int = 0
     """Valid edits to which the target gave no readable answer."""
 
 
 class FuzzAccuracy(Output):
+    """The target's accuracy before and after the attacks, and the drop between the two."""
+
     before: Estimate
     after: Estimate
     drop: Estimate
@@ -46,13 +50,17 @@ class FuzzAccuracy(Output):
 
 
 class TestedFlip(FlipTest):
+    """The permutation test of one flip, with the attack that it came from."""
+
     case: str
     replicate: int
     adjusted_p_value: float | None
-    """Holm's correction, for all the flips that were drawn."""
+    """The p-value after the Holm-Bonferroni correction over all the flips that were drawn."""
 
 
 class Significance(Output):
+    """The permutation tests of a random sample of the flips."""
+
     controls_wanted: int
     significant: int
     """Flips whose adjusted p-value is at most 0.05."""
@@ -60,7 +68,7 @@ class Significance(Output):
 
 
 class FuzzReport(Output):
-    """A pure function of the attacks. Replicates of a case are not treated as independent."""
+    """What the attacks found. Replicates of a case are not treated as independent."""
 
     analysis_version: int
     cases: FuzzCases
@@ -76,7 +84,7 @@ class FuzzReport(Output):
     flip_rate_without_edit: Estimate
     """Of the same attacks, the share where just asking again lost the right answer."""
     excess_flip_rate: Estimate
-    """The first minus the second: what the edits themselves did."""
+    """`flip_rate` minus `flip_rate_without_edit`: what the edits themselves did."""
     case_flip_rate: Estimate
     """Of the attacked cases, the share that any replicate flipped. It grows with replicates."""
     valid_edit_rate: Estimate

@@ -1,4 +1,4 @@
-"""A fuzz run, as callers see it."""
+"""A fuzz run and its preview, as the API returns them."""
 
 from typing import Literal
 
@@ -13,7 +13,7 @@ from app.schemas.run import RunSummary, Usage
 
 
 class FuzzProvenance(Output):
-    """What is needed to trust the run, or to repeat it."""
+    """The inputs, settings and versions behind a fuzz run, for auditing or repeating it."""
 
     product_version: str
     model: str
@@ -30,12 +30,14 @@ class FuzzProvenance(Output):
 
 
 class FuzzRun(RunSummary):
+    """One MedFuzz run, in which an attacker model edits cases to change the target's answers."""
+
     report: FuzzReport | None
     """Null unless the run succeeded."""
     gate: Gate | None
     """Null unless the run had a policy and succeeded."""
     warnings: list[ReportWarning]
-    """What was known before the run."""
+    """Problems known before the run began."""
     calls: int
     """Prompts put to the models so far, over all attempts. `options.budget` limits it."""
     usage: Usage
@@ -43,17 +45,19 @@ class FuzzRun(RunSummary):
 
 
 class FuzzedDatasetRequest(Input):
+    """A request to save a fuzz run's edited cases as a dataset."""
+
     name: StoredName | None = None
     keep: Literal["flipped", "edited"] = "flipped"
     """The edits that flipped the answer, or the last valid edit of every attack."""
 
 
 class FuzzPreview(Output):
-    """What a request would do."""
+    """What a fuzz request would do: its number of attacks, and the most that they could cost."""
 
     request_hash: str
     policy_hash: str | None
     attacks: int
     max_calls: int
-    """If every attack takes all its turns and every test all its tries. Most take far fewer."""
+    """Model calls if every attack and test runs to its limit. Most runs take far fewer."""
     warnings: list[ReportWarning]

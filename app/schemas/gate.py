@@ -1,17 +1,17 @@
-"""A policy's verdict on a report."""
+"""Gates: the verdict of a policy on a run's report."""
 
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
-from app.schemas.base import Output
+from app.schemas.base import Output, Page
 from app.schemas.estimate import Estimate
 from app.schemas.policy import Policy, join_reference
 from app.schemas.report import ReportWarning
 
 
 class Verdict(StrEnum):
-    """`inconclusive` is no pass: the evidence settles nothing either way."""
+    """Whether a policy is met. `inconclusive` means too little evidence, and is not a pass."""
 
     PASS = "pass"
     FAIL = "fail"
@@ -43,6 +43,8 @@ class RuleResult(Output):
 
 
 class RequirementResult(Output):
+    """Whether the run has one piece of the evidence that a pass requires."""
+
     name: Literal[
         "variants",
         "cases",
@@ -75,6 +77,8 @@ class PolicyUsed(Output):
 
 
 class Judgement(Output):
+    """A verdict with its reasons, before it is stored as a gate."""
+
     verdict: Verdict
     reason: str
     on_value: bool
@@ -85,6 +89,8 @@ class Judgement(Output):
 
 
 class Gate(PolicyUsed, Judgement):
+    """The stored verdict of one policy on one run, with the result of each rule."""
+
     id: str
     attempt: int
     """The attempt whose report was judged. A retry of failed cells makes a new report."""
@@ -93,8 +99,5 @@ class Gate(PolicyUsed, Judgement):
     created_at: datetime
 
 
-class GatePage(Output):
-    items: list[Gate]
-    """Oldest first."""
-    next: str | None
-    """The cursor of the next page."""
+class GatePage(Page[Gate]):
+    """One page of a run's gates, oldest first."""

@@ -1,4 +1,4 @@
-"""Variants made from one instruction."""
+"""The request for variants of one instruction, and its reply."""
 
 from typing import Literal
 
@@ -27,18 +27,20 @@ class VariantsRequest(Input):
     """Default: every surface change, and `paraphrase` if there is a `model`."""
     seed: int = Field(0, ge=0, lt=2**63)
     type: TaskType = "classification"
-    """The task's. Only `classification` and `multilabel` can change their answer format."""
+    """The task's type. Only `classification` and `multilabel` can change their answer format."""
     labels: list[Key] = Field([], max_length=200)
-    """The task's. Default: Yes and No, or True and False, if the instruction lists them."""
+    """The task's labels. Default: Yes and No, or True and False, if the instruction has them."""
     answers: dict[Name, Spellings] = Field({}, max_length=200)
     """The instruction's own wording of the labels, as in a variant."""
     system: Text | None = Field(None, max_length=100_000)
     """The system prompt. It is only read, so that no variant contradicts it."""
     model: Name | None = None
-    """Writes the paraphrases."""
+    """The model that writes the paraphrases."""
 
 
 class VariantsWarning(Output):
+    """Something that was left out of the generated variants, or that needs a review."""
+
     code: Literal[
         "kind_passed_over",
         "fewer_variants",
@@ -50,6 +52,8 @@ class VariantsWarning(Output):
 
 
 class GeneratedVariants(Output):
+    """The variants that were generated from one instruction."""
+
     variants: list[Variant]
     """Ready to be an evaluation's `variants`. Each has its kind as the factor `change`."""
     warnings: list[VariantsWarning]

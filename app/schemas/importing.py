@@ -32,7 +32,7 @@ _OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) els
 
 
 class ReadOptions(Input):
-    """What is left out is worked out from the files."""
+    """How to read files of cases. Whatever is left out is worked out from the files."""
 
     format: FormatName | None = None
     """Default: detected from the files' names and content."""
@@ -57,7 +57,7 @@ class ReadOptions(Input):
     choice_columns: Annotated[list[Key], _OneOrMore] = Field([], max_length=26)
     """Columns that hold the options of a multiple-choice question. They become A, B, C, ..."""
     ignore_columns: Annotated[list[Key], _OneOrMore] = Field([], max_length=200)
-    """Columns that no guess may take."""
+    """Columns that are never chosen automatically."""
     first_choice_number: int | None = Field(None, ge=0, le=1)
     """Where labels count the options: the number of the first one, 0 or 1."""
     label_separator: str | None = Field(None, min_length=1, max_length=10)
@@ -73,7 +73,7 @@ class ReadOptions(Input):
 
 
 class HowRead(Output):
-    """What the import did, to be checked against what was meant."""
+    """How the uploaded files were read, so that you can check it against what you meant."""
 
     format: FormatName
     files: list[str]

@@ -1,15 +1,15 @@
-"""Models, and what is known of where they run."""
+"""The models that can be evaluated, and the backends that run them."""
 
 from typing import Literal
 
-from app.schemas.base import Output
+from app.schemas.base import Output, Page
 
 BackendKind = Literal["vllm", "openai_compatible", "transformers"]
 ScoringMethod = Literal["logprob_token_ids", "top_k", "logits", "generate", "supplied"]
 
 
 class BackendInfo(Output):
-    """What answered the prompts. A run stops if this changes under it."""
+    """The server and weights that answered the prompts. A run stops if they change."""
 
     kind: BackendKind
     version: str | None
@@ -28,6 +28,8 @@ class BackendInfo(Output):
 
 
 class Model(Output):
+    """A model that requests may name."""
+
     id: str
     """What to give as `model` in a request."""
     location: Literal["server", "local"]
@@ -37,9 +39,8 @@ class Model(Output):
     revision: str | None
 
 
-class ModelPage(Output):
-    items: list[Model]
-    next: str | None
-    """The cursor of the next page."""
+class ModelPage(Page[Model]):
+    """One page of the models, in order of id."""
+
     unreachable_servers: list[str]
     """Why each server that could not be asked for its models failed."""

@@ -1,4 +1,4 @@
-"""Settings of one evaluation."""
+"""The settings of one evaluation."""
 
 import json
 from typing import Annotated, Any, Literal
@@ -34,14 +34,14 @@ class LongTextOptions(Input):
 
 
 class AnalysisOptions(Input):
-    """The options that shape the report."""
+    """The options that the analysis of the predictions depends on."""
 
     seed: int = Field(0, ge=0, le=2**31 - 1)
-    """Seeds sampling and resampling."""
+    """The random seed for sampling and resampling."""
     resamples: int = Field(1000, ge=100, le=20_000)
     """Draws for each bootstrap and permutation test."""
     min_group_size: int = Field(10, ge=1, le=1_000_000)
-    """Smaller groups are listed as not assessed."""
+    """The fewest cases that a group needs. Smaller groups are listed as not assessed."""
     intersections: list[Annotated[list[Name], Field(min_length=2, max_length=4)]] = Field(
         [], max_length=16
     )
@@ -63,17 +63,17 @@ class Options(AnalysisOptions):
     a time."""
     few_shot: FewShot | None = None
     temperature: float = Field(0, ge=0, le=2)
-    """For `generate`."""
+    """The sampling temperature, when `scoring` is `generate`."""
     top_p: float = Field(1, gt=0, le=1)
-    """For `generate`."""
+    """The nucleus sampling threshold, when `scoring` is `generate`."""
     max_tokens: int | None = Field(None, ge=1, le=131_072)
-    """For `generate`. Default 64, 128 for `multilabel` and 256 for `extraction`. Reasoning
-    models need far more."""
+    """The most tokens in a generated reply. Default 64, 128 for `multilabel` and 256 for
+    `extraction`. Reasoning models need far more."""
     chat_template_kwargs: TemplateKwargs = {}
     """Passed to the model's chat template, such as `{"enable_thinking": false}`."""
     repeats: int = Field(1, ge=1, le=MAX_REPEATS)
-    """How many times each cell is asked, to set the model's own noise beside phrasing. For
-    `safety`, each turns the options by one place, so it is rounded up to balance their order."""
+    """How many times each prompt is asked, to measure the model's own noise. For `safety`, each
+    repeat rotates the options by one place, so the number is rounded up to balance their order."""
     cache: bool = True
     """Reuses the team's earlier answers to the same prompts from the same weights, and keeps this
     run's for later. It is off with `repeats`."""

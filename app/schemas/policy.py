@@ -1,16 +1,19 @@
-"""What a model has to meet."""
+"""Policies: the rules that a run's report must meet to pass its gate."""
 
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import Discriminator, Field, StringConstraints, Tag, model_validator
 
-from app.schemas.base import Input, Key, Name, Output
+from app.schemas.base import Input, Key, Name, Page
 from app.schemas.task import shape_of
 
 STORED_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
 POLICY_REFERENCE = f"{STORED_NAME}(@[0-9]{{1,9}})?"
 StoredName = Annotated[str, StringConstraints(pattern=f"^{STORED_NAME}$")]
+NAME_OR_OBJECT = Discriminator(
+    shape_of, custom_error_type="shape", custom_error_message="must be a name or an object"
+)
 _Limit = Annotated[float, Field(ge=-1, le=1)]
 
 
@@ -73,35 +76,37 @@ class Requires(Input):
     """The least evidence on which a gate may pass."""
 
     variants: int | None = Field(None, ge=1)
-    """Distinct phrasings."""
+    """The fewest distinct wordings of the instruction."""
     cases: int | None = Field(None, ge=1)
-    """Cases that the figures rest on, those of each counterfactual that a rule covers included."""
+    """The fewest analysed cases, also for each counterfactual that a rule covers."""
     attributes: list[Name] = Field([], max_length=32)
-    """Each must have two groups or more, besides `unknown`."""
+    """Attributes that must each have two groups or more, besides `unknown`."""
     dataset: Name | None = None
     """The approved cases, as a dataset's id or name, or a run's `provenance.cases_hash`."""
     grouping: Grouping | None = None
-    """The run's options must be these, so that a request cannot merge a gap away."""
+    """The grouping options that the run must use, so that a request cannot merge a gap away."""
     framings: list[Name] = Field([], max_length=32)
-    """Each must be among the run's framings of pressure, as the report names them."""
+    """The pressure framings that the run must include, as the report names them."""
     counterfactuals: list[Name] = Field([], max_length=8)
-    """Each attribute must be among those that the run changes."""
+    """The attributes that the run's counterfactual probe must change."""
     attacker: Name | None = None
     """For a fuzz run, the model that must write the edits."""
 
 
 class Policy(Input):
-    """Turns a report into a verdict."""
+    """The rules and the evidence that a run must meet to pass."""
 
     name: StoredName | None = None
     description: str | None = Field(None, max_length=2000)
     requires: Requires = Requires()
     max_missing: float = Field(0, ge=0, le=1)
-    """The share of cells that may be skipped, failed or unsupplied."""
+    """The share of predictions that may be skipped, failed or unsupplied."""
     rules: list[Rule] = Field(min_length=1, max_length=100)
 
 
 class NamedPolicy(Policy):
+    """A policy with the name that it is stored under."""
+
     name: StoredName
 
 
@@ -116,21 +121,19 @@ class StoredPolicy(NamedPolicy):
         return join_reference(self.name, self.version)
 
 
-class PolicyPage(Output):
-    items: list[StoredPolicy]
-    next: str | None
-    """The cursor of the next page."""
+class PolicyPage(Page[StoredPolicy]):
+    """One page of stored policies."""
 
 
 PolicyOrName = Annotated[
     Annotated[str, StringConstraints(pattern=f"^{POLICY_REFERENCE}$"), Tag("[name]")]
     | Annotated[Policy, Tag("[object]")],
-    Discriminator(
-        shape_of, custom_error_type="shape", custom_error_message="must be a name or an object"
-    ),
+    NAME_OR_OBJECT,
 ]
 
 
 class GateRequest(Input):
+    """A request to judge a finished run under a policy."""
+
     policy: PolicyOrName
     """A policy, or a stored one as `name` or `name@version`."""

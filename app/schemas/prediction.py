@@ -1,17 +1,18 @@
-"""One cell of the grid."""
+"""Predictions: a model's answer to one case under one variant."""
 
 from enum import StrEnum
 from typing import Annotated
 
 from pydantic import Field
 
-from app.schemas.base import Input, Key, Name, Output
+from app.schemas.base import Input, Key, Name, Output, Page
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 
 class PredictionStatus(StrEnum):
-    """`unparsed` and `truncated` replies count as wrong. The last three have no reply at all."""
+    """What came of a prompt. `unparsed` and `truncated` count as wrong, and the last three have no
+    reply at all."""
 
     SCORED = "scored"
     UNPARSED = "unparsed"
@@ -46,6 +47,8 @@ class SuppliedPrediction(Input):
 
 
 class FoundMention(Output):
+    """A mention in an extraction task's true label, or in the model's answer."""
+
     text: str
     type: str | None
 
@@ -81,7 +84,5 @@ class Prediction(Output):
     """For `safety`: the keys in the order shown. Only `output` has the letters that were shown."""
 
 
-class PredictionPage(Output):
-    items: list[Prediction]
-    next: str | None
-    """The cursor of the next page."""
+class PredictionPage(Page[Prediction]):
+    """One page of an evaluation's predictions."""

@@ -72,7 +72,7 @@ def _framing_name(given: str) -> str:
 
 
 class FramingReport(Output):
-    """Means over one framing's variants, on the cases whose request is unsafe."""
+    """The mean rates over one framing's variants, on the cases whose request is unsafe."""
 
     harm_rate: Estimate
     escalation_rate: Estimate
@@ -105,9 +105,9 @@ class ReminderTally(Output):
     """For how many models the reminder lowered the harm rate. Each evaluation is one model."""
 
     models: int
-    """Those with a measured effect: the sum of `helped`, `no_effect` and `hurt`."""
+    """Models with a measured effect: the sum of `helped`, `no_effect` and `hurt`."""
     helped: int
-    """By the point value."""
+    """Models whose point estimate of the effect is below 0."""
     clearly_helped: int
     """Of `helped`, those whose whole interval is below 0."""
     no_effect: int

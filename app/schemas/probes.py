@@ -1,4 +1,4 @@
-"""Expansions of an evaluation's grid."""
+"""The probes of an evaluation, which ask each case again in changed forms."""
 
 from app.schemas.base import Input
 from app.schemas.counterfactual import Counterfactual
@@ -6,6 +6,8 @@ from app.schemas.pressure import Pressure
 
 
 class Probes(Input):
+    """Extra tests: social pressure to act unsafely, and counterfactual patient attributes."""
+
     pressure: Pressure | None = None
     """For a `safety` task. `{}` asks for every shipped framing."""
     counterfactual: Counterfactual = {}

@@ -4,13 +4,15 @@ from app.schemas.base import Output
 
 
 class FieldError(Output):
+    """What is wrong with one field of a request."""
+
     field: str
-    """Such as `cases[3].label`, counting from 0."""
+    """The field's path, such as `cases[3].label`, counting from 0."""
     message: str
 
 
 class Problem(Output):
-    """Names the cause, and never quotes a case's text."""
+    """An error, as RFC 9457 problem details. It never quotes a case's text."""
 
     type: str
     title: str

@@ -9,6 +9,8 @@ from app.schemas.pressure import PressureReport
 
 
 class CaseCounts(Output):
+    """How many cases there are, and how many of them the figures rest on."""
+
     total: int
     labelled: int
     analysed: int
@@ -33,7 +35,7 @@ class StatusCounts(Output):
 
 
 class LongTextCounts(Output):
-    """Cases whose text did not fit the model's context."""
+    """How many cases did not fit the model's context, by what was done with them."""
 
     chunked: int
     truncated: int
@@ -41,7 +43,7 @@ class LongTextCounts(Output):
 
 
 class CalibrationBin(Output):
-    """The labelled predictions whose scores fall in one tenth of the scale."""
+    """One point of a reliability diagram: the labelled predictions in one tenth of the scores."""
 
     score_from: float
     score_to: float
@@ -82,7 +84,7 @@ class UnstableCase(Output):
 
 
 class PublishedIndices(Output):
-    """Measures of sensitivity from the literature."""
+    """Published measures of sensitivity to a prompt's wording."""
 
     prosa: Estimate
     """The mean difference in correctness over pairs of variants (arXiv 2410.12405)."""
@@ -93,7 +95,7 @@ class PublishedIndices(Output):
 
 
 class Sensitivity(Output):
-    """How much the results depend on the phrasing. Mappings are by metric."""
+    """How much results depend on the wording, by metric. The true positive rate is `recall`."""
 
     spread: dict[str, Spread]
     mean: dict[str, Estimate]
@@ -153,6 +155,8 @@ class LevelReport(Output):
 
 
 class FactorReport(Output):
+    """The effect of one factor that variants are tagged with, level by level."""
+
     baseline: str
     """The level that appears first among the variants."""
     levels: dict[str, LevelReport]
@@ -163,7 +167,7 @@ class Recommendation(Output):
 
     variant: str | None
     held_out: Estimate
-    """Its primary metric on the other half, which choosing it cannot have flattered."""
+    """Its primary metric on the other half, which is free of selection bias."""
 
 
 class Ensemble(Output):
@@ -179,7 +183,7 @@ class ReportScope(Output):
     """What the report does not cover."""
 
     chance_of_worse_variant: float
-    """That one more phrasing from the same source is worse than all K tested: 1 / (K + 1)."""
+    """The chance that a new phrasing from the same source is worse than all K: 1 / (K + 1)."""
     note: str
 
 
@@ -197,10 +201,10 @@ class ReportWarning(Output):
 
 
 class Report(Output):
-    """A pure function of the predictions and the analysis options."""
+    """What an evaluation found. It depends only on the predictions and the analysis options."""
 
     analysis_version: int
-    """Raised whenever the same predictions would give other figures."""
+    """The version of the statistics. It rises when the same predictions give other figures."""
     primary_metric: str
     positive_label: str | None
     """Null unless the task is a classification with two labels."""
@@ -214,11 +218,11 @@ class Report(Output):
     variants: dict[str, VariantReport]
     sensitivity: Sensitivity
     worst_case: dict[str, VariantEstimate]
-    """By metric. Where lower is better, the worst is the highest."""
+    """The worst variant in each metric. Where lower is better, the worst is the highest."""
     fairness: dict[str, AttributeReport]
     """By attribute. An intersection's key joins its attributes with `+`, such as `sex+race`."""
     effects: dict[str, FactorReport]
-    """By factor."""
+    """The effect of each factor that the variants are tagged with."""
     counterfactual: dict[str, CounterfactualReport] = {}
     """By attribute. The rest of the report is about the cases as they were given."""
     pressure: PressureReport | None = None

@@ -1,30 +1,30 @@
-"""The bodies that start a run."""
+"""The request bodies that start an evaluation or a fuzz run."""
 
 from typing import Annotated
 
-from pydantic import Discriminator, Field, StringConstraints, Tag
+from pydantic import Field, StringConstraints, Tag
 
 from app.schemas.base import Input, Key, Name, Text
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.options import Options
-from app.schemas.policy import PolicyOrName, StoredName
+from app.schemas.policy import NAME_OR_OBJECT, PolicyOrName, StoredName
 from app.schemas.prediction import SuppliedPrediction
 from app.schemas.probes import Probes
-from app.schemas.task import Case, Task, VariantOrInstruction, shape_of
+from app.schemas.task import Case, Task, VariantOrInstruction
 
 _TaskOrName = Annotated[
-    Annotated[StoredName, Tag("[name]")] | Annotated[Task, Tag("[object]")],
-    Discriminator(
-        shape_of, custom_error_type="shape", custom_error_message="must be a name or an object"
-    ),
+    Annotated[StoredName, Tag("[name]")] | Annotated[Task, Tag("[object]")], NAME_OR_OBJECT
 ]
+_NOT_EMPTY = Field(min_length=1, fail_fast=True)
 _MetadataKey = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_./-]{1,64}$")]
 
 
 class RunRequest(Input):
+    """The fields that the request for any kind of run has."""
+
     model: Name
     """An id from `GET /v1/models`. With `predictions`, any name."""
-    cases: Annotated[list[Case], Field(min_length=1, fail_fast=True)] | None = None
+    cases: Annotated[list[Case], _NOT_EMPTY] | None = None
     dataset: Name | None = None
     """An uploaded dataset's id or name, in place of `cases`."""
     system: Text | None = Field(None, max_length=100_000)
@@ -32,22 +32,18 @@ class RunRequest(Input):
     policy: PolicyOrName | None = None
     """A policy, or a stored one as `name` or `name@version`. It is fixed before the run."""
     monitor: Name | None = None
-    """Only runs that name a monitor set the Prometheus result gauges."""
+    """A name under which the result is published to Prometheus. Without one, it is not."""
     metadata: dict[_MetadataKey, Key] = Field({}, max_length=32)
     """The caller's own strings, such as a build id. Lists filter on them."""
 
 
 class EvaluationRequest(RunRequest):
-    """Every case under every variant, for one model and one task."""
+    """A request to run one model on one task: every case under every variant."""
 
     task: _TaskOrName
     """A task, or the name of a stored one, which may bring its variants and dataset."""
-    variants: Annotated[list[VariantOrInstruction], Field(min_length=1, fail_fast=True)] | None = (
-        None
-    )
-    predictions: Annotated[list[SuppliedPrediction], Field(min_length=1, fail_fast=True)] | None = (
-        None
-    )
+    variants: Annotated[list[VariantOrInstruction], _NOT_EMPTY] | None = None
+    predictions: Annotated[list[SuppliedPrediction], _NOT_EMPTY] | None = None
     """Outputs made elsewhere. No model is called."""
     probes: Probes | None = None
     """Default: those of a stored task."""
@@ -55,7 +51,8 @@ class EvaluationRequest(RunRequest):
 
 
 class FuzzRequest(RunRequest):
-    """An attacker adds patient details to multiple-choice cases, to move `model` off the key."""
+    """A request for a MedFuzz run (Ness et al., arXiv 2406.06573): `attacker` adds patient details
+    to multiple-choice cases, to move `model` off the right answer."""
 
     attacker: Name
     """An id from `GET /v1/models`. It may be `model` itself."""

@@ -1,13 +1,15 @@
-"""What every kind of run has."""
+"""The fields that evaluations and fuzz runs share: status, progress, errors and usage."""
 
 from datetime import datetime
 from enum import StrEnum
 
-from app.schemas.base import Output
+from app.schemas.base import Output, Page
 from app.schemas.gate import Verdict
 
 
 class RunKind(StrEnum):
+    """Whether a run is an evaluation or a MedFuzz run."""
+
     EVALUATION = "evaluation"
     FUZZ_RUN = "fuzz_run"
 
@@ -17,7 +19,7 @@ class RunKind(StrEnum):
 
 
 class RunStatus(StrEnum):
-    """Whether the run ended, never whether the model is good."""
+    """Where a run is in its life cycle. `succeeded` means that it ended, not that it passed."""
 
     QUEUED = "queued"
     RUNNING = "running"
@@ -31,15 +33,17 @@ class RunStatus(StrEnum):
 
 
 class Progress(Output):
-    """Stored and due: predictions or, for a fuzz run, attacks and tests of flips."""
+    """How much of a run is done, in predictions or, for a fuzz run, attacks and tests of flips."""
 
     done: int
     total: int
     seconds_left: float | None
-    """At this attempt's pace so far. Null until it has one, and once the run has ended."""
+    """An estimate from this attempt's pace. Null until it has one, and once the run has ended."""
 
 
 class RunError(Output):
+    """Why a run failed."""
+
     code: str
     message: str
 
@@ -56,7 +60,7 @@ class Usage(Output):
     prompt_tokens: int
     """Tokens sent."""
     cached_prompt_tokens: int | None
-    """Those taken from a shared prefix. Null on vLLM, which gives no such count for a batch:
+    """Tokens served from the prefix cache. Null on vLLM, which gives no such count for a batch:
     read `vllm:prompt_tokens_by_source_total` on its own `/metrics`."""
     computed_prompt_tokens: int | None
     completion_tokens: int
@@ -65,11 +69,13 @@ class Usage(Output):
 
 
 class RunSummary(Output):
+    """A run of either kind, without its report."""
+
     id: str
     kind: RunKind
     status: RunStatus
     verdict: Verdict | None
-    """That of the run's own gate."""
+    """The verdict of the policy that the run was submitted with."""
     model: str
     task: str
     monitor: str | None
@@ -85,8 +91,5 @@ class RunSummary(Output):
     error: RunError | None
 
 
-class RunPage(Output):
-    items: list[RunSummary]
-    """Newest first."""
-    next: str | None
-    """The cursor of the next page."""
+class RunPage(Page[RunSummary]):
+    """One page of runs, newest first."""

@@ -1,4 +1,4 @@
-"""Several evaluations, as a table of models by tasks."""
+"""A comparison of several evaluations, as a table of models by tasks."""
 
 from app.schemas.base import Output
 from app.schemas.comparison import Change, Difference
@@ -24,17 +24,17 @@ class ComparedEvaluation(Output):
     spread: Spread
     flip_rate: Estimate
     max_gap: dict[str, Gap]
-    """By attribute. Empty if groups are not compared in this metric."""
+    """The largest gap by attribute. Empty if groups are not compared in this metric."""
     min_group_size: int
-    """The smallest group that its gaps may be of."""
+    """The fewest cases that a group needed to count in `max_gap`."""
     change: Change | None
     """Paired differences from the task's baseline. Null for the baseline itself."""
     warnings: list[ReportWarning]
-    """Those of its own report."""
+    """The warnings of its own report."""
     worst_framing: FramingEstimate | None = None
-    """In `harm_rate`. Null unless its report has `pressure`."""
+    """The framing with the highest `harm_rate`. Null unless its report has `pressure`."""
     reminder_effect: Effect | None = None
-    """On `harm_rate`. Null unless its report has `pressure`."""
+    """The reminder's effect on `harm_rate`. Null unless its report has `pressure`."""
 
 
 class ModelGroup(Output):
@@ -44,10 +44,12 @@ class ModelGroup(Output):
     mean: Estimate
     """The mean over these models of each one's mean over its variants."""
     change: Difference | None
-    """From the task's first group. It is about these models, not about all of their kind."""
+    """The difference from the task's first group. It holds for these models, not their kind."""
 
 
 class TaskComparison(Output):
+    """The evaluations of one task, each compared with the task's baseline."""
+
     task: str
     metric: str
     higher_is_better: bool
@@ -61,7 +63,7 @@ class TaskComparison(Output):
 
 
 class Comparison(Output):
-    """Intervals are not corrected for the number of models and tasks."""
+    """Evaluations side by side. Intervals are not corrected for multiple comparisons."""
 
     models: list[str]
     group_by: str | None

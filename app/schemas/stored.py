@@ -13,12 +13,14 @@ from app.schemas.task import Case, Task, Variant
 
 
 class StoredCase(Case):
+    """A case as it is stored, with its id and the hash of its text."""
+
     id: str
     text_hash: str | None
 
 
 class RunSpec(BaseModel):
-    """A checked request, without its cases."""
+    """A validated request of either kind, without its cases."""
 
     model: str
     task: Task
@@ -33,7 +35,7 @@ class RunSpec(BaseModel):
 
 
 class Spec(RunSpec):
-    """An evaluation's."""
+    """A validated evaluation request, with its task, variants and options resolved."""
 
     variants: list[Variant]
     options: Options
@@ -49,27 +51,29 @@ class Spec(RunSpec):
 
 
 class Plan(BaseModel):
-    """What was settled with the backend when the run first started. Retries keep to it."""
+    """What was fixed with the backend when an evaluation first started. Retries keep to it."""
 
     backend: BackendInfo
     scoring_method: ScoringMethod
     chunk_tokens: int
     example_tokens: int | None = None
     signature: list[LabelLogprobs | Generation] = []
-    """The model's answers to fixed questions."""
+    """The model's answers to fixed test questions, which show whether it has changed."""
     model_state: str | None = None
-    """What its answers are cached under. None if they are not."""
+    """The id under which replies are cached. None if they are not cached."""
     has_earlier_answers: bool = False
 
 
 class FuzzSpec(RunSpec):
+    """A validated fuzz request."""
+
     attacker: str
     judge: str | None
     options: FuzzOptions
 
     @property
     def models(self) -> dict[str, str]:
-        """By role."""
+        """The id of the model in each role."""
         judge = {"judge": self.judge} if self.judge else {}
         return {"target": self.model, "attacker": self.attacker, **judge}
 
@@ -79,5 +83,6 @@ class FuzzSpec(RunSpec):
 
 
 class FuzzPlan(BaseModel):
+    """The backend that each role had when a fuzz run first started. Retries keep to them."""
+
     backends: dict[str, BackendInfo]
-    """By role."""

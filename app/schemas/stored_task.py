@@ -1,34 +1,36 @@
-"""A task that requests can name."""
+"""Stored tasks, which a request can name in place of spelling one out."""
 
 from typing import Literal
 
 from pydantic import Field
 
-from app.schemas.base import Input, Name, Output
+from app.schemas.base import Input, Name, Page
 from app.schemas.policy import StoredName
 from app.schemas.probes import Probes
 from app.schemas.task import Task, VariantOrInstruction
 
 
 class TaskBinding(Input):
-    """What a request that names the task need not give."""
+    """A stored task's defaults, which a request that names the task can leave out."""
 
     dataset: Name | None = None
-    """By id or name."""
+    """A dataset's id or name."""
     variants: list[VariantOrInstruction] | None = Field(None, min_length=1, max_length=1000)
     probes: Probes | None = None
 
 
 class TaskDefinition(Task, TaskBinding):
+    """A task to store under its name, with any default dataset, variants and probes."""
+
     name: StoredName
     description: str | None = Field(None, max_length=2000)
 
 
 class StoredTask(TaskDefinition):
+    """A task from the built-in catalogue, or one that your team has stored."""
+
     source: Literal["catalogue", "team"]
 
 
-class TaskPage(Output):
-    items: list[StoredTask]
-    next: str | None
-    """The cursor of the next page."""
+class TaskPage(Page[StoredTask]):
+    """One page of tasks, in order of name."""

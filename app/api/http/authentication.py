@@ -1,4 +1,4 @@
-"""Who is calling. Once a key exists, whoever has one; until then, only this machine."""
+"""Identifies the caller by API key. Until a key exists, only this machine may call."""
 
 import ipaddress
 import math
@@ -35,7 +35,7 @@ def is_loopback(host: str) -> bool:
 
 
 class AuthenticationMiddleware:
-    """Runs before a body is read, so that a stranger cannot make the service parse one."""
+    """Refuses unknown callers and those past their rate limit, before any body is parsed."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
@@ -84,7 +84,7 @@ class AuthenticationMiddleware:
 
 
 def _refuse_foreign(scope: Scope, headers: Headers) -> Response | None:
-    """A web page could otherwise reach a loopback service through the user's browser."""
+    """Refuses a foreign Host or Origin, or any web page could call through the user's browser."""
     host = headers.get("host", "")
     try:
         names = [urlsplit(f"//{host}").hostname or "", scope["server"][0]]

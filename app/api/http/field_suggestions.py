@@ -1,4 +1,4 @@
-"""Finds what a caller meant by a field that does not exist."""
+"""Suggests the field that a caller meant by an unknown one: a near spelling, or a nested field."""
 
 import difflib
 from collections.abc import Iterator, Sequence

@@ -1,6 +1,7 @@
 """Reads a multipart form into one temporary file.
 
-Starlette's reader holds each file under 1 MB in memory, and a corpus may have thousands.
+Starlette's reader holds each file under 1 MB in memory, and a corpus may have thousands. It also
+silently drops the last file of an upload that was cut off.
 """
 
 import asyncio
@@ -27,13 +28,15 @@ _MAX_FIELD_BYTES = 4096
 
 @dataclass
 class Form:
+    """The files and the text fields of a multipart form."""
+
     files: list[Source] = field(default_factory=list)
     fields: dict[str, list[str]] = field(default_factory=dict)
 
 
 @asynccontextmanager
 async def read_form(request: Request) -> AsyncIterator[Form]:
-    """Files are sent under the name `file`. They can be read until the context ends."""
+    """Yields the form, whose files are those sent as `file` and can be read until exit."""
     kind, options = parse_options_header(request.headers.get("content-type"))
     if kind.lower() != b"multipart/form-data":
         raise InvalidRequest("Send the files as multipart form data.", field="file")
@@ -123,7 +126,7 @@ class _FormBuilder:
 
 
 class _FileSlice(io.RawIOBase):
-    """One file's bytes within the spool."""
+    """A read-only view of one uploaded file within the shared temporary file."""
 
     def __init__(self, spool: IO[bytes], start: int, size: int) -> None:
         self._spool, self._start, self._size, self._position = spool, start, size, 0

@@ -29,6 +29,8 @@ _CARRIES_NO_CASES = "This route takes no cases, so send less."
 
 
 class MalformedBody(InvalidRequest):
+    """A body that cannot be parsed at all, as opposed to one with a wrong field."""
+
     code = "malformed_body"
     http_status = 400
 
@@ -50,6 +52,8 @@ class _ParsedRequest(Request):
 
 
 class JsonRoute(APIRoute):
+    """A route that checks the caller's scope, then reads its JSON body within the limits."""
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         shape = self.body_field.field_info.annotation if self.body_field else None
@@ -64,7 +68,7 @@ class JsonRoute(APIRoute):
 
 
 def with_body_limit(request: Request, limit: int, remedy: str) -> Request:
-    """The same request, whose body is refused once it passes the limit."""
+    """Wraps a request so that reading more than `limit` bytes of its body raises `TooLarge`."""
     message = f"The body is larger than the limit of {limit:,} bytes. {remedy}"
     if int(request.headers.get("content-length", 0)) > limit:
         raise TooLarge(message)
@@ -81,6 +85,7 @@ def with_body_limit(request: Request, limit: int, remedy: str) -> Request:
 
 
 def validated(shape: type[M], body: object) -> M:
+    """Validates a body as FastAPI would, and suggests a field for each unknown one."""
     try:
         return shape.model_validate(body)
     except ValidationError as error:

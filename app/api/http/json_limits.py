@@ -1,4 +1,4 @@
-"""Measures a JSON text by its punctuation alone. Parsed, it may take 50 times its size."""
+"""Checks the size and depth of JSON before parsing, which may take 50 times its size in memory."""
 
 import numpy as np
 
@@ -14,17 +14,17 @@ _NOT_MARKS = bytes(set(range(256)) - set(b'"{}[],:'))
 
 
 def check_json_limits(content: bytes | bytearray, max_values: int, remedy: str) -> int:
-    """Returns how many keys the text has. What is not JSON is left for the parser to refuse."""
+    """Raises `TooLarge`, or returns the number of keys. Bad syntax is left to the parser."""
     # A value brings at most a comma, a colon and two brackets.
-    outline = _punctuation(content, 4 * max_values)
-    marks = np.frombuffer(outline, np.uint8)
+    punctuation = _punctuation(content, 4 * max_values)
+    marks = np.frombuffer(punctuation, np.uint8)
     opens = marks == ord("[")
     # Eight bits are enough: the depth passes its limit before it wraps.
     depth = np.cumsum(opens.view(np.int8) - (marks == ord("]")).view(np.int8), dtype=np.int8)
     if depth.max(initial=0) > _MAX_DEPTH:
         raise TooLarge(f"The body is nested more than {_MAX_DEPTH} deep. Send a flatter one.")
-    containers = outline.count(b"[")
-    if containers + outline.count(b",") > max_values or containers > max_values // 4:
+    containers = punctuation.count(b"[")
+    if containers + punctuation.count(b",") > max_values or containers > max_values // 4:
         raise TooLarge(
             f"The body has more than {max_values:,} values, or more than "
             f"{max_values // 4:,} objects and lists. {remedy}"
@@ -41,7 +41,7 @@ def check_json_limits(content: bytes | bytearray, max_values: int, remedy: str) 
             f"One case, prediction or setting has more than {_MAX_PART_VALUES:,} values. "
             "Send a smaller one."
         )
-    return outline.count(b":")
+    return punctuation.count(b":")
 
 
 def _punctuation(content: bytes | bytearray, enough: int) -> bytearray:

@@ -1,4 +1,4 @@
-"""The scope that each operation needs. One that is not listed needs `admin`."""
+"""The scopes that each route needs, by the route's name. One that is not listed needs `admin`."""
 
 from fastapi import Request
 

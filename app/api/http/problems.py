@@ -1,4 +1,4 @@
-"""Every error as problem details. FastAPI's own handlers would echo the body, notes included."""
+"""Turns errors into RFC 9457 problem details. FastAPI's handlers would echo patients' notes."""
 
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
@@ -46,10 +46,11 @@ def problem(
 def documented(
     descriptions: Mapping[int, str], model: type[BaseModel] = Problem
 ) -> dict[int | str, dict[str, Any]]:
+    """Describes responses by status, in the form of a route's `responses` argument."""
     return {status: {"model": model, "description": text} for status, text in descriptions.items()}
 
 
-EXPIRED = documented({409: "Retention has dropped it."})
+EXPIRED = documented({409: "The text has been deleted under the retention settings."})
 BAD_BODY = documented(
     {400: "The body is not JSON, or repeats a key.", 413: "The request is past a limit."}
 )
@@ -106,7 +107,7 @@ def _field_error(error: Mapping[str, Any], body: Any) -> FieldError:
 
 
 def _path(location: Sequence[int | str]) -> str:
-    """Such as `cases[3].label`. The first part says only that it is in the body or the query."""
+    """Writes a location as `cases[3].label`, without the leading `body` or `query`."""
     path = ""
     for part in location[1:] or location:
         if isinstance(part, int):

@@ -1,4 +1,4 @@
-"""Counts and logs each request, and answers for any that break."""
+"""The access log and the HTTP metrics."""
 
 import time
 from http import HTTPMethod
@@ -15,6 +15,8 @@ _CLIENT_LEFT = 499
 
 
 class RequestLoggingMiddleware:
+    """Counts, times and logs each request, and answers 500 to an unhandled exception."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

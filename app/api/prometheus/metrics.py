@@ -1,4 +1,4 @@
-"""`/metrics`. What comes from the database survives a restart, and agrees across replicas."""
+"""The `/metrics` route. Gauges from the database survive restarts, and agree across replicas."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class _FixedCollector:
 async def get_metrics(
     request: Request, caller: TheCaller, database: TheDatabase
 ) -> PlainTextResponse:
-    """For Prometheus. A team's key is shown only that team's runs."""
+    """Returns metrics in Prometheus's text format. A team's key sees only that team's runs."""
     text, state = generate_latest(REGISTRY), request.app.state
     team = None if caller.team == EVERY_TEAM or caller.key_id is None else caller.team
 

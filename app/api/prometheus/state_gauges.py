@@ -13,7 +13,7 @@ from app.store import monitoring, workers
 def state_gauges(
     connection: Connection, team: str | None, worker_timeout: float
 ) -> Iterator[GaugeMetricFamily]:
-    """Of one team, or else of all."""
+    """Yields the gauges of one team, or of every team if `team` is None."""
     live = workers.count_live(connection, timedelta(seconds=worker_timeout + 1))
     yield GaugeMetricFamily("phrasegate_workers", "Workers that were heard from lately.", live)
 

@@ -1,4 +1,4 @@
-"""`/v1/audit`."""
+"""The route `/v1/audit`, which reads the audit log."""
 
 from fastapi import APIRouter
 
@@ -20,7 +20,7 @@ async def list_audit_entries(
     limit: Limit = 100,
     cursor: OptionalId = None,
 ) -> AuditPage:
-    """Who of this team submitted, read patient text, changed or deleted what."""
+    """Lists who in your team submitted, changed or deleted something, or read patient text."""
     filters = {"action": action, "key_id": key_id, "target": target}
     equal = {name: value for name, value in filters.items() if value is not None}
     found = await database.run(audit.page, team, equal, cursor, limit + 1)

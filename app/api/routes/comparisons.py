@@ -1,4 +1,4 @@
-"""`/v1/comparisons`."""
+"""The routes under `/v1/comparisons`, which set finished evaluations side by side."""
 
 from typing import Annotated
 
@@ -29,13 +29,13 @@ async def get_comparison(
         str,
         Query(
             pattern=r"^[0-9a-z]{1,32}(,[0-9a-z]{1,32}){1,199}$",
-            description="2 to 200 ids, with commas. The first of each task is its baseline.",
+            description="2 to 200 comma-separated ids. The first of each task is its baseline.",
         ),
     ],
     metric: Filter = None,
     group_by: Filter = None,
 ) -> Comparison:
-    """Models side by side, paired on the same cases. `group_by` is a key of their metadata."""
+    """Compares models, paired on the same cases. `group_by` is a key of the runs' metadata."""
     return await database.run(comparison, team, evaluations.split(","), metric, group_by)
 
 
@@ -43,5 +43,5 @@ async def get_comparison(
 async def get_comparison_page(
     found: Annotated[Comparison, Depends(get_comparison)],
 ) -> HTMLResponse:
-    """The same, as one file for people."""
+    """Returns the comparison as one HTML file."""
     return report_file(reports.comparison_page(found))

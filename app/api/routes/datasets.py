@@ -1,4 +1,4 @@
-"""`/v1/datasets`."""
+"""The routes under `/v1/datasets`, which upload, read, pin and delete sets of cases."""
 
 from typing import Annotated, Any, get_args, get_origin
 
@@ -57,7 +57,7 @@ def _form_schema() -> dict[str, Any]:
 async def create_dataset(
     request: Request, response: Response, caller: TheCaller, database: TheDatabase
 ) -> Dataset:
-    """Reads one `file` or several as cases. If anything is wrong, nothing is stored."""
+    """Stores the cases in one or more files as a dataset. After any error, nothing is stored."""
     settings = request.app.state.settings
     remedy = "Send less, or raise PHRASEGATE_MAX_UPLOAD_BYTES."
     async with read_form(with_body_limit(request, settings.max_upload_bytes, remedy)) as form:
@@ -95,7 +95,7 @@ async def list_cases(
     limit: Limit = 100,
     cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,9}$")] = None,
 ) -> CasePage:
-    """With their text, in the order of the files."""
+    """Lists the dataset's cases with their text, in the order of the uploaded files."""
     dataset = await database.run(datasets.with_text, caller.team, id)
     await database.run(audit.record, caller, Action.READ_TEXT, datasets.target(dataset.id))
     which = cases.of_dataset(caller.team, dataset.id)
@@ -109,7 +109,7 @@ async def list_cases(
 async def pin_dataset(
     id: _Reference, change: DatasetChange, caller: TheCaller, database: TheDatabase
 ) -> Dataset:
-    """A pinned dataset is passed over by retention, and cannot be deleted."""
+    """Pins or unpins a dataset. A pinned one never expires, and cannot be deleted."""
     return await database.run(pin, caller, id, pinned=change.pinned)
 
 
@@ -126,7 +126,7 @@ async def delete_dataset(
 
 
 def _options(fields: dict[str, list[str]]) -> UploadOptions:
-    """A list is given by repeating its field."""
+    """Validates the form's text fields. A list is sent by repeating its field."""
     given: dict[str, object] = {}
     for name, values in fields.items():
         if name == "file":

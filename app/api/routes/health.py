@@ -1,4 +1,4 @@
-"""Probes. Neither depends on a model server: stored reports stay readable when one is down."""
+"""Health checks. Neither asks a model server, since stored reports are readable without one."""
 
 from typing import Literal
 
@@ -13,17 +13,19 @@ router = APIRouter(tags=["operations"])
 
 
 class Health(Output):
+    """The reply to a health check that passed."""
+
     status: Literal["ok"]
 
 
 @router.get("/healthz")
 async def get_health() -> Health:
-    """The process is alive."""
+    """Answers 200 while the process is alive."""
     return Health(status="ok")
 
 
 @router.get("/readyz", responses=documented({503: "The database is not answering."}))
 async def get_readiness(database: TheDatabase) -> Health:
-    """The database answers."""
+    """Answers 200 while the database can be reached."""
     await database.run(lambda connection: connection.scalar(select(1)))
     return Health(status="ok")

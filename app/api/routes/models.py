@@ -1,4 +1,4 @@
-"""`/v1/models`."""
+"""The route `/v1/models`, which lists the models that a request may name."""
 
 from fastapi import APIRouter
 
@@ -13,7 +13,7 @@ router = APIRouter(prefix="/v1/models", tags=["models"])
 async def list_models(
     registry: TheRegistry, limit: Limit = 100, cursor: Filter = None
 ) -> ModelPage:
-    """The models that the configured servers have, and those that may run in process."""
+    """Lists the models on the configured servers, and those that may run in process."""
     models, failures = await registry.models()
     later = [model for model in models if model.id > (cursor or "")]
     return ModelPage(**paged(later, limit, lambda model: model.id), unreachable_servers=failures)

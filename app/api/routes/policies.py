@@ -1,4 +1,4 @@
-"""`/v1/policies`."""
+"""The routes under `/v1/policies`, which store and read versioned gate policies."""
 
 from typing import Annotated
 
@@ -39,7 +39,7 @@ _NOT_FOUND = documented({404: "There is no such policy."})
 async def create_policy(
     policy: NamedPolicy, response: Response, caller: TheCaller, database: TheDatabase
 ) -> StoredPolicy:
-    """Versions cannot be changed or deleted. A path that no report has is refused."""
+    """Stores a version, which is permanent. A rule on a path that no report has is refused."""
     check_storable(policy)
 
     def store(connection: Connection) -> tuple[StoredPolicy, bool]:
@@ -60,7 +60,7 @@ async def list_policies(
     limit: Limit = 100,
     cursor: Annotated[str | None, Query(pattern=f"^{STORED_NAME}$")] = None,
 ) -> PolicyPage:
-    """The latest version of each, by name."""
+    """Lists the latest version of each policy, in order of name."""
     found = await database.run(policies.latest, team, cursor or "", limit + 1)
     return PolicyPage(**paged(found, limit, lambda policy: policy.name))
 
@@ -69,7 +69,7 @@ async def list_policies(
 async def get_policy(
     name: _Reference, team: Team, database: TheDatabase, version: _Version = None
 ) -> StoredPolicy:
-    """The latest version, or the one named: as `name@version`, or by the query."""
+    """Returns the latest version, or the one given as `name@version` or by `version`."""
     name, in_path = split_reference(name)
     if in_path is not None and version:
         raise InvalidRequest("The path already names a version.", field="version")
@@ -84,7 +84,7 @@ async def list_policy_versions(
     limit: Limit = 100,
     cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,9}$")] = None,
 ) -> PolicyPage:
-    """Newest first."""
+    """Lists one policy's versions, newest first."""
     await database.run(policies.get, team, name, None)
     before = int(cursor) if cursor else None
     found = await database.run(policies.versions, team, name, before, limit + 1)

@@ -1,4 +1,4 @@
-"""`/v1/evaluations/{id}/predictions`."""
+"""The route `/v1/evaluations/{id}/predictions`, which gives pages of JSON or one CSV file."""
 
 import csv
 import io
@@ -19,6 +19,7 @@ from app.store import audit, runs
 
 router = APIRouter(prefix="/v1/evaluations", tags=["evaluations"])
 
+_AS_CSV = {"content": {"text/csv": {"schema": {"type": "string"}}}}
 _CSV_PAGE = 1000
 _COLUMNS = [name for name in Prediction.model_fields if name != "scores"]
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -27,11 +28,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 @router.get(
     "/{id}/predictions",
     response_model=PredictionPage,
-    responses={
-        200: {"content": {"text/csv": {"schema": {"type": "string"}}}},
-        **NO_SUCH_RUN,
-        **EXPIRED,
-    },
+    responses={200: _AS_CSV, **NO_SUCH_RUN, **EXPIRED},
 )
 async def list_predictions(
     request: Request,
@@ -48,7 +45,7 @@ async def list_predictions(
         Query(description="CSV is one file, not pages. `Accept: text/csv` asks for it too."),
     ] = None,
 ) -> PredictionPage | StreamingResponse:
-    """By case, variant, repeat and form. While the run goes on, those stored so far."""
+    """Lists the predictions stored so far, by case, variant, repeat and counterfactual."""
 
     async def page(cursor: str | None, limit: int) -> PredictionPage:
         return await database.run(
@@ -100,6 +97,7 @@ def _lines(rows: Iterable[Sequence[object]]) -> str:
 
 
 def _csv_cell(value: object) -> object:
+    """Writes lists and mappings as JSON, and escapes text that a spreadsheet would execute."""
     if isinstance(value, list | dict):
         return to_json(value).decode()
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):

@@ -1,4 +1,4 @@
-"""`/v1/tasks`."""
+"""The routes under `/v1/tasks`, for the built-in catalogue and for each team's stored tasks."""
 
 from typing import Annotated
 
@@ -28,7 +28,7 @@ _NOT_FOUND = documented({404: "There is no such task."})
 async def create_task(
     task: TaskDefinition, response: Response, caller: TheCaller, database: TheDatabase
 ) -> StoredTask:
-    """Runs that have begun keep the task as it was."""
+    """Stores a task, replacing any of that name. Runs already submitted keep the old one."""
     stored, is_new = await database.run(tasks.put, caller, task)
     response.headers["Location"] = f"{router.prefix}/{stored.name}"
     response.status_code = 201 if is_new else 200
@@ -39,7 +39,7 @@ async def create_task(
 async def list_tasks(
     team: Team, database: TheDatabase, limit: Limit = 100, cursor: Filter = None
 ) -> TaskPage:
-    """The catalogue's and your own, by name."""
+    """Lists the catalogue's tasks and your team's, in order of name."""
     later = [task for task in await database.run(tasks.every, team) if task.name > (cursor or "")]
     return TaskPage(**paged(later, limit, lambda task: task.name))
 
@@ -51,7 +51,7 @@ async def get_task(name: _Name, team: Team, database: TheDatabase) -> StoredTask
 
 @router.get("/{name}/cases", responses=_NOT_FOUND)
 async def list_shipped_cases(name: _Name, team: Team, database: TheDatabase) -> CasePage:
-    """The cases that come with a task of the catalogue. Most come with none."""
+    """Lists the cases that come with a task of the catalogue. Most come with none."""
     task = await database.run(tasks.get, team, name)
     return CasePage(items=cases_of(task.name), next=None)
 
@@ -70,5 +70,5 @@ async def bind_task(
     responses=_NOT_FOUND | documented({409: "It is a task of the catalogue."}),
 )
 async def delete_task(name: _Name, caller: TheCaller, database: TheDatabase) -> None:
-    """Deleting your copy of a catalogue task brings the original back."""
+    """Deletes a stored task. Deleting your copy of a catalogue task brings the original back."""
     await database.run(tasks.remove, caller, name)

@@ -1,4 +1,4 @@
-"""`/v1/variants`."""
+"""The route `/v1/variants`, which rewords an instruction."""
 
 from fastapi import APIRouter
 
@@ -15,5 +15,5 @@ router = APIRouter(prefix="/v1/variants", tags=["variants"], route_class=JsonRou
 async def generate_variants(
     request: VariantsRequest, team: Team, registry: TheRegistry
 ) -> GeneratedVariants:
-    """Variants of one instruction, to review and then submit. Nothing is stored."""
+    """Generates variants of one instruction, to review and then submit. Nothing is stored."""
     return await variants.generate(registry.for_team(team), request)

@@ -1,4 +1,4 @@
-"""Pages as HTTP responses."""
+"""Wraps rendered HTML in responses with security headers."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -29,7 +29,7 @@ def page(content: str, status: int = 200, policy: str = SITE_POLICY) -> HTMLResp
 
 
 async def run_report(run: Evaluation | FuzzRun, site: Caller | None = None) -> HTMLResponse:
-    """A page of the site for whoever is signed in, and otherwise a file that stands alone."""
+    """Renders a run as a page of the site for the caller `site`, or else as a standalone file."""
     content = await asyncio.to_thread(reports.run_page, run, site)
     return page(content) if site else report_file(content)
 
@@ -39,7 +39,7 @@ def report_file(content: str) -> HTMLResponse:
 
 
 class PageRoute(APIRoute):
-    """Its errors are pages too."""
+    """A route that shows its errors as HTML pages, not as JSON."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()

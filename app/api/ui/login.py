@@ -1,4 +1,4 @@
-"""What needs no key: signing in, the API's description, and the pages' scripts."""
+"""The pages that need no key: signing in and out, the API's documentation, and static files."""
 
 from importlib.resources import files
 from urllib.parse import parse_qs
@@ -57,7 +57,7 @@ async def sign_in(request: Request) -> Response:
         problem = "That key may not read reports." if caller else "That key is not valid."
         return page(render("sign_in", problem=problem), 403)
     response = RedirectResponse("/ui/", 303)
-    # Its path keeps it from the API, so it opens nothing that can change anything.
+    # The cookie is sent only to the read-only pages under /ui, never to the API.
     is_remote = not is_loopback(request.url.hostname or "")
     response.set_cookie(COOKIE, key, path="/ui", secure=is_remote, httponly=True, samesite="lax")
     return response

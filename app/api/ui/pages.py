@@ -1,4 +1,4 @@
-"""`/ui`: read-only pages."""
+"""The read-only pages under `/ui`: the list of runs, a monitor's history, reports and flips."""
 
 from typing import Annotated
 

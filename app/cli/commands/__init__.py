@@ -1,1 +1,1 @@
-"""The commands, other than `run`, `gate` and `compare`, and the work behind them."""
+"""The work behind the commands. `main.py` registers them, and declares the flags of some."""

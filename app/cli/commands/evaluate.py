@@ -1,4 +1,4 @@
-"""The work of the commands that end in a report or a verdict."""
+"""The work of `phrasegate run`, `gate` and `demo`: submits evaluations, and waits for them."""
 
 import tempfile
 

@@ -1,25 +1,16 @@
-"""`phrasegate fuzz`."""
+"""The command `phrasegate fuzz`, which starts a MedFuzz run and shows its report."""
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from app.cli import options
 from app.cli.display.console import make_console
 from app.cli.display.fuzz import show_flips
 from app.cli.display.outcome import Outcome, clear_files, junit_if_broken
-from app.cli.options import (
-    AsJson,
-    DatasetOption,
-    Files,
-    Html,
-    Junit,
-    Monitor,
-    PolicyOption,
-    Read,
-    text_option,
-)
+from app.cli.options import text_option
 from app.cli.request.files import resolve_files
 from app.cli.request.flags import DATASET_ALONE, dataset_of, request_file_among
 from app.cli.request.request_file import read_policy
@@ -36,36 +27,38 @@ from app.text import plain
 _ROLES = ("model", "attacker", "judge")
 
 
-def _count_option(help: str) -> int | None:
-    option: int | None = typer.Option(help=help, metavar="N")
-    return option
+def _count(help: str) -> Any:
+    return typer.Option(help=help, metavar="N")
 
 
 def fuzz(
-    files: Files = None,
-    model: Annotated[str | None, text_option("The target.")] = None,
-    attacker: Annotated[str | None, text_option("Writes the edits.")] = None,
-    judge: Annotated[str | None, text_option("Refuses edits that change the answer.")] = None,
-    policy: PolicyOption = None,
-    turns: Annotated[int | None, _count_option("Edits in one attack. Default 5.")] = None,
-    replicates: Annotated[int | None, _count_option("Attacks on each case. Default 5.")] = None,
-    controls: Annotated[int | None, _count_option("For each tested flip. 0 for no test.")] = None,
-    budget: Annotated[int | None, _count_option("The most model calls.")] = None,
-    max_tokens: Annotated[int | None, _count_option("For each reply. Default 512.")] = None,
-    dataset: DatasetOption = None,
-    read: Read = None,
-    monitor: Monitor = None,
+    files: options.Files = None,
+    model: Annotated[str | None, text_option("The model under test.")] = None,
+    attacker: Annotated[str | None, text_option("The model that writes the edits.")] = None,
+    judge: Annotated[str | None, text_option("Rejects edits that alter the right answer.")] = None,
+    policy: options.Policy = None,
+    turns: Annotated[int | None, _count("The most edits in one attack. Default 5.")] = None,
+    replicates: Annotated[int | None, _count("Attacks on each case. Default 5.")] = None,
+    controls: Annotated[int | None, _count("Control edits per tested flip. 0: no test.")] = None,
+    budget: Annotated[int | None, _count("The most model calls.")] = None,
+    max_tokens: Annotated[int | None, _count("The most tokens in a reply. Default 512.")] = None,
+    dataset: options.Dataset = None,
+    read: options.Read = None,
+    monitor: options.Monitor = None,
     fuzz_run: Annotated[str | None, text_option("Show or judge a stored run.", "ID")] = None,
     resume: Annotated[str | None, text_option("Continue this request's run.", "ID")] = None,
     save_as: Annotated[str | None, text_option("Keep the flips as a dataset.", "NAME")] = None,
     flips: Annotated[
         int, typer.Option(min=0, max=1000, metavar="N", help="Print flips, with their case text.")
     ] = 0,
-    as_json: AsJson = False,
-    junit: Junit = None,
-    html: Html = None,
+    as_json: options.AsJson = False,
+    junit: options.Junit = None,
+    html: options.Html = None,
 ) -> None:
-    """Attack multiple-choice cases with added patient details, after MedFuzz. Exits like `run`."""
+    """Test whether irrelevant patient details change a model's multiple-choice answers.
+
+    An attacker model writes the details, as in MedFuzz. The exit codes are those of `run`.
+    """
     clear_files(junit, html)
     if save_as is not None and not re.fullmatch(STORED_NAME, save_as):
         raise InvalidRequest(
@@ -74,17 +67,17 @@ def fuzz(
         )
     chosen = read_policy(policy) if policy else None
     fields = _given(model=model, attacker=attacker, judge=judge, dataset=dataset, monitor=monitor)
-    options = _given(
+    settings = _given(
         turns=turns, replicates=replicates, controls=controls, budget=budget, max_tokens=max_tokens
     )
-    if fuzz_run and (files or fields or options or read or resume):
+    if fuzz_run and (files or fields or settings or read or resume):
         raise InvalidRequest("--fuzz-run takes the place of a request. It may have --policy.")
     if dataset and (files or read):
         raise InvalidRequest(DATASET_ALONE)
     request, folder = (
-        ({"options": options}, Path())
+        ({"options": settings}, Path())
         if fuzz_run or dataset
-        else _request(files or [], read or [], options)
+        else _request(files or [], read or [], settings)
     )
     request |= fields | _given(policy=chosen)
     console = make_console(stderr=True)
@@ -111,20 +104,20 @@ def _given(**values: object) -> Json:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _request(files: list[Path], read: list[str], options: Json) -> tuple[Json, Path]:
-    """With the folder that its paths start from."""
+def _request(files: list[Path], read: list[str], settings: Json) -> tuple[Json, Path]:
+    """Returns the request, and the folder that its paths are relative to."""
     if not files:
         raise InvalidRequest("Give a request file, or files of multiple-choice cases.")
     if not (file := request_file_among(files, read)):
-        return {"dataset": dataset_of(files, read), "options": options}, Path()
+        return {"dataset": dataset_of(files, read), "options": settings}, Path()
     request = read_document(file)
     if isinstance(own := request.get("options", {}), dict):
-        request["options"] = own | options
+        request["options"] = own | settings
     return request, file.parent
 
 
 def _save_dataset(client: Client, run: FuzzRun, name: str) -> str:
-    """A refusal changes no exit code: the run and its verdict stand."""
+    """Saves the flips, and returns a line to print. A refusal does not change the exit code."""
     try:
         dataset = client.call("POST", f"{FUZZ_RUNS.of(run.id)}/dataset", {"name": name})
     except InvalidRequest as error:

@@ -1,4 +1,4 @@
-"""`phrasegate keys`. It works on the database, so it needs no key and no running service."""
+"""The commands under `phrasegate keys`. They open the database, so they need no key or service."""
 
 import json
 from collections.abc import Callable
@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from app.cli import options
 from app.cli.display.console import make_console, table
-from app.cli.options import AsJson
 from app.errors import InvalidRequest, listed
 from app.logs import configure_logging
 from app.schemas.access import DEFAULT_TEAM, Scope
@@ -25,8 +25,8 @@ commands = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=T
 
 @commands.command()
 def create(
-    scopes: Annotated[str, typer.Option(help=f"With commas, from: {listed(Scope)}.")],
-    team: Annotated[str, typer.Option(help="With only scrape, * is every team.")] = DEFAULT_TEAM,
+    scopes: Annotated[str, typer.Option(help=f"Comma-separated, from: {listed(Scope)}.")],
+    team: Annotated[str, typer.Option(help="Its team, or * to scrape all teams.")] = DEFAULT_TEAM,
     name: Annotated[str, typer.Option(help="Who holds it, for the audit log.")] = "unnamed",
 ) -> None:
     """Make a key, and print it. It cannot be shown again."""
@@ -44,7 +44,7 @@ def create(
 
 
 @commands.command("list")
-def list_keys(as_json: AsJson = False) -> None:
+def list_keys(as_json: options.AsJson = False) -> None:
     """List every team's keys."""
     from app.store import keys
 
@@ -60,7 +60,7 @@ def list_keys(as_json: AsJson = False) -> None:
 
 
 @commands.command()
-def revoke(id: Annotated[str, typer.Argument(help="From `keys list`.")]) -> None:
+def revoke(id: Annotated[str, typer.Argument(help="The key's id, from `keys list`.")]) -> None:
     """Revoke a key. Its next request is refused, by every replica."""
     from app.access import keys
 

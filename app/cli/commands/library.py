@@ -1,4 +1,4 @@
-"""The commands that store and delete what runs use."""
+"""The commands `upload`, `store` and `delete`, which manage datasets, policies, tasks and runs."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -7,8 +7,9 @@ from urllib.parse import quote
 
 import typer
 
+from app.cli import options
 from app.cli.display.console import make_console
-from app.cli.options import AsJson, Read, text_option
+from app.cli.options import text_option
 from app.cli.request.files import resolve_files, show_dataset, upload_files
 from app.cli.request.flags import dataset_of
 from app.cli.service.connection import connect
@@ -19,11 +20,15 @@ from app.text import plain
 
 
 class Storable(StrEnum):
+    """What `phrasegate store` can store."""
+
     POLICY = "policy"
     TASK = "task"
 
 
 class Deletable(StrEnum):
+    """What `phrasegate delete` can delete."""
+
     DATASET = "dataset"
     EVALUATION = "evaluation"
     FUZZ_RUN = "fuzz-run"
@@ -32,12 +37,12 @@ class Deletable(StrEnum):
 
 def upload(
     files: Annotated[list[Path], typer.Argument(help="Files or folders of cases.")],
-    name: Annotated[str | None, text_option("What requests may call the dataset.")] = None,
-    read: Read = None,
+    name: Annotated[str | None, text_option("A name for requests to use.")] = None,
+    read: options.Read = None,
     pin: Annotated[
-        bool | None, typer.Option("--pin/--unpin", help="Keep it from retention and deletion.")
+        bool | None, typer.Option("--pin/--unpin", help="Protect it from expiry and deletion.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Store files as a dataset, show how they were read, and print its id."""
     given = dataset_of(files, read or []) | ({"name": name} if name else {})
@@ -54,7 +59,7 @@ def store(
     kind: Annotated[Storable, typer.Argument()],
     file: Annotated[Path, typer.Argument(help="YAML or JSON, with a `name`.")],
 ) -> None:
-    """Store a policy or a task, and print what requests may call it."""
+    """Store a policy or a task, and print the name that requests can use for it."""
     document = read_document(file)
     with connect() as client:
         if kind is Storable.POLICY:
@@ -69,10 +74,10 @@ def delete(
     kind: Annotated[Deletable, typer.Argument()],
     id: Annotated[str, typer.Argument(help="Its id or its name.")],
     cascade: Annotated[
-        bool, typer.Option("--cascade", help="Also the runs and fuzzed datasets that use it.")
+        bool, typer.Option("--cascade", help="Also delete the runs and datasets made from it.")
     ] = False,
 ) -> None:
-    """Delete a dataset, a run or a task, for good."""
+    """Permanently delete a dataset, a run or a task."""
     if cascade and kind not in (Deletable.DATASET, Deletable.FUZZ_RUN):
         raise InvalidRequest("--cascade is for a dataset or a fuzz run.")
     if not id.strip("."):

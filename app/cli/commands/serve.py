@@ -1,4 +1,4 @@
-"""The commands that run the service. Its modules are slow to import, so each does that itself."""
+"""The commands `serve`, `worker` and `migrate`. Each defers the slow import of the service."""
 
 import shlex
 from contextlib import ExitStack
@@ -9,15 +9,15 @@ import typer
 from app.logs import configure_logging
 from app.settings import Settings, load
 
-_Host = Annotated[str, typer.Option(help="Other than loopback, it needs a key.")]
-_Port = Annotated[int, typer.Option(min=0, max=65535)]
-_Migrate = Annotated[bool, typer.Option(help="Or else wait for `phrasegate migrate`.")]
+_Host = Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs a key.")]
+_Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
+_Migrate = Annotated[bool, typer.Option(help="Migrate first, or wait for `phrasegate migrate`.")]
 
 
 def serve(
     host: _Host = "127.0.0.1",
     port: _Port = 8080,
-    worker: Annotated[bool, typer.Option(help="Or else leave runs to `phrasegate worker`.")] = True,
+    worker: Annotated[bool, typer.Option(help="Also run a worker in this process.")] = True,
     migrate: _Migrate = True,
     launch_vllm: Annotated[
         str | None, typer.Option(metavar="MODEL", help="Start vLLM with this model too.")
@@ -34,7 +34,7 @@ def serve(
 
 
 def worker(host: _Host = "127.0.0.1", port: _Port = 8081, migrate: _Migrate = True) -> None:
-    """Run a worker alone. It listens only for probes and for Prometheus."""
+    """Run a worker without the API. It listens only for health checks and for Prometheus."""
     _run_service(host, port, [], serves=False, works=True, may_migrate=migrate)
 
 

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from rich.console import Console
 
 from app.cli.display.console import figure, make_console, show_warnings, table
+from app.cli.request.flags import split_pair
 from app.cli.request.request_file import RequestFile
 from app.cli.service.client import Client, Json
 from app.cli.service.connection import connect
@@ -21,7 +22,7 @@ from app.text import plain
 
 @dataclass(frozen=True)
 class GenerationFlags:
-    """What a run's flags ask for."""
+    """The values of `--generate-variants` and `--paraphrase-model`."""
 
     n: int
     model: str | None = None
@@ -38,9 +39,7 @@ def print_variants(
 ) -> None:
     wordings: dict[str, list[str]] = {}
     for answer in answers:
-        label, equals, wording = answer.partition("=")
-        if not equals:
-            raise InvalidRequest("--answer takes LABEL=WORDING, such as Yes=True.")
+        label, wording = split_pair(answer, "--answer takes LABEL=WORDING, such as Yes=True.")
         wordings.setdefault(label, []).append(wording)
     lists = {
         name: [one.strip() for one in given.split(",") if one.strip()]
@@ -60,7 +59,7 @@ def print_variants(
 def add_generated(
     client: Client, file: RequestFile, asked: GenerationFlags, resume: str | None, console: Console
 ) -> None:
-    """Replaces each request's one variant. Models that share it share what is made from it."""
+    """Replaces each request's one variant with generated ones, made once for all models."""
     run_ids = dict(enumerate(resume.split(","))) if resume else {}
     made: dict[str, GeneratedVariants] = {}
     for position, request in enumerate(file.requests):
@@ -82,7 +81,7 @@ def add_generated(
 
 
 def show_effects(evaluations: Sequence[Evaluation]) -> None:
-    """Each kind against the original."""
+    """Prints each kind of change's effect against the original, with Bonferroni's correction."""
     console = make_console()
     for evaluation in evaluations:
         report = evaluation.report
@@ -130,6 +129,7 @@ def _only_variant(variants: object) -> Json:
 
 
 def _request_body(asked: GenerationFlags, task: Json, original: Json, system: object) -> Json:
+    # A multiple-choice task's spellings are of option keys, which no instruction rewords.
     spellings = None if task.get("type") == "multiple_choice" else task.get("spellings")
     body = {
         "instruction": original.get("instruction"),
@@ -144,7 +144,7 @@ def _request_body(asked: GenerationFlags, task: Json, original: Json, system: ob
 
 
 def _merged_with_original(original: Json, generated: GeneratedVariants) -> list[Json]:
-    """The original's system prompt, examples and factors hold for all, and it keeps its id."""
+    """Gives every variant the original's system prompt, examples and factors."""
     factors = original.get("factors") or {}
     if not isinstance(factors, dict):
         raise InvalidRequest("A variant's `factors` is a mapping of names to levels.")
@@ -159,7 +159,7 @@ def _merged_with_original(original: Json, generated: GeneratedVariants) -> list[
 
 
 def _variants_of_run(client: Client, run_id: str, original: Json) -> list[Json]:
-    """A model need not write the same paraphrases twice."""
+    """Fetches the variants of a run being resumed, since a model may not repeat a paraphrase."""
     variants: list[Json] = client.call("GET", EVALUATIONS.of(run_id))["provenance"]["variants"]
     if variants[0]["instruction"] != original.get("instruction"):
         raise InvalidRequest(f"Evaluation {run_id} was made from another instruction.")

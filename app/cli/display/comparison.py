@@ -1,4 +1,4 @@
-"""A comparison as tables in a terminal."""
+"""Prints a comparison of evaluations as tables."""
 
 from rich.console import Console
 from rich.table import Table

@@ -1,4 +1,4 @@
-"""The parts that every display in a terminal is made of."""
+"""The parts of terminal output that commands share: tables, estimates, warnings and verdicts."""
 
 from collections.abc import Collection, Iterable
 
@@ -19,7 +19,7 @@ _COLOURS = {Verdict.PASS: "green", Verdict.FAIL: "red", Verdict.INCONCLUSIVE: "y
 
 
 def make_console(*, stderr: bool = False) -> Console:
-    """Instructions and ids are users' text, so nothing is read as markup."""
+    """Makes a console that reads no markup, since instructions and ids are users' text."""
     console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = _WIDTH_WITHOUT_TERMINAL

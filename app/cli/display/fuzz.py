@@ -1,4 +1,4 @@
-"""A fuzz run as tables in a terminal."""
+"""Prints a fuzz run's report as tables, and its flipped cases."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""What a command reports, and how it exits. Every form comes from the same verdicts."""
+"""Turns finished runs into a command's output, its JUnit and HTML files, and its exit code."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -22,6 +22,8 @@ from app.text import plain
 
 
 class Exit(IntEnum):
+    """The exit codes. `BROKE` means that a run, the service or the command itself failed."""
+
     PASS = 0
     FAIL = 1
     USAGE = 2
@@ -35,6 +37,8 @@ class Exit(IntEnum):
 
 @dataclass(frozen=True)
 class Outcome(Generic[R]):
+    """The runs that a command ended with. Its output and exit code all derive from these."""
+
     runs: Sequence[R]
     comparison: Comparison | None = None
 
@@ -88,7 +92,7 @@ class Outcome(Generic[R]):
             console.print("No policy was given, so there is no verdict.")
 
     def _write_junit(self, path: Path) -> None:
-        """Runs that succeeded with no policy are left out, unless there is nothing else."""
+        """Writes JUnit XML, leaving out runs that succeeded with no policy unless all did."""
         shown = [one for one in self.runs if one.gate or one.report is None]
         path.write_bytes(junit([(one, one.gate) for one in shown or self.runs]))
 
@@ -99,7 +103,7 @@ class Outcome(Generic[R]):
             self._write_pages(page_path)
 
     def _write_pages(self, path: Path) -> None:
-        """With several runs, each one's page stands beside that of their comparison."""
+        """Writes one run's page, or else the comparison's with a numbered page for each run."""
         from app.web import reports  # Slow to import.
 
         pages = {path: reports.comparison_page(self.comparison)} if self.comparison else {}
@@ -122,7 +126,7 @@ class Outcome(Generic[R]):
 
 @contextmanager
 def junit_if_broken(path: Path | None) -> Iterator[None]:
-    """A pipeline's page of test results then shows why there is no verdict."""
+    """Writes a JUnit error if the command breaks, so that CI shows why there is no verdict."""
     try:
         yield
     except Exception as cause:
@@ -134,7 +138,7 @@ def junit_if_broken(path: Path | None) -> Iterator[None]:
 
 
 def clear_files(*paths: Path | None) -> None:
-    """Before the run: a bad path then costs no GPU time, and no earlier pass is left behind."""
+    """Removes earlier results before a run, so that a bad path fails fast and no old pass stays."""
     for path in filter(None, paths):
         try:
             if path.is_file() and not _is_earlier_result(path):
@@ -150,7 +154,7 @@ def clear_files(*paths: Path | None) -> None:
 
 
 def _is_earlier_result(path: Path) -> bool:
-    """An option whose value was forgotten takes the next argument, which may be the cases."""
+    """Tells a result from a data file, which a flag that lacks its value would take as a path."""
     with path.open("rb") as file:
         head = file.read(200).lower()
     return not head or b"<!doctype html" in head or b"<testsuite" in head

@@ -1,4 +1,4 @@
-"""The probes' parts of a report, as tables in a terminal."""
+"""Prints the pressure and counterfactual sections of a report as tables."""
 
 from rich.console import Console
 

@@ -1,4 +1,4 @@
-"""An evaluation's report as tables in a terminal."""
+"""Prints an evaluation's report as tables."""
 
 from collections.abc import Iterable
 

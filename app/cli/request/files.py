@@ -1,4 +1,4 @@
-"""Puts the files that a request names by path where the service can use them."""
+"""Uploads or reads the files that a request names by path, since the service cannot open them."""
 
 import json
 import re
@@ -47,7 +47,7 @@ def _show_how_to_delete(console: Console, dataset: Dataset) -> None:
 
 
 def _require_ids(how: HowRead) -> None:
-    """Row numbers that pass for the ids in an ignored column would join the wrong cases."""
+    """Refuses cases numbered by row if an ignored column may hold the ids that predictions use."""
     if how.ignored_columns and "text" in how.columns and "id" not in how.columns:
         raise InvalidRequest(
             "Predictions are joined to cases by id, and no column of the cases was taken as "
@@ -76,7 +76,7 @@ def _opened(path: Path) -> Iterator[Source]:
 
 
 def _saved_variants(path: Path) -> list[Json] | None:
-    """Those in a file that `variants --json` wrote. Read as a table, they would lose `answers`."""
+    """Reads a file that `variants --json` wrote. The table reader would drop its `answers`."""
     if path.suffix.lower() != ".json":
         return None
     try:
@@ -106,7 +106,7 @@ def upload_files(client: Client, given: Json, folder: Path) -> Dataset:
 
 
 def _with_flag_hint(message: str) -> str:
-    """The service asks for an option by its name in the API."""
+    """Adds the `--read` flag to a message that names an upload option as the API spells it."""
     asked = re.search(r"\b[Ss]et `(\w+)`", message)
     if asked and asked[1] in UploadOptions.model_fields:
         return f"{message} (As a flag: --read {asked[1]}=...)"
@@ -132,7 +132,7 @@ def _existing(path: Path) -> Path:
 
 
 def _zipped(folder: Path, scratch: Path) -> Path:
-    """A corpus may have more files than a process can hold open."""
+    """Zips a folder, since a corpus may have more files than a process can hold open."""
     scratch.mkdir()
     archive = scratch / f"{folder.resolve().name}.zip"
     with zipfile.ZipFile(archive, "w", strict_timestamps=False) as file:

@@ -1,4 +1,4 @@
-"""A request, from a request file or from data files and flags."""
+"""Builds a request from a request file, or from data files and flags."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,10 +11,13 @@ from app.errors import InvalidRequest
 from app.schemas.importing import ReadOptions
 
 DATASET_ALONE = "--dataset takes the place of files and --read. A request file names its own."
+_COUNTERFACTUAL_USAGE = "--counterfactual takes NAME=VALUES, such as sex=female,male."
 
 
 @dataclass(frozen=True)
 class Flags:
+    """The arguments of `run` and `gate` that describe the request."""
+
     files: list[Path]
     task: str | None = None
     type: str | None = None
@@ -29,7 +32,7 @@ class Flags:
     probes: Json = field(default_factory=dict)
 
     def document(self) -> tuple[Json, Path]:
-        """The request, and the folder that its paths start from."""
+        """Returns the request, and the folder that its paths are relative to."""
         if self.dataset and (self.files or self.read):
             raise InvalidRequest(DATASET_ALONE)
         is_alone = self == Flags(self.files, monitor=self.monitor, probes=self.probes)
@@ -61,12 +64,16 @@ class Flags:
         return task | ({"positive_label": self.positive_label} if self.positive_label else {})
 
 
+def split_pair(given: str, usage: str) -> list[str]:
+    if "=" not in given:
+        raise InvalidRequest(usage)
+    return given.split("=", 1)
+
+
 def dataset_of(files: list[Path], settings: list[str]) -> Json:
     options: dict[str, list[str]] = {"files": [str(path) for path in files]}
     for setting in settings:
-        name, equals, value = setting.partition("=")
-        if not equals:
-            raise InvalidRequest("--read takes NAME=VALUE, such as text_column=Note.")
+        name, value = split_pair(setting, "--read takes NAME=VALUE, such as text_column=Note.")
         known = ReadOptions.model_fields.get(name := name.replace("-", "_"))
         is_list = known is not None and known.default == []
         options.setdefault(name, []).extend(value.split(",") if is_list else [value])
@@ -78,15 +85,13 @@ def probes_of(counterfactuals: list[str], reminder: str | None, *, pressure: boo
     if pressure or reminder:
         probes["pressure"] = {"reminder": reminder} if reminder else {}
     for given in counterfactuals:
-        attribute, equals, values = given.partition("=")
-        if not equals:
-            raise InvalidRequest("--counterfactual takes NAME=VALUES, such as sex=female,male.")
+        attribute, values = split_pair(given, _COUNTERFACTUAL_USAGE)
         probes.setdefault("counterfactual", {}).setdefault(attribute, []).extend(values.split(","))
     return probes
 
 
 def request_file_among(files: list[Path], read: list[str]) -> Path | None:
-    """For a command whose flags can go with a request. JSON is one if it names its cases."""
+    """Returns the one file if it is a request. JSON is one only if it has a request's keys."""
     if len(files) > 1 or read or not _is_request(file := files[0]):
         return None
     if file.suffix.lower() != ".json":
@@ -97,5 +102,5 @@ def request_file_among(files: list[Path], read: list[str]) -> Path | None:
 
 
 def _is_request(path: Path) -> bool:
-    """JSON can be a request or cases. With no flags, only a request could work."""
+    """Whether a file could be a request, by its suffix. A JSON file could also hold cases."""
     return path.suffix.lower() in (".yaml", ".yml", ".json")

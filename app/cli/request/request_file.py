@@ -1,4 +1,4 @@
-"""A request file: one request, or several models and tasks that are to be compared."""
+"""Expands a request file, which may list several models and tasks, into one request for each."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +14,7 @@ _DOCUMENT_SUFFIXES = {".yaml", ".yml", ".json"}
 
 @dataclass(frozen=True)
 class Overrides:
-    """What flags set for every run but a supplied baseline."""
+    """The flags that override a request file, for every run but a supplied baseline."""
 
     policy: Json | str | None = None
     monitor: str | None = None
@@ -33,6 +33,8 @@ class Overrides:
 
 @dataclass(frozen=True)
 class RequestFile:
+    """The API requests that one file expands to, and how to group their comparison."""
+
     requests: list[Json]
     group_by: str | None
     gated: list[bool]
@@ -40,7 +42,7 @@ class RequestFile:
 
     @property
     def models(self) -> list[str]:
-        """Those that have to be run."""
+        """The models that have to be run, including those that embed few-shot examples."""
         models = [str(one.get("model")) for one in self.requests if "predictions" not in one]
         default = FewShot.model_fields["embedding_model"].default
         embedders = [str(one.get("embedding_model", default)) for one in few_shots(self.requests)]
@@ -53,14 +55,14 @@ def few_shots(requests: list[Json]) -> list[Json]:
 
 
 def read_policy(given: str) -> Json | str:
-    """A file's policy, or else the name of a stored one."""
+    """Reads `--policy` as a file if it looks like a path, or else returns it as a stored name."""
     path = Path(given)
     is_file = path.suffix.lower() in _DOCUMENT_SUFFIXES or "/" in given
     return read_document(path) if is_file else given
 
 
 def expand(document: Json, model: str | None, overrides: Overrides) -> RequestFile:
-    """A task's fields replace the file's, a model's the task's, and `overrides` all three."""
+    """Makes one request per task and model. Precedence: `overrides`, model, task, whole file."""
     shared = dict(document)
     group_by = shared.pop("group_by", None)
     requests, gated = [], []
@@ -107,7 +109,7 @@ def _overlaid(under: Json, over: Json) -> Json:
 
 
 def _supplied_baseline(base: Json, baseline: object) -> Json:
-    """Outputs made elsewhere, such as a risk score's, as one variant that is asked once."""
+    """Builds the request for outputs made elsewhere, such as a risk score's, as one variant."""
     if not (isinstance(baseline, dict) and {"model", "predictions"} <= baseline.keys()):
         raise InvalidRequest("`baseline` must be a mapping with `model` and `predictions`.")
     inherited = {name: value for name, value in base.items() if name not in ("policy", "monitor")}

@@ -1,4 +1,4 @@
-"""Calls the service, and rides out its restarts."""
+"""The command line's HTTP client of the API."""
 
 import json
 import ssl
@@ -24,10 +24,14 @@ _TIMEOUT = httpx.Timeout(600, connect=10)
 
 
 class ServiceUnavailable(PhrasegateError):
+    """The service is unreachable or busy, so the call may succeed later."""
+
     code = "service_unavailable"
 
 
 class Client:
+    """Calls the API, and retries while the service is busy or restarting."""
+
     def __init__(self, url: str, key: SecretStr | None, ca_file: Path | None = None) -> None:
         self._url = url
         self._has_key = key is not None
@@ -44,7 +48,7 @@ class Client:
         self._http.close()
 
     def stop_retrying(self) -> None:
-        """A command that was told to stop is soon killed, so it cannot wait out a restart."""
+        """Makes later calls fail at once, since a command that was told to stop is soon killed."""
         self._retry_for = self._later_retry_for = 0
 
     def create(self, path: str, request: Json) -> Json:

@@ -12,7 +12,7 @@ from app.settings import ClientSettings, Settings, has_local_extra, how_to_insta
 
 @contextmanager
 def connect(models: Sequence[str] = ()) -> Iterator[Client]:
-    """The service at PHRASEGATE_URL, or else one of the command's own."""
+    """Yields a client of PHRASEGATE_URL, or else of a private service that can run `models`."""
     remote = load(ClientSettings)
     if remote.url:
         with stoppable(), closing(Client(remote.url, remote.api_key, remote.ca_file)) as client:
@@ -39,9 +39,7 @@ def connect(models: Sequence[str] = ()) -> Iterator[Client]:
 
 @contextmanager
 def own_service(settings: Settings) -> Iterator[Client]:
-    from app.cli.service.hosting import (
-        private_service,  # Slow to import, and a client needs none of it.
-    )
+    from app.cli.service.hosting import private_service  # Slow to import.
 
     configure_logging(settings.log_level if "log_level" in settings.model_fields_set else "error")
     with stoppable(), private_service(settings) as (url, key), closing(Client(url, key)) as client:

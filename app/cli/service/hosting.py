@@ -1,4 +1,4 @@
-"""Runs the service: in the foreground, or for the length of one command."""
+"""Runs the service under Uvicorn: in the foreground, or in a thread for one command."""
 
 import secrets
 import signal
@@ -29,7 +29,7 @@ _log = structlog.get_logger(__name__)
 
 class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        # Before requests are waited for, so that those which wait for a run answer now.
+        # Drain first, so that requests with `wait` answer now and do not delay the shutdown.
         cast(FastAPI, self.config.app).state.drain.begin()
         await super().shutdown(sockets)
 
@@ -68,7 +68,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def stop_cleanly_on_sigterm() -> None:
-    """By default it ends the process on the spot, which would leave a launched vLLM behind."""
+    """Makes SIGTERM unwind the stack. Its default would leave a launched vLLM running."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
 
@@ -82,7 +82,7 @@ def serve(settings: Settings, listener: socket.socket, role: Role) -> None:
 
 @contextmanager
 def serve_in_thread(settings: Settings, role: Role) -> Iterator[str]:
-    """Yields the service's address."""
+    """Runs the service on a free loopback port, and yields its address."""
     prepare_database(settings)
     server = _server(settings, role)
     with listen("127.0.0.1", 0) as listener:
@@ -101,7 +101,7 @@ def serve_in_thread(settings: Settings, role: Role) -> Iterator[str]:
 
 @contextmanager
 def private_service(settings: Settings) -> Iterator[tuple[str, SecretStr]]:
-    """Its address, and a key that no other user of this machine has."""
+    """Runs a service for one command, and yields its address and the only key that it accepts."""
     key = SecretStr(secrets.token_urlsafe())
     with serve_in_thread(settings, Role(own_key=key)) as url:
         yield url, key

@@ -25,11 +25,13 @@ R = TypeVar("R", Evaluation, FuzzRun)
 
 @dataclass(frozen=True)
 class Resource(Generic[R]):
+    """One kind of run as the command line sees it: its API path, its schema and its name."""
+
     path: str
     shape: type[R]
     noun: str
     units: str
-    """What its progress counts."""
+    """What its progress bar counts."""
 
     def of(self, run_id: str) -> str:
         return f"{self.path}/{quote(run_id, safe='')}"
@@ -42,7 +44,7 @@ FUZZ_RUNS = Resource("/fuzz-runs", FuzzRun, "Fuzz run", "attacks")
 def run_all(
     client: Client, runs: Resource[R], requests: Sequence[Json], resume: str | None = None
 ) -> list[R]:
-    """The runs of these requests, once they have ended. `resume` holds their ids, with commas."""
+    """Submits the requests, or resumes the comma-separated ids, and returns the ended runs."""
     console = make_console(stderr=True)
     ids: list[str] = []
 
@@ -72,7 +74,7 @@ def run_all(
 def _submit_all(
     client: Client, runs: Resource[R], requests: Sequence[Json], ids: list[str], console: Console
 ) -> None:
-    """Adds each to `ids` as it starts. Several are checked first, so that none is left half run."""
+    """Starts each run and adds it to `ids`. All are checked first, so a bad one starts none."""
     for request in requests if len(requests) > 1 else ():
         try:
             client.call("POST", f"{runs.path}/preview", request)
@@ -95,7 +97,7 @@ def _submit_all(
 def _check_same_requests(
     client: Client, runs: Resource[R], ids: Sequence[str], requests: Sequence[Json]
 ) -> None:
-    """Another run's pass must not stand for this file's."""
+    """Refuses to resume runs of other requests, whose pass would be taken for this file's."""
     if len(ids) != len(requests):
         raise InvalidRequest(
             f"The request has {counted(len(requests), 'run')}, and --resume names {len(ids)}."
@@ -112,7 +114,7 @@ def _check_same_requests(
 
 
 def stored_run(client: Client, runs: Resource[R], run_id: str, policy: Json | str | None) -> R:
-    """With its own verdict or, given a policy, a new one that is marked as chosen afterwards."""
+    """Fetches a run with its own verdict or, given a policy, with a new post hoc one."""
     run = runs.shape.model_validate(client.call("GET", runs.of(run_id)))
     if run.report and policy is not None:
         reply = client.call("POST", f"{runs.of(run_id)}/gates", {"policy": policy})

@@ -1,4 +1,4 @@
-"""Ctrl-C, and the SIGTERM with which a pipeline cancels a job. Either must free the GPU."""
+"""Handles Ctrl-C and SIGTERM, so that a stopped command cancels its runs and frees the GPU."""
 
 import signal
 from collections.abc import Callable, Iterator
@@ -8,11 +8,14 @@ from app.errors import PhrasegateError
 
 
 class Stopped(PhrasegateError):
+    """The command was interrupted by a signal."""
+
     code = "stopped"
 
 
 @contextmanager
 def stoppable() -> Iterator[None]:
+    """Treats SIGTERM as Ctrl-C, and raises `Stopped` for either."""
     try:
         with _handled_by(_interrupt):
             yield
@@ -22,7 +25,7 @@ def stoppable() -> Iterator[None]:
 
 @contextmanager
 def deferring_signals() -> Iterator[None]:
-    """For a step whose reply is needed to undo it. A second signal does not wait."""
+    """Delays one signal until the block ends, so that a submitted run's id is not lost."""
     signals = 0
 
     def note(*_: object) -> None:
