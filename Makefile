@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint openapi examples constraints
+.PHONY: install demo test test-quick lint openapi examples constraints
 
 install: .venv/installed
 
@@ -17,6 +17,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The unit and service tiers. tests/support/tiers.py says which tests those are.
+test-quick: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --quick
 
 lint: install
 	$(BIN)/ruff check .

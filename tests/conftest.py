@@ -1,20 +1,20 @@
+import gc
 import os
 import threading
 import uuid
 from contextlib import contextmanager
 
-import httpx
 import hypothesis
 import pytest
 from sqlalchemy import make_url, text
 
-from app.api.application import Role
-from app.cli.service.hosting import serve_in_thread
 from app.logs import configure_logging
 from app.settings import Settings
 from app.store.database import Database
 from tests.support.databases import DATABASES
+from tests.support.services import service_with_dbos, service_with_fake_queue
 from tests.support.standin import StandIn, error
+from tests.support.tiers import is_end_to_end
 
 if os.environ.get("PYTEST_XDIST_WORKER"):
     # Two workers that each spin on every core are slower than one.
@@ -24,6 +24,20 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 _NEEDS = {"vllm": "VLLM_URL", "postgres": "TEST_POSTGRES_URL"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Run only the unit and service tiers.")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Deselecting them would still import them, and with them PyTorch."""
+    return True if config.getoption("quick") and is_end_to_end(collection_path) else None
+
+
+def pytest_collection_finish():
+    # Or every full garbage collection walks all the modules that the tests imported.
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):
@@ -119,23 +133,22 @@ def gate(stand_in):
     held.opened.set()
 
 
-@contextmanager
-def _service(**settings):
-    settings = Settings(**{"backend_retry_seconds": 1, "drain_seconds": 1, **settings})
-    with (
-        serve_in_thread(settings, Role()) as url,
-        httpx.Client(base_url=url, timeout=120, trust_env=False) as client,
-    ):
-        yield client
+@pytest.fixture(scope="module")
+def start_service(request):
+    """Starts the service of the test's tier. A module uses this or `client`, not both.
 
+    On PostgreSQL it is always the whole service, so service tests also pass through DBOS there.
+    """
 
-@pytest.fixture(scope="session")
-def start_service():
-    """DBOS allows one service in a process, so a module uses this or `client`, not both."""
-    return _service
+    def start(**given):
+        settings = Settings(**{"backend_retry_seconds": 1, "drain_seconds": 1, **given})
+        is_quick = settings.database_url.startswith("sqlite") and not is_end_to_end(request.path)
+        return service_with_fake_queue(settings) if is_quick else service_with_dbos(settings)
+
+    return start
 
 
 @pytest.fixture(scope="module")
-def client(module_database_url, module_stand_in):
-    with _service(database_url=module_database_url, vllm_urls=[module_stand_in.url]) as client:
+def client(start_service, module_database_url, module_stand_in):
+    with start_service(database_url=module_database_url, vllm_urls=[module_stand_in.url]) as client:
         yield client

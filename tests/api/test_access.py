@@ -1,12 +1,12 @@
 """Keys, scopes, teams, limits and the audit log."""
 
+import copy
 import json
 import re
 import uuid
 from contextlib import closing
 from pathlib import Path
 
-import httpx
 import pytest
 from sqlalchemy import select
 
@@ -48,22 +48,16 @@ def database(client, module_database_url):
 @pytest.fixture
 def holder(client, database):
     """A client with a new key, by default the admin of a team that only this test has."""
-    made = []
-
     own_team = uuid.uuid4().hex
 
     def make(*scopes, team=own_team):
         key, secret = database.transact(keys.create, team, "tester", scopes or [Scope.ADMIN])
-        headers = {"Authorization": f"Bearer {secret}"}
-        made.append(
-            httpx.Client(base_url=client.base_url, headers=headers, timeout=60, trust_env=False)
-        )
-        made[-1].key, made[-1].secret = key, secret
-        return made[-1]
+        caller = copy.copy(client)
+        caller.headers = {"Authorization": f"Bearer {secret}"}
+        caller.key, caller.secret = key, secret
+        return caller
 
-    yield make
-    for one in made:
-        one.close()
+    return make
 
 
 def test_a_key_is_stored_hashed_and_stops_working_when_revoked(client, holder, database):

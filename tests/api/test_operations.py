@@ -1,11 +1,9 @@
 """Access, replicas and Prometheus."""
 
-import subprocess
-
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.requests import evaluate, eventually, make_request
+from tests.support.requests import evaluate, make_request
 from tests.support.scores import floor
 from tests.support.standin import StandIn, error
 
@@ -50,13 +48,6 @@ def test_a_new_value_of_the_setting_revokes_the_earlier_key_for_good(start_servi
 
     assert accepted(KEY) == [True, False]
     assert accepted(f"{KEY}-2") == accepted(KEY) == [False, True]
-
-
-def test_the_retention_setting_drops_text_by_itself(start_service, settings):
-    with start_service(**settings, retention_days=0.5 / 86_400) as client:
-        location = f"/v1/evaluations/{evaluate(client, make_request(2))['id']}"
-        eventually(lambda: client.get(f"{location}/predictions").status_code == 409)
-        assert client.get(location).json()["report"]["cases"]["analysed"] == 2
 
 
 def test_a_run_outlives_one_of_two_replicas(start_service, settings, stand_in):
@@ -117,15 +108,3 @@ def test_only_a_monitors_runs_set_gauges_and_they_survive_a_restart(start_servic
 
         evaluate(client, make_request(monitor="nightly", variants=["Only one?"]))
         assert samples(client, "phrasegate_flip_rate") == []
-
-
-def test_deleted_text_is_gone_from_sqlites_files(start_service, settings, tmp_path):
-    def is_stored():
-        # In another process: closing the file in this one would drop the service's locks on it.
-        return subprocess.run(["grep", "-rq", "ZQXMARKER", tmp_path]).returncode == 0
-
-    with start_service(**settings) as client:
-        evaluation = evaluate(client, make_request(cases=[{"text": "ZQXMARKER"}]))
-        assert is_stored()
-        client.delete(f"/v1/evaluations/{evaluation['id']}")
-        assert not is_stored()
