@@ -41,8 +41,8 @@ async def test_replicas_must_hold_the_same_weights(stand_in, second):
         await open_contexts(registry, spec, retry=False)
     second.weights = stand_in.weights
     second.context = 256
-    sessions = await open_contexts(registry, spec, retry=False)
-    assert [session.room.chunk_tokens for session in sessions] == [192, 192]
+    contexts = await open_contexts(registry, spec, retry=False)
+    assert [context.token_budget.chunk_tokens for context in contexts] == [192, 192]
     await registry.aclose()
 
 

@@ -58,8 +58,9 @@ def test_kinds_take_turns_and_a_larger_n_extends_a_smaller():
 
 def test_a_seed_gives_the_same_variants_in_another_process():
     code = (
-        "from app.probes.variants.mixing import Mix, VariantsRequest;"
-        f"print(Mix(VariantsRequest(instruction={INSULIN!r}, n=40)).finish().model_dump_json())"
+        "from app.probes.variants.mixing import VariantMixer, VariantsRequest;"
+        f"request = VariantsRequest(instruction={INSULIN!r}, n=40);"
+        "print(VariantMixer(request).finish().model_dump_json())"
     )
     output = subprocess.check_output([sys.executable, "-c", code], env={"PYTHONHASHSEED": "7"})
     assert json.loads(output) == generate(n=40).model_dump() != generate(n=40, seed=1).model_dump()
