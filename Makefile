@@ -16,11 +16,11 @@ demo: install
 	$(BIN)/phrasegate demo --html demo-report.html
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2
 
 # The unit and service tiers. tests/support/tiers.py says which tests those are.
 test-quick: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --quick
+	$(BIN)/pytest --numprocesses 2 --quick
 
 lint: install
 	$(BIN)/ruff check .

@@ -16,10 +16,6 @@ from tests.support.services import service_with_dbos, service_with_fake_queue
 from tests.support.standin import StandIn, error
 from tests.support.tiers import is_end_to_end
 
-if os.environ.get("PYTEST_XDIST_WORKER"):
-    # Two workers that each spin on every core are slower than one.
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
@@ -33,6 +29,16 @@ def pytest_addoption(parser):
 def pytest_ignore_collect(collection_path, config):
     """Deselecting them would still import them, and with them PyTorch."""
     return True if config.getoption("quick") and is_end_to_end(collection_path) else None
+
+
+def pytest_xdist_setupnodes():
+    # Two workers that each spin on every core are slower than one. NumPy reads this on import.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_collection_modifyitems(items):
+    """The slow tests go first, so that no worker is left with one while the others idle."""
+    items.sort(key=lambda item: not is_end_to_end(item.path))
 
 
 def pytest_collection_finish():

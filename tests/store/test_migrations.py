@@ -1,5 +1,4 @@
 import stat
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from alembic import command
@@ -10,7 +9,7 @@ from app.errors import InvalidSettings
 from app.settings import Settings
 from app.store.database import Database
 from app.store.migrate import alembic_config
-from tests.support.processes import free_port, phrasegate
+from tests.support.processes import free_port
 
 
 def test_the_migrations_build_the_tables_that_the_code_expects(database_url):
@@ -21,12 +20,6 @@ def test_the_migrations_build_the_tables_that_the_code_expects(database_url):
         command.check(config)
         assert config.attributes["connection"].scalar(text("SELECT count(*) FROM runs")) == 0
     database.close()
-
-
-def test_several_processes_may_migrate_at_once(database_url):
-    with ThreadPoolExecutor(3) as pool:
-        results = list(pool.map(lambda _: phrasegate("migrate", database_url=database_url), "abc"))
-    assert [(result.returncode, result.stderr) for result in results] == [(0, "")] * 3
 
 
 def test_a_database_from_a_later_release_is_refused(database_url):

@@ -19,6 +19,7 @@ from app.runs.stages import Shard
 from app.schemas.run import RunKind
 from app.store.database import Database
 from app.store.migrate import migrate
+from tests.support.standin import DirectTransport
 
 _SHARDS_AT_ONCE = 4
 
@@ -72,13 +73,14 @@ class FakeQueue:
 
 @contextmanager
 def service_with_fake_queue(settings):
-    """The app, called in this process, with no socket and no DBOS."""
+    """The app, called in this process and calling its stand-ins so too, with no DBOS."""
     with closing(Database(settings.database_url)) as database:
         migrate(database, first=lambda _: None)
     app = create_app(settings, Role(works=False))
     with (
         # Runs take less time here than the pause between two looks at one.
         patch("app.runs.service._POLL_SECONDS", 0.02),
+        patch("httpx.AsyncHTTPTransport", lambda _tls: DirectTransport()),
         TestClient(
             app, "http://127.0.0.1", raise_server_exceptions=False, follow_redirects=False
         ) as client,

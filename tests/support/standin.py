@@ -1,14 +1,18 @@
 """A stand-in for vLLM, for speed and faults. The contract tests hold it to the real one."""
 
+import asyncio
 import hashlib
 import json
 import math
 import random
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
 
 MODEL = "stand-in"
 BLOCK = 32
@@ -16,6 +20,7 @@ COMPUTED = 'vllm:prompt_tokens_by_source_total{source="local_compute"'
 _TOKEN = re.compile(r"<\|im_(?:start|end)\|>| ?[A-Za-z]{1,4}|.", re.DOTALL)
 _REPLY_STARTS = "<|im_start|>assistant\n"
 _UNLIKELY = 1e-7
+_by_port = {}
 
 
 @dataclass
@@ -25,6 +30,10 @@ class Raw:
     status: int = 200
     body: object = None
     headers: dict = field(default_factory=dict)
+
+    @property
+    def content(self):
+        return self.body if isinstance(self.body, bytes) else json.dumps(self.body).encode()
 
 
 def error(status, message, param=None, headers=None):
@@ -87,11 +96,13 @@ class StandIn:
         if self._tls:
             self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
         self._port = self._server.server_port
+        _by_port[self._port] = self
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     def stop(self):
         if server := self._server:
             self._server = None
+            del _by_port[self._port]
             server.shutdown()
             server.server_close()
 
@@ -106,7 +117,7 @@ class StandIn:
         return "".join(turns) + _REPLY_STARTS
 
     def encode(self, text):
-        return [self._id(token) for token in _TOKEN.findall(text)]
+        return [self._ids.get(token) or self._id(token) for token in _TOKEN.findall(text)]
 
     def decode(self, tokens):
         return "".join(self._texts[token] for token in tokens)
@@ -239,6 +250,26 @@ class TemplateError(Exception):
     pass
 
 
+class DirectTransport(httpx.AsyncBaseTransport):
+    """Hands a request to the stand-in at its port with no socket, which halves a run's cost."""
+
+    # Not the event loop's own pool, which requests that a test holds back would fill.
+    _threads = ThreadPoolExecutor(256)
+
+    async def handle_async_request(self, request):
+        if request.url.port not in _by_port:
+            raise httpx.ConnectError("No stand-in is running there.")
+        raw = await asyncio.wrap_future(
+            self._threads.submit(
+                _by_port[request.url.port].answer,
+                request.url.path,
+                json.loads(request.content or "null"),
+                request.headers.get("Authorization"),
+            )
+        )
+        return httpx.Response(raw.status, headers=raw.headers, content=raw.content)
+
+
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
     block_on_close = False
@@ -259,7 +290,7 @@ class _Handler(BaseHTTPRequestHandler):
         raw = stand_in.answer(
             self.path, json.loads(content or "null"), self.headers["Authorization"]
         )
-        body = raw.body if isinstance(raw.body, bytes) else json.dumps(raw.body).encode()
+        body = raw.content
         self.send_response(raw.status)
         for name, value in {"Content-Length": len(body), **raw.headers}.items():
             self.send_header(name, str(value))

@@ -1,13 +1,14 @@
 """A test's folder says whether `make test-quick` runs it.
 
 Unit tests take plain values. Service tests take `client`: the app in this process, on SQLite, with
-a fake queue. Both kinds go in the folder named after their package. A test that needs DBOS, a port,
-a process or a real model goes in one of the folders below, where `client` is the whole service.
+a fake queue. Both kinds go in the folder named after their package. A test that needs DBOS, the
+command or a real model goes in one of the folders below, where `client` is the whole service.
 """
 
 from pathlib import Path
 
 _END_TO_END = (
+    "analysis/test_simulation.py",  # Whole studies, many times over.
     "backends/local",
     "cli",
     "deployment",
