@@ -70,10 +70,13 @@ def test_serve_launches_vllm_and_stops_it(tmp_path, monkeypatch):
     on_loopback = {"VLLM_HOST_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
     for name, value in (on_cpu | on_loopback).items():
         monkeypatch.setenv(name, value)
+    # A mirror of the hub may name a commit that it does not hold, and vLLM then has no tokenizer.
+    revision = os.environ.get("VLLM_REVISION", "main")
+    pinned = f"--revision {revision} --tokenizer-revision {revision}"
     with serving(
         tmp_path / "log",
         f"--launch-vllm={SMALL_MODEL}",
-        "--vllm-args=--dtype float32 --max-model-len 1024 --enforce-eager",
+        f"--vllm-args=--dtype float32 --max-model-len 1024 --enforce-eager {pinned}",
         path=os.environ.get("VLLM_BIN"),
         start_seconds=600,
         database_url=f"sqlite:///{tmp_path}/test.db",
