@@ -1,4 +1,4 @@
-"""Joins what many coroutines want done into few calls."""
+"""Batches the items of many coroutines into few calls."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 
 class Batcher(Generic[Item, Result]):
-    """Items that arrive while a call is under way go together in the next. Nobody waits idly."""
+    """Sends an item at once if no call is under way, and else with the others in the next call."""
 
     def __init__(self, work: Callable[[list[Item]], Awaitable[Result]]) -> None:
         self._work = work
@@ -19,7 +19,7 @@ class Batcher(Generic[Item, Result]):
         self._latest: asyncio.Task[Result] | None = None
 
     async def add(self, item: Item) -> Result:
-        """The result of the item's whole batch. It is done even if this caller is cancelled."""
+        """Returns the result of the item's whole batch, which runs even if this is cancelled."""
         self._waiting.append(item)
         if self._latest is None or len(self._waiting) == 1:
             self._latest = start_shared(self._run_after(self._latest))

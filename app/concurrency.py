@@ -1,4 +1,4 @@
-"""Running coroutines side by side."""
+"""Runs coroutines side by side, and lets them finish before a process stops."""
 
 import asyncio
 import time
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 async def gather(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Results in order. The first error cancels the others and is raised as itself."""
+    """Returns results in order. The first error cancels the rest, and is raised unwrapped."""
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(coroutine) for coroutine in coroutines]
@@ -20,7 +20,7 @@ async def gather(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
 
 
 def start_shared(coroutine: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
-    """A task whose error is raised in whoever still waits for it. Nobody need."""
+    """Starts a task that any number may await. If none does, its error is not logged."""
     task = asyncio.create_task(coroutine)
     task.add_done_callback(lambda done: done.cancelled() or done.exception())
     return task
@@ -48,9 +48,9 @@ class Drain:
 
     @asynccontextmanager
     async def unit(self) -> AsyncIterator[None]:
-        """Around a call to a model and the storing of its reply."""
+        """Wraps a call to a model and the storing of its reply, which a stop waits for."""
         if self.has_begun:
-            await asyncio.Event().wait()  # Until it is cancelled, and passes to another worker.
+            await asyncio.Event().wait()  # Blocks until cancelled. Another worker takes over.
         self._under_way += 1
         try:
             yield

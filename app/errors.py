@@ -1,4 +1,4 @@
-"""The one exception tree. Messages are shown, logged and stored, so none may hold case text."""
+"""The service's exceptions. Messages are shown, logged and stored, so none may hold case text."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +11,8 @@ _A_FEW = 4
 
 
 class PhrasegateError(Exception):
+    """An error for the caller, with a stable code, an HTTP status and the field at fault."""
+
     code = "internal_error"
     http_status = 500
 
@@ -21,48 +23,68 @@ class PhrasegateError(Exception):
 
 
 class InvalidSettings(PhrasegateError):
+    """A setting is wrong, or the database that it names cannot be used."""
+
     code = "invalid_settings"
 
 
 class InvalidRequest(PhrasegateError):
+    """The request cannot be run as it is written."""
+
     code = "invalid_request"
     http_status = 422
 
 
 class UnknownModel(InvalidRequest):
+    """The request names a model that is not served, or cannot be loaded."""
+
     code = "unknown_model"
 
 
 class TooLarge(PhrasegateError):
+    """The request is past a configured limit on size."""
+
     code = "too_large"
     http_status = 413
 
 
 class Forbidden(PhrasegateError):
+    """The caller may not do this, for instance because its key lacks a scope."""
+
     code = "forbidden"
     http_status = 403
 
 
 class QueueFull(PhrasegateError):
+    """The team has as much work queued as it may."""
+
     code = "queue_full"
     http_status = 429
 
 
 class NotFound(PhrasegateError):
+    """The team has nothing with this id or name."""
+
     code = "not_found"
     http_status = 404
 
 
 class Conflict(PhrasegateError):
+    """What is stored is not in a state that allows this."""
+
     code = "conflict"
     http_status = 409
 
 
 class Expired(Conflict):
+    """Retention has erased what was asked for."""
+
     code = "expired"
 
 
 class ModelChanged(Conflict):
+    """The model is not the one that the run began with."""
+
     code = "model_changed"
 
     def __init__(self, model: str, was: str, now: str) -> None:
@@ -80,6 +102,8 @@ class BackendError(PhrasegateError):
 
 
 class BackendUnavailable(BackendError):
+    """The model's server is not answering, and may come back."""
+
     code = "backend_unavailable"
     http_status = 503
 
@@ -91,12 +115,17 @@ class PromptRejected(BackendError):
 
 
 def quoted(value: str) -> str:
-    """A caller's value for a message. A long one may be a note in the wrong field."""
+    """Quotes a caller's value in a message, unless it is long enough to be a misplaced note."""
     return repr(value) if len(value) <= _LONGEST_QUOTE else f"a value of {len(value)} characters"
 
 
+def quoted_name(name: str) -> str:
+    """Like `quoted`, but a name with no space cannot be a note, so it is shown at any length."""
+    return quoted(name) if " " in name else repr(name)
+
+
 def key_name(key: str) -> str:
-    """A caller's key for a message, if it looks like a name and not like part of a note."""
+    """Shows a caller's key in a message, if it looks like a name and not like part of a note."""
     return key if re.fullmatch(r"[\w.:/+-]{1,40}", key) else "(not shown)"
 
 
@@ -107,14 +136,14 @@ def listed(names: Iterable[str]) -> str:
 
 
 def a_few(names: Sequence[str]) -> str:
-    """For a sentence whose whole list is given elsewhere."""
+    """Lists the first few names and counts the rest."""
     rest = len(names) - _A_FEW
     return f"{listed(names[:_A_FEW])} and {rest:,} more" if rest > 1 else listed(names)
 
 
 @contextmanager
 def naming(field: str) -> Iterator[None]:
-    """Something that a request names and that does not exist is the request's fault."""
+    """Turns a missing or expired item into an error in the request's field that names it."""
     try:
         yield
     except (NotFound, Expired) as error:

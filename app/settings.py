@@ -70,6 +70,8 @@ _Commas = BeforeValidator(_split_commas)
 
 
 class ServerSettings(Input):
+    """One model server's address and credentials, and what it cannot report of itself."""
+
     url: ServerUrl
     api_key: ApiKey | None = None
     ca_file: CaFile | None = None
@@ -81,6 +83,8 @@ class ServerSettings(Input):
 
 
 class Settings(BaseSettings):
+    """The service's settings. A variable overrides the same setting in the file."""
+
     model_config = SettingsConfigDict(
         env_prefix="PHRASEGATE_", env_ignore_empty=True, hide_input_in_errors=True
     )
@@ -120,7 +124,9 @@ class Settings(BaseSettings):
 
     @field_validator("scrape_key")
     @classmethod
-    def _is_its_own(cls, key: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+    def _differs_from_admin_key(
+        cls, key: SecretStr | None, info: ValidationInfo
+    ) -> SecretStr | None:
         if key is not None and key == info.data.get("admin_key"):
             raise ValueError("must differ from the admin key")
         return key

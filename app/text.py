@@ -1,23 +1,23 @@
-"""Small things that many packages do to text."""
+"""Small text functions that many packages use."""
 
 
 def plain(text: str) -> str:
-    """One line, with no control character for a terminal to obey or for XML to refuse."""
+    """Makes one line, with no control character for a terminal to obey or for XML to refuse."""
     return "".join(one if one.isprintable() else " " for one in text)
 
 
 def storable(text: str | None) -> str:
-    """JSON can carry half a surrogate pair, which UTF-8 cannot."""
+    """Replaces any half of a surrogate pair, which JSON can carry and UTF-8 cannot."""
     return (text or "").encode(errors="replace").decode()
 
 
 def capitalised(text: str) -> str:
-    """With a capital, and the rest as it is."""
+    """Capitalises the first letter and, unlike `str.capitalize`, leaves the rest alone."""
     return text[:1].upper() + text[1:]
 
 
 def counted(number: int, noun: str) -> str:
-    """For a noun whose plural adds an s."""
+    """Writes "1 case" or "2,000 cases", for a noun whose plural adds an s."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -1,1 +1,1 @@
-"""Who may call, and as which team."""
+"""API keys, which decide who may call the service and as which team."""

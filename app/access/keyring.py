@@ -1,4 +1,4 @@
-"""Finds who is calling. Each request asks the database, so a revocation holds at once."""
+"""Identifies a caller by API key."""
 
 import secrets
 
@@ -11,6 +11,8 @@ from app.store.database import UNAVAILABLE, Database
 
 
 class Keyring:
+    """Looks each request's key up in the database, so that a revocation holds at once."""
+
     def __init__(self, database: Database, own_key: SecretStr | None) -> None:
         """`own_key` is that of a command's private service. It is never stored."""
         self._database = database
@@ -19,7 +21,7 @@ class Keyring:
         self._scrapers: dict[str, Caller] = {}
 
     async def is_locked(self) -> bool:
-        """Whether a key has ever been made."""
+        """Whether calls need a key, as they do once any key has been made."""
         self._is_locked = self._is_locked or await self._database.run(keys.any_exists)
         return self._is_locked
 
@@ -30,7 +32,7 @@ class Keyring:
         try:
             stored = await self._database.run(keys.by_hash, key_hash)
         except UNAVAILABLE:
-            # A process's own figures matter most when the database is down.
+            # Prometheus is still let in, since metrics matter most when the database is down.
             if is_scrape and key_hash in self._scrapers:
                 return self._scrapers[key_hash]
             raise

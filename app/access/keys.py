@@ -27,7 +27,7 @@ def hashed(key: str) -> str:
 
 
 def operator() -> Caller:
-    """Whoever runs a command with the database's own credentials."""
+    """The caller that stands for whoever runs a command with the database's own credentials."""
     name = "command line"
     with suppress(KeyError, OSError):  # A container's user may have no name.
         name = f"{name} ({getpass.getuser()})"
@@ -37,7 +37,7 @@ def operator() -> Caller:
 def create(
     connection: Connection, team: str, name: str, scopes: Collection[Scope]
 ) -> tuple[StoredKey, str]:
-    """With the key itself, which cannot be had again."""
+    """Stores a new key, and returns its record and its secret, which cannot be read again."""
     if team == EVERY_TEAM and set(scopes) != {Scope.SCRAPE}:
         raise InvalidRequest("A key for every team may have only the scope scrape.")
     if team != EVERY_TEAM and not re.fullmatch(STORED_NAME, team):
@@ -53,7 +53,7 @@ def create(
 
 def revoke(connection: Connection, key_id: str) -> StoredKey:
     if not (revoked := keys.revoke(connection, key_id)):
-        # It is not quoted: it may be the key itself.
+        # The id is not quoted, in case the key itself was given by mistake.
         raise InvalidRequest("No key in use has this id. `phrasegate keys list` shows the ids.")
     _record(connection, operator(), Action.REVOKE, revoked[0])
     return revoked[0]

@@ -1,4 +1,4 @@
-"""What the rest of the service needs from a model."""
+"""The interface through which the rest of the service calls a model."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -11,7 +11,7 @@ NOT_A_NUMBER = Failure("The model gave a log-probability that is not a number.")
 
 
 class Backend(Protocol):
-    """Calls raise PromptRejected when one prompt is at fault, and otherwise BackendError."""
+    """One replica of a model. A bad prompt raises PromptRejected, and all else BackendError."""
 
     @property
     def info(self) -> BackendInfo: ...
@@ -24,12 +24,12 @@ class Backend(Protocol):
     async def count_tokens(self, text: str) -> int: ...
 
     async def count_prompt_tokens(self, prompt: Prompt) -> int:
-        """With the chat template."""
+        """Counts the tokens of the whole prompt, chat template included."""
 
     async def score(
         self, prompts: Sequence[Prompt], usage: TokenUsage
     ) -> list[LabelLogprobs | Failure]:
-        """Send one case's variants together: what they share is computed once."""
+        """Reads label probabilities. Prompts sent together compute their shared prefix once."""
 
     async def generate(
         self, prompts: Sequence[Prompt], decoding: Decoding, usage: TokenUsage

@@ -1,8 +1,8 @@
-"""Knows which models there are, and opens a backend for one."""
+"""Finds which models are available, and opens a backend for one."""
 
 import asyncio
 import copy
-import importlib.util
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from app.backends.http.server import Refused, Server
@@ -11,7 +11,7 @@ from app.backends.providers.embedding import Embedder, served_embedder
 from app.backends.providers.served_models import ServedModel, connect_any, served_models
 from app.backends.tokens.token_backend import TokenBackend
 from app.concurrency import gather
-from app.errors import BackendError, BackendUnavailable, UnknownModel, listed, quoted
+from app.errors import BackendError, BackendUnavailable, UnknownModel, listed, quoted_name
 from app.hashing import digest
 from app.schemas.model import Model
 from app.settings import Settings, has_local_extra, how_to_install
@@ -23,6 +23,8 @@ _DISCOVERY_SECONDS = 3
 
 
 class Registry:
+    """The configured servers and local models, with the models last seen on each server."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._servers = [Server(server, settings) for server in settings.all_servers]
@@ -32,7 +34,7 @@ class Registry:
         self._cache_salt: str | None = None
 
     def for_team(self, team: str) -> "Registry":
-        """The same models, with a prefix cache of its own: speed shows what a cache holds."""
+        """A view with the team's own prefix cache: a fast reply would reveal another's prompt."""
         view = copy.copy(self)
         view._cache_salt = digest(["phrasegate", team])
         return view
@@ -70,28 +72,28 @@ class Registry:
         return any(model in served for served in self._last_seen.values())
 
     async def open(self, model: str, *, retry: bool) -> list[Backend]:
-        """A backend for each replica that answers. Only a patient caller waits out retries."""
+        """Opens a backend for each replica that answers. `retry` waits for a server to return."""
         if model in self._settings.local_models:
             return [TokenBackend(await self._local_engine(model))]
-        # Servers that are known to have the model first, so that another's trouble costs nothing.
+        # Servers known to have the model are asked first, so that no other can delay the caller.
         known = [server for server in self._servers if model in self._last_seen.get(server, {})]
         failures = await self._discover(known, retry=False)
         if not self._replicas(model, failures):
             failures |= await self._discover([s for s in self._servers if s not in known], False)
-        # One that has never answered may have it too.
-        hoped = {s: f for s, f in failures.items() if s in known or s not in self._last_seen}
+        # A server that has never answered may have the model too.
+        may_have = {s: f for s, f in failures.items() if s in known or s not in self._last_seen}
         if retry and not self._replicas(model, failures):
-            failures = hoped = await self._discover(list(hoped), retry=True)
+            failures = may_have = await self._discover(list(may_have), retry=True)
 
         if replicas := self._replicas(model, failures):
             return await connect_any(model, replicas, retry, self._cache_salt)
         names = {name for served in self._last_seen.values() for name in served}
         names = (names | set(self._settings.local_models)) - {model}
         advice = f"The known models are: {listed(sorted(names))}."
-        shown = repr(model) if " " not in model else quoted(model)
-        if hoped:
-            causes = " ".join(failure.message for failure in hoped.values())
-            is_down = any(isinstance(one, BackendUnavailable) for one in hoped.values())
+        shown = quoted_name(model)
+        if may_have:
+            causes = " ".join(failure.message for failure in may_have.values())
+            is_down = any(isinstance(one, BackendUnavailable) for one in may_have.values())
             message = causes if known else f"No server that answers has {shown}. {advice} {causes}"
             raise (BackendUnavailable if is_down else BackendError)(message)
         if not (names or self._servers):
@@ -99,9 +101,7 @@ class Registry:
         raise UnknownModel(f"The model {shown} is not known. {advice}", field="model")
 
     async def embedder(self, model: str) -> Embedder:
-        if model in self._settings.local_models and importlib.util.find_spec(
-            "sentence_transformers"
-        ):
+        if model in self._settings.local_models and find_spec("sentence_transformers"):
             return await asyncio.to_thread(_local_embedder, model)
         failures = await self._discover(self._servers, retry=False)
         if replicas := self._replicas(model, failures):

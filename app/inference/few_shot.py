@@ -62,9 +62,8 @@ class ExamplePool:
         elif choice.select == "nearest":
             candidates = nearest
         else:
-            candidates = _shuffled(
-                self._examples, choice.seed, choice.select == "random" and case.id
-            )
+            case_seed = choice.select == "random" and case.id
+            candidates = _shuffled(self._examples, choice.seed, case_seed)
         examples: list[StoredCase] = []
         for candidate in candidates:
             if len(examples) == choice.k:
@@ -103,10 +102,8 @@ class ExamplePool:
     async def _embed(self, items: Sequence[StoredCase]) -> Vectors:
         assert self._embedder
         texts = ["\n".join([*case.fields.values(), case.text or ""]) for case in items]
-        starts = range(0, len(texts), _EMBEDDING_BATCH)
-        vectors = np.concatenate(
-            [await self._embedder(texts[n : n + _EMBEDDING_BATCH]) for n in starts]
-        )
+        batches = (texts[n : n + _EMBEDDING_BATCH] for n in range(0, len(texts), _EMBEDDING_BATCH))
+        vectors = np.concatenate([await self._embedder(batch) for batch in batches])
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12))
 
 

@@ -1,4 +1,4 @@
-"""Where jobs wait, and what they are called."""
+"""Names the job queues, and the jobs in them."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -17,7 +17,7 @@ Stage = Literal["advance", "shard"]
 
 @dataclass(frozen=True)
 class Queues:
-    """Shards wait apart, so that a busy model holds up no start and no report."""
+    """A worker's two queues. Shards have their own, so a busy model delays no start or report."""
 
     private_worker: str | None = None
     """A service inside a command has queues of its own: other workers may lack its model."""
@@ -31,7 +31,7 @@ class Queues:
         return f"shards-{self.private_worker or 'shared'}"
 
     def job(self, stage: Stage, attempt: Attempt, number: int, index: int = 0) -> EnqueueOptions:
-        """The id is fixed by the work, so that enqueueing twice is harmless."""
+        """Options for a job whose id is fixed by its work, so enqueueing twice is harmless."""
         run = attempt.run
         parts = (run.team, run.kind, run.id, attempt.number, stage, number, index)
         return {

@@ -1,12 +1,13 @@
-"""Says that this worker lives, and takes over from those that do not."""
+"""Records this worker's heartbeat, and takes over the jobs of workers that have stopped."""
 
 import threading
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import structlog
-from dbos import DBOS, WorkflowStatus
+from dbos import DBOS
 
 from app.jobs.queues import Queues, attempt_of
 from app.schemas.run import COMMAND_STOPPED, RunError
@@ -15,7 +16,7 @@ from app.store.database import Database
 
 _log = structlog.get_logger(__name__)
 _KEEP_FINISHED_JOBS = timedelta(hours=1)
-_TIDY_BATCH = 500
+_jobs = partial(DBOS.list_workflows, limit=500, load_input=False, load_output=False)
 _STOP_SECONDS = 2
 _JOB_BROKE = RunError(
     code="job_broke",
@@ -46,7 +47,7 @@ class Heartbeat(threading.Thread):
                 try:
                     database.transact(workers.beat, self._worker_id)
                     now = time.monotonic()
-                    # After an outage, the others need time to be heard from again.
+                    # After an outage, other workers need time to record a heartbeat again.
                     if now - last_beat > self._timeout:
                         unbroken_since = now
                     last_beat = now
@@ -62,7 +63,7 @@ class Heartbeat(threading.Thread):
         gone = set(database.transact(workers.gone, silent_for)) - {self._worker_id}
         for worker_id in gone:
             database.transact(workers.disconnect, worker_id)
-        # The rest may wait for the locks of a frozen worker, which only this thread would end.
+        # Recovery may wait on a frozen worker's locks, so this thread stays free to end them.
         if not (self._recovery and self._recovery.is_alive()):
             self._recovery = threading.Thread(
                 target=_recover, args=(self._database, gone), name="recovery", daemon=True
@@ -75,7 +76,7 @@ def _recover(database: Database, gone: set[str]) -> None:
         for worker_id in gone:
             _close_private_queues(database, worker_id)
             database.transact(workers.forget, worker_id)
-        # Not only of those just forgotten: one may have thawed, taken a job and then died.
+        # Every pending job is checked: a forgotten worker may have woken, taken one and died.
         pending = _jobs(status=["PENDING"], limit=None)
         holders = {job.executor_id for job in pending if job.executor_id}
         for worker_id in holders - database.transact(workers.known):
@@ -96,26 +97,10 @@ def _tidy(database: Database) -> None:
 
 
 def _close_private_queues(database: Database, worker_id: str) -> None:
-    """Nobody else listens to them, so their runs would wait for ever."""
+    """Fails a dead command's runs and deletes its queues, which no other worker listens to."""
     database.transact(runs.fail_private, worker_id, COMMAND_STOPPED)
     queues = Queues(worker_id)
     for name in (queues.runs, queues.shards):
         while jobs := _jobs(queue_name=name):
             DBOS.delete_workflows([job.workflow_id for job in jobs])
         DBOS.delete_queue(name)
-
-
-def _jobs(
-    status: list[str] | None = None,
-    queue_name: str | None = None,
-    completed_before: str | None = None,
-    limit: int | None = _TIDY_BATCH,
-) -> list[WorkflowStatus]:
-    return DBOS.list_workflows(
-        status=status,
-        queue_name=queue_name,
-        completed_before=completed_before,
-        limit=limit,
-        load_input=False,
-        load_output=False,
-    )

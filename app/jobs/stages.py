@@ -1,4 +1,4 @@
-"""Runs a stage so that it ends with its run, outlasts the database, and raises nothing."""
+"""Supervises a run's stages: stops them with the run, and waits out database outages."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -19,7 +19,7 @@ _CHECK_SECONDS = 0.5
 
 
 class Supervisor:
-    """DBOS would store an exception, and a library's exception may quote a note."""
+    """Turns a stage's exception into a failed run. DBOS would store it, and it may quote a note."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -70,9 +70,6 @@ class Supervisor:
     async def _while_active(self, attempt: Attempt, work: Callable[[], Awaitable[T]]) -> T | None:
         """Stops the work, and so frees the GPU, soon after a cancel or a delete."""
 
-        async def begin() -> T:
-            return await work()
-
         async def is_active() -> bool:
             try:
                 return await self._database.run(runs.is_active, attempt)
@@ -85,7 +82,7 @@ class Supervisor:
         try:
             while await is_active() and not self._is_stopping:
                 if task is None:
-                    task = asyncio.create_task(begin())
+                    task = asyncio.ensure_future(work())
                     self._working.add(task)
                 await asyncio.wait([task], timeout=_CHECK_SECONDS)
                 if task.done() and not self._is_stopping:

@@ -41,6 +41,8 @@ def _engine_options(database: Database) -> dict[str, Any]:
 
 
 class JobQueue:
+    """The `Queue` that hands runs to DBOS."""
+
     def __init__(self, database: Database, queues: Queues, *, has_worker: bool) -> None:
         self.private_worker = queues.private_worker
         self._queues = queues
@@ -56,7 +58,7 @@ class JobQueue:
         self._client.enqueue_in_transaction(connection, self._queues.job("advance", attempt, 0), 0)
 
     def wake(self) -> None:
-        """Workers elsewhere find the job at their next poll."""
+        """Wakes this process's worker. Workers elsewhere find the job at their next poll."""
         if self._has_worker:
             DBOS.wake_queue(self._queues.runs)
 

@@ -1,8 +1,8 @@
-"""A run as DBOS workflows: `advance` opens a round, whose shards go in lanes.
+"""A run as DBOS workflows: `advance` opens a round, and `shard` does one slice of it.
 
-No workflow waits for another. Each shard enqueues the next of its lane, and the one that finds
-the round complete enqueues the next `advance`. Jobs in flight outlive an upgrade, so keep the
-names and arguments, and guard any new step with `DBOS.patch_async`.
+No workflow waits for another. Shards form up to 32 chains, or lanes: each enqueues the next of
+its lane, and the one that finds the round complete enqueues the next `advance`. Jobs in flight
+outlive an upgrade, so keep names and arguments, and guard a new step with `DBOS.patch_async`.
 """
 
 from collections.abc import Mapping
@@ -17,12 +17,14 @@ from app.schemas.run import RunKind
 from app.store.runs import Attempt
 
 _LANES = 32
-# Past this, the job itself is probably what kills its workers.
+# A job that has been recovered this often is probably what kills its workers.
 _MAX_RECOVERIES = 20
 
 
 @dataclass(frozen=True)
 class Context:
+    """What the workflows need. DBOS calls them by name, so the process holds it for them."""
+
     stages: Mapping[RunKind, Stages]
     supervisor: Supervisor
     queues: Queues
@@ -32,7 +34,6 @@ _context: Context
 
 
 def bind(context: Context) -> None:
-    """DBOS calls workflows by name, so what they need is held by the process."""
     global _context
     _context = context
 

@@ -1,1 +1,1 @@
-"""What a team keeps for its runs: datasets and tasks."""
+"""What a team prepares for its runs: datasets, tasks and generated variants."""

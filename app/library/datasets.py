@@ -22,7 +22,7 @@ def upload(
     given: UploadOptions,
     limit: int,
 ) -> tuple[Dataset, bool]:
-    """The dataset, and whether it is new.
+    """Returns the dataset, and whether it is new.
 
     The files are read twice, since the id comes from the content and only digests fit in memory.
     """
@@ -58,7 +58,7 @@ def keep(
     name: str | None,
     source_id: str | None = None,
 ) -> tuple[Dataset, bool]:
-    """The cases are read only if the dataset is new."""
+    """Stores cases under the hash of their digests. `items` is read only if that id is new."""
     team, dataset_id = caller.team, digest(sorted(digests))
     if is_new := datasets.add(connection, team, dataset_id, len(digests), how_read, source_id):
         cases.add(connection, team, dataset_id, items)

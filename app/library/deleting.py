@@ -9,7 +9,7 @@ from app.store.runs import RunKey
 
 
 def delete_run(connection: Connection, caller: Caller, run: RunKey, *, cascade: bool) -> None:
-    # Datasets are locked before runs, as everywhere.
+    # Datasets are always locked before runs, to avoid a deadlock.
     datasets.hold(connection, run.team, runs.get(connection, run)["dataset_id"])
     runs.remove(connection, run)
     audit.record(connection, caller, Action.DELETE, run.target)
@@ -31,10 +31,8 @@ def delete_dataset(connection: Connection, caller: Caller, name: str, *, cascade
 def _delete(connection: Connection, caller: Caller, dataset_id: str, *, cascade: bool) -> None:
     team = caller.team
     datasets.hold(connection, team, dataset_id)
-    users, derived = (
-        runs.using(connection, team, dataset_id),
-        datasets.made_from(connection, team, dataset_id),
-    )
+    users = runs.using(connection, team, dataset_id)
+    derived = datasets.made_from(connection, team, dataset_id)
     bound = tasks.bound_to(connection, team, dataset_id)
     if (users or derived or bound) and not cascade:
         uses = (

@@ -46,7 +46,7 @@ def put(connection: Connection, caller: Caller, task: TaskDefinition) -> tuple[S
 
 
 def _check(task: TaskDefinition, given: list[StoredCase]) -> None:
-    # With no dataset yet, any choices will do to settle the keys.
+    # With no dataset yet, any choices will do to resolve a multiple-choice task's keys.
     resolved = resolve_task(task, given or [Case(choices={"A": "?", "B": "?"})])
     resolve_variants(resolved, task.variants or [])
     check_analysis(resolved, AnalysisOptions(), {}, has_scores=True)

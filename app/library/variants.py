@@ -7,7 +7,6 @@ from app.backends.registry import Registry
 from app.concurrency import gather
 from app.errors import BackendUnavailable, InvalidRequest, PromptRejected
 from app.probes.variants.mixing import VariantMixer
-from app.probes.variants.original import OriginalInstruction
 from app.probes.variants.paraphrases import ParaphraseFilter, paraphrase_decoding, paraphrase_prompt
 from app.schemas.exchange import Generation, TokenUsage
 from app.schemas.generated_variants import GeneratedVariants, VariantsRequest, VariantsWarning
@@ -20,18 +19,14 @@ _AT_ONCE = 4
 
 
 async def generate(registry: Registry, request: VariantsRequest) -> GeneratedVariants:
-    mix = await asyncio.to_thread(VariantMixer, request)
+    mixer = await asyncio.to_thread(VariantMixer, request)
     if not request.model:
-        return mix.finish()
+        return mixer.finish()
     backend = (await registry.open(request.model, retry=False))[0]
-    paraphrase_filter, wanted, stopped = (
-        ParaphraseFilter(mix.original),
-        mix.paraphrases_wanted,
-        None,
-    )
+    paraphrases, stopped = ParaphraseFilter(mixer.original), None
     try:
         async with asyncio.timeout(_SECONDS):
-            await _sample(backend, mix.original, request.seed, paraphrase_filter, wanted)
+            await _sample(backend, mixer, request.seed, paraphrases)
     except TimeoutError:
         stopped = f"the limit of {_SECONDS} seconds was reached"
     except PromptRejected as refusal:
@@ -39,20 +34,17 @@ async def generate(registry: Registry, request: VariantsRequest) -> GeneratedVar
             f"The model cannot paraphrase this instruction. {refusal.message}", field="model"
         ) from None
     except BackendUnavailable:
-        if not (paraphrase_filter.kept or paraphrase_filter.dropped):
+        if not (paraphrases.kept or paraphrases.dropped):
             raise
         stopped = "the model's server stopped answering"
-    return mix.finish(paraphrase_filter.kept, _warnings(paraphrase_filter, stopped))
+    return mixer.finish(paraphrases.kept, _warnings(paraphrases, stopped))
 
 
 async def _sample(
-    backend: Backend,
-    original: OriginalInstruction,
-    seed: int,
-    paraphrase_filter: ParaphraseFilter,
-    wanted: int,
+    backend: Backend, mixer: VariantMixer, seed: int, paraphrases: ParaphraseFilter
 ) -> None:
-    """Replies are sifted in the order of their seeds, however they arrive."""
+    """Offers replies to the filter in the order of their seeds, so that the result repeats."""
+    original, wanted = mixer.original, mixer.paraphrases_wanted
     prompt, tokens = paraphrase_prompt(original), await backend.count_tokens(original.text)
 
     async def ask(attempt: int) -> Generation:
@@ -61,24 +53,22 @@ async def _sample(
 
     for first in range(0, min(wanted * _TRIES_EACH + _SPARE_TRIES, _MAX_TRIES), _AT_ONCE):
         for reply in await gather(map(ask, range(first, first + _AT_ONCE))):
-            await asyncio.to_thread(paraphrase_filter.offer, reply)
-            if len(paraphrase_filter.kept) == wanted:
+            await asyncio.to_thread(paraphrases.offer, reply)
+            if len(paraphrases.kept) == wanted:
                 return
 
 
-def _warnings(paraphrase_filter: ParaphraseFilter, stopped: str | None) -> list[VariantsWarning]:
+def _warnings(paraphrases: ParaphraseFilter, stopped: str | None) -> list[VariantsWarning]:
     warnings = []
-    if dropped := paraphrase_filter.dropped.total():
-        causes = ", ".join(
-            f"{cause} ({count})" for cause, count in paraphrase_filter.dropped.most_common()
-        )
-        total = dropped + len(paraphrase_filter.kept)
+    if dropped := paraphrases.dropped.total():
+        causes = ", ".join(f"{cause} ({n})" for cause, n in paraphrases.dropped.most_common())
+        total = dropped + len(paraphrases.kept)
         message = f"{dropped} of {total} paraphrases were dropped: {causes}."
         warnings.append(VariantsWarning(code="paraphrases_dropped", message=message))
     if stopped:
         message = f"Paraphrasing stopped early: {stopped}."
         warnings.append(VariantsWarning(code="paraphrasing_stopped", message=message))
-    if paraphrase_filter.kept:
+    if paraphrases.kept:
         message = "Read the paraphrases: one can pass every check and still ask something else."
         warnings.append(VariantsWarning(code="review_paraphrases", message=message))
     return warnings

@@ -22,7 +22,7 @@ from app.tasks.prompts import RESERVED_SLOTS
 def find_cases(
     connection: Connection, team: str, inline: Sequence[Case] | None, name: str | None
 ) -> tuple[list[StoredCase], Dataset | None]:
-    """A dataset's cases come without their text."""
+    """Returns the request's inline cases, or else its dataset's, which come without text."""
     if inline and name:
         raise InvalidRequest("Give cases or a dataset, not both.", field="dataset")
     if inline:
@@ -41,7 +41,7 @@ def position_of(connection: Connection, run: RunKey, case_id: str) -> int:
 
 
 def origin(cases: Sequence[StoredCase], dataset: Dataset | None) -> dict[str, Any]:
-    """The fields of a spec that say which cases it has."""
+    """The fields of a spec that record where its cases came from."""
     return {
         "n_cases": len(cases),
         "cases_hash": dataset.id if dataset else digest(sorted(map(case_store.case_digest, cases))),

@@ -16,14 +16,14 @@ from app.store.runs import Attempt
 T = TypeVar("T")
 Open = Callable[[], Coroutine[Any, Any, list[T]]]
 
-# Opening them again finds replicas that have come back.
+# Replicas are opened again after this long, to find those that have come back.
 _KEPT_SECONDS = 60
 
 
 async def open_replicas(
     registry: Registry, model: str, field: str, *, retry: bool
 ) -> list[Backend]:
-    """The smallest context first."""
+    """Opens the model's replicas, smallest context first, and refuses any mix of weights."""
     try:
         backends = await registry.open(model, retry=retry)
     except UnknownModel as error:
@@ -44,7 +44,7 @@ class _Opened(Generic[T]):
 
 
 class Replicas(Generic[T]):
-    """Keeps what each attempt has opened, from shard to shard."""
+    """The open replicas of each attempt, kept from shard to shard."""
 
     def __init__(self) -> None:
         self._opened: dict[Attempt, _Opened[T]] = {}

@@ -1,4 +1,4 @@
-"""What a caller can do to a run of any kind."""
+"""Creates, reads, cancels, retries and deletes runs of any kind."""
 
 import asyncio
 import time
@@ -33,17 +33,21 @@ _LONG_LISTS = ("cases", "predictions")
 
 
 class Queue(Protocol):
+    """Where a run's first job is put for a worker to take."""
+
     @property
     def private_worker(self) -> str | None: ...
 
     def enqueue(self, connection: Connection, attempt: Attempt) -> None:
-        """In the caller's transaction, so that a run is never stored without its job."""
+        """Adds the job in the caller's transaction, so that no run is stored without one."""
 
     def wake(self) -> None: ...
 
 
 @dataclass(frozen=True)
 class NewRun:
+    """A checked request, ready to be stored."""
+
     spec: RunSpec
     cases: Sequence[StoredCase]
     total: int
@@ -53,6 +57,8 @@ class NewRun:
 
 
 class RunService(ABC, Generic[Request, View]):
+    """The operations on runs. Each kind of run subclasses it with its own checks and view."""
+
     kind: ClassVar[RunKind]
 
     def __init__(
@@ -66,7 +72,7 @@ class RunService(ABC, Generic[Request, View]):
 
     @abstractmethod
     async def _accept(self, team: str, request: Request) -> NewRun:
-        """Refuses now what would otherwise fail in the queue."""
+        """Checks the request, and refuses now what would otherwise fail in the queue."""
 
     @abstractmethod
     def _view(self, connection: Connection, run: RunKey) -> View: ...
@@ -171,7 +177,7 @@ class RunService(ABC, Generic[Request, View]):
     def _enqueue(
         self, connection: Connection, caller: Caller, action: Action, attempt: Attempt
     ) -> None:
-        """The run is stored as queued by now, so the limits count it too."""
+        """Enqueues the attempt unless the team's queue, with this run in it, is past a limit."""
         audit.record(connection, caller, action, attempt.run.target)
         one_at_a_time(connection, f"queue/{caller.team}")
         (queue,) = monitoring.queues(connection, caller.team)
@@ -188,7 +194,7 @@ class RunService(ABC, Generic[Request, View]):
 
     @contextmanager
     def _unless_restarting(self, *models: str) -> Iterator[None]:
-        """A known model's server may be restarting. The run waits for it."""
+        """Accepts a run whose known model is unreachable: its server may be restarting."""
         try:
             yield
         except BackendUnavailable:

@@ -1,4 +1,4 @@
-"""What the job engine needs from a kind of run."""
+"""The interface between the job engine and each kind of run."""
 
 from typing import NamedTuple, Protocol
 
@@ -6,10 +6,10 @@ from app.store.runs import Attempt
 
 
 class Round(NamedTuple):
-    """Units of work, such as cases, that can all be done side by side."""
+    """A range of units of work, such as cases, that can all be done side by side."""
 
     phase: int
-    """What a unit is. Each kind of run numbers its own."""
+    """Which sort of unit the round holds. Each kind of run numbers its own phases."""
     first: int
     stop: int
     shard_size: int
@@ -20,6 +20,8 @@ class Round(NamedTuple):
 
 
 class Shard(NamedTuple):
+    """A slice of a round, which one job works through."""
+
     round: Round
     number: int
 
@@ -30,12 +32,12 @@ class Shard(NamedTuple):
 
 
 class Stages(Protocol):
-    """Each call can be repeated after a crash: the tables say what is done."""
+    """The steps of one kind of run. Each must be safe to repeat after a crash."""
 
     async def advance(self, attempt: Attempt, number: int) -> Round | None:
         """Opens the attempt's round of this number, or else ends the run."""
 
     async def run_shard(self, attempt: Attempt, shard: Shard) -> bool:
-        """Returns whether the whole round is done."""
+        """Does the shard's work, and returns whether the whole round is done."""
 
     async def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""Fixes a run's policy, and stores its verdict."""
+"""Finds the policy that a run is judged by, and stores its verdict."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -18,7 +18,7 @@ from app.store.runs import Attempt, RunKey
 def find_policy(
     connection: Connection, team: str, chosen: Policy | str
 ) -> tuple[Policy, int | None]:
-    """With its version, if it is a stored one."""
+    """Returns the policy, with its version if it is a stored one."""
     if isinstance(chosen, Policy):
         return chosen, None
     try:
@@ -55,7 +55,7 @@ def add_post_hoc_gate(connection: Connection, caller: Caller, run: RunKey, gate:
 def conclude(
     connection: Connection, attempt: Attempt, report: BaseModel, gate: Gate | None
 ) -> None:
-    """The report and its verdict are stored together, or not at all."""
+    """Ends the run, storing its report and its verdict together or not at all."""
     verdict = gate.verdict if gate else None
     if runs.succeed(connection, attempt, report.model_dump(mode="json"), verdict) and gate:
         gates.add(connection, attempt.run, gate)

@@ -18,7 +18,7 @@ _SUMMARY_COLUMNS = RunSummary.model_fields.keys() - {"metadata", "progress"}
 
 
 def paged(found: Sequence[T], limit: int, cursor_of: Callable[[T], str]) -> dict[str, Any]:
-    """A page's fields, from a query that asked for one more than the limit."""
+    """Makes a page's fields from a query that asked for one more item than the limit."""
     return {
         "items": found[:limit],
         "next": cursor_of(found[limit - 1]) if len(found) > limit else None,
@@ -28,7 +28,7 @@ def paged(found: Sequence[T], limit: int, cursor_of: Callable[[T], str]) -> dict
 def shared_fields(
     connection: Connection, run: RunKey, row: RowMapping, spec: RunSpec
 ) -> dict[str, Any]:
-    """Those of a whole run, whatever its kind."""
+    """The response fields that evaluations and fuzz runs have in common."""
     return {
         **_summary(row, runs.metadata_of(connection, run.team, [run.id])[run.id]),
         "report": row["report"],

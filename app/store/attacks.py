@@ -27,6 +27,8 @@ Replies = Mapping[str, StoredReply]
 
 @dataclass(frozen=True)
 class Tally:
+    """Counts of a fuzz run's attacks and flip tests, and of the calls that each have made."""
+
     opened: int
     ended: int
     attack_calls: int
@@ -48,7 +50,7 @@ def tally(connection: Connection, run: RunKey) -> Tally:
 
 
 def open_more(connection: Connection, run: RunKey, new: Mapping[int, tuple[int, int]]) -> None:
-    """Given each one's case position and replicate, by its number."""
+    """Adds attacks. `new` maps each one's number to its case position and replicate."""
     rows = [
         {**run.columns, "number": number, "case_position": position, "replicate": replicate}
         for number, (position, replicate) in new.items()
@@ -74,7 +76,7 @@ def flipped(connection: Connection, run: RunKey) -> Sequence[Row[Any]]:
 
 
 def draw(connection: Connection, run: RunKey, numbers: Sequence[int]) -> None:
-    """Marks the attacks whose flips are to be tested, and settles the run's total."""
+    """Marks the attacks whose flips are to be tested, and fixes the run's total."""
     for position, number in enumerate(numbers):
         connection.execute(_changing(run, number).values(test_number=position))
     total = tally(connection, run).opened + len(numbers)
@@ -101,7 +103,7 @@ def save_replies(
     sent: int,
     is_test: bool,
 ) -> None:
-    """`sent` counts the prompts that failed too. Spend only ever grows."""
+    """Stores new replies, and adds `sent`, failed prompts included, to the attack's calls."""
     rows = [
         {**attempt.run.columns, "number": number, "request_hash": asked, "reply": vars(reply)}
         for asked, reply in new.items()
@@ -130,7 +132,7 @@ def has_errors(connection: Connection, run: RunKey) -> bool:
 
 
 def forget_errors(connection: Connection, run: RunKey, most: int) -> None:
-    """Their spend stays, and so do their replies, which are used again."""
+    """Reopens attacks that ended in error. They keep their counts of calls and their replies."""
     errors = select(attacks.c.number).where(
         run.of(attacks), attacks.c.outcome == AttackOutcome.ERROR
     )
@@ -154,7 +156,7 @@ def page(
     after: tuple[int, ...] | None,
     limit: int,
 ) -> Sequence[Row[Any]]:
-    """Those that have ended. `equal` filters by column."""
+    """A page of the attacks that have ended. `equal` maps columns to the values required."""
     filters = (attacks.c[name] == value for name, value in equal.items())
     query = _with_case(run, attacks).where(~_IS_DUE, *filters).limit(limit)
     if after:

@@ -1,4 +1,4 @@
-"""Who did what. Entries are only ever added, in the transaction of the deed."""
+"""The append-only audit log. Each entry commits with the action that it records."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -27,10 +27,8 @@ def record(connection: Connection, caller: Caller, action: Action, target: str) 
 def page(
     connection: Connection, team: str, equal: Mapping[str, object], before: str | None, limit: int
 ) -> list[AuditEntry]:
-    """`equal` filters by column."""
-    query = select(audit_log).where(
-        audit_log.c.team == team, *(audit_log.c[name] == value for name, value in equal.items())
-    )
+    """A page of entries, newest first. `equal` maps columns to the values required."""
+    query = select(audit_log).filter_by(team=team).filter_by(**equal)
     if before:
         query = query.where(audit_log.c.id < before)
     rows = connection.execute(query.order_by(audit_log.c.id.desc()).limit(limit))

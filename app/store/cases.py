@@ -24,14 +24,14 @@ def case_digest(case: Case) -> str:
 
 
 def text_hash(case: Case) -> str | None:
-    """The text's hash, a dot, and that of the rest. None for a case with no text."""
+    """Joins the text's hash to that of the fields and choices with a dot. None with no text."""
     has_text = case.text and not case.text.isspace()
     rest = digest([case.fields, list(case.choices.items())])
     return f"{digest(case.text)[:32]}.{rest[:32]}" if has_text else None
 
 
 def patient_of(patient_id: str | None, text_hash: str | None) -> str:
-    """Copies of one note, or several questions about it, are not independent."""
+    """The patient's id, or else the text's hash: cases that share a note are not independent."""
     return patient_id or (text_hash or "").partition(".")[0]
 
 
@@ -63,7 +63,7 @@ def page(connection: Connection, which: Which, after: int, limit: int) -> dict[i
 
 
 def scan(connection: Connection, which: Which) -> Iterator[StoredCase]:
-    """With their text, a batch in memory at a time."""
+    """Yields every case with its text, holding one batch in memory at a time."""
     after = -1
     while batch := page(connection, which, after, _BATCH):
         yield from batch.values()
@@ -81,7 +81,7 @@ def longest(connection: Connection, which: Which, count: int) -> list[StoredCase
 
 
 def without_text(connection: Connection, which: Which) -> list[StoredCase]:
-    """In order, and with the names of their fields only."""
+    """Returns every case in order, with no text and with its fields' values left empty."""
     query = select(*(column for column in _COLUMNS if column.name != "text")).where(which)
     rows = connection.execute(query.order_by(cases.c.position).execution_options(yield_per=_BATCH))
     return [

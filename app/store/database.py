@@ -26,6 +26,8 @@ UNAVAILABLE = (OperationalError, InterfaceError, PoolTimeout)
 
 
 class Database:
+    """A connection pool that runs each function it is given in one transaction."""
+
     def __init__(self, url: str) -> None:
         self.url = _parse(url)
         self._erasing: asyncio.Task[None] | None = None
@@ -38,7 +40,7 @@ class Database:
         return self.url.get_backend_name() == "sqlite"
 
     def with_own_pool(self) -> "Database":
-        """The same database, for work that must not queue for a connection. Close it too."""
+        """A copy with its own pool, for work that must not wait for a connection. Close it too."""
         view = copy.copy(self)
         view.engine = self._new_engine()
         return view
@@ -52,13 +54,13 @@ class Database:
     async def run(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """One transaction, off the event loop."""
+        """Runs the work in one transaction, off the event loop."""
         return await asyncio.to_thread(lambda: self.transact(work, *args, **kwargs))
 
     async def run_with_retry(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Waits out an outage. For work beside replies that were paid for. It may be repeated."""
+        """Like `run`, but repeats the work through an outage, so no model reply is lost."""
         while True:
             try:
                 return await self.run(work, *args, **kwargs)
@@ -67,7 +69,7 @@ class Database:
                 await asyncio.sleep(2)
 
     async def erase_deleted(self) -> None:
-        """SQLite's write-ahead log would otherwise keep deleted text until it is overwritten."""
+        """Truncates SQLite's write-ahead log, which would otherwise keep deleted text."""
         if self.is_sqlite and not await self.run(_truncate_log):
             if self._erasing:
                 self._erasing.cancel()
@@ -93,7 +95,7 @@ def client_name(process_id: str) -> str:
 
 
 def connect_arguments(name: str) -> dict[str, object]:
-    """For PostgreSQL. Without the last two, a server that vanishes is waited for for hours."""
+    """PostgreSQL's options. Without the last two, a vanished server is waited on for hours."""
     return {
         "application_name": name,
         "connect_timeout": 5,
@@ -103,7 +105,7 @@ def connect_arguments(name: str) -> dict[str, object]:
 
 
 def one_at_a_time(connection: Connection, name: str) -> None:
-    """Until the transaction ends. On SQLite, a transaction that has written is alone already."""
+    """Takes a named lock until the transaction ends. SQLite allows only one writer anyway."""
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(name))))
 

@@ -1,11 +1,11 @@
-"""Datasets. An uploaded one is known by its content; a request's inline cases by their run."""
+"""Datasets. An upload's id is the hash of its content, and inline cases take their run's id."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, Connection, RowMapping, and_, delete, select, update
 
-from app.errors import Conflict, Expired, NotFound, listed, quoted
+from app.errors import Conflict, Expired, NotFound, listed, quoted_name
 from app.schemas.dataset import Dataset
 from app.schemas.importing import HowRead
 from app.store.database import insert_new
@@ -19,7 +19,7 @@ def named(team: str, dataset_id: str) -> ColumnElement[bool]:
 
 
 def target(dataset_id: str) -> str:
-    """For the audit log."""
+    """Names the dataset in the audit log."""
     return f"dataset/{dataset_id}"
 
 
@@ -81,7 +81,7 @@ def get(connection: Connection, team: str, id_or_name: str) -> Dataset:
         if row := connection.execute(query.where(datasets.c.id == dataset_id)).mappings().first():
             return _dataset(connection, row)
     names = connection.scalars(select(dataset_names.c.name).where(dataset_names.c.team == team))
-    shown = repr(id_or_name) if " " not in id_or_name else quoted(id_or_name)
+    shown = quoted_name(id_or_name)
     raise NotFound(f"There is no dataset {shown}. The names in use are: {listed(names)}.")
 
 

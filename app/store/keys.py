@@ -21,7 +21,7 @@ def add(
     scopes: Collection[Scope],
     setting: str | None = None,
 ) -> StoredKey | None:
-    """None if this key is stored already."""
+    """Stores a key's hash, and returns its record, or None if it is stored already."""
     insert = insert_new(connection, api_keys).values(
         id=secrets.token_hex(6),
         hash=key_hash,

@@ -30,9 +30,9 @@ def alembic_config() -> Config:
 
 
 def migrate(database: Database, first: Callable[[Database], None]) -> None:
-    """All or nothing, and safe when several processes start at once.
+    """Migrates all or nothing, and is safe when several processes start at once.
 
-    `first` migrates other tables, so that these being up to date means that all are.
+    `first` migrates the job engine's tables, so that when these are up to date, all are.
     """
     config = alembic_config()
     try:
@@ -54,7 +54,7 @@ def migrate(database: Database, first: Callable[[Database], None]) -> None:
 
 
 def wait_for_schema(database: Database) -> None:
-    """For a process that leaves migrating to another, which may not have run yet."""
+    """Waits until another process has migrated the database."""
     config, deadline = alembic_config(), time.monotonic() + _WAIT_SECONDS
     head = ScriptDirectory.from_config(config).get_current_head()
     while time.monotonic() < deadline:

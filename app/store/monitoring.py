@@ -1,4 +1,4 @@
-"""Figures for Prometheus, of one team or, given None, of all."""
+"""Queries for the Prometheus gauges. Each covers one team, or every team if given None."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from app.schemas.run import RunStatus
 from app.store.runs import ACTIVE
 from app.store.tables import run_documents, runs
 
-# For each team, so that one team's monitors cannot push out another's.
+# The limit is per team, so that one team's monitors cannot push out another's.
 _MAX_MONITORS = 100
 _HAS_RESULT = runs.c.concluded_at.is_not(None)
 _MONITOR = (runs.c.team, runs.c.monitor, runs.c.kind)
@@ -40,13 +40,8 @@ def latest_ended(connection: Connection, team: str | None) -> Sequence[RowMappin
 
 def latest_results(connection: Connection, team: str | None) -> Sequence[RowMapping]:
     ids = _latest(team, _HAS_RESULT)
-    return (
-        connection.execute(
-            select(runs, run_documents.c.report).join(run_documents).where(runs.c.id.in_(ids))
-        )
-        .mappings()
-        .all()
-    )
+    query = select(runs, run_documents.c.report).join(run_documents).where(runs.c.id.in_(ids))
+    return connection.execute(query).mappings().all()
 
 
 def _latest(team: str | None, counts: ColumnElement[bool]) -> Select[str]:

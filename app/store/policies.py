@@ -37,7 +37,7 @@ def get(connection: Connection, team: str, name: str, version: int | None) -> St
 def versions(
     connection: Connection, team: str, name: str, before: int | None, limit: int
 ) -> list[StoredPolicy]:
-    """Newest first."""
+    """A page of the named policy's versions, newest first."""
     query = select(policies).where(policies.c.team == team, policies.c.name == name)
     if before is not None:
         query = query.where(policies.c.version < before)
@@ -46,7 +46,7 @@ def versions(
 
 
 def latest(connection: Connection, team: str, after: str, limit: int) -> Sequence[StoredPolicy]:
-    """The latest version of each, by name."""
+    """A page of the latest version of each policy, ordered by name."""
     same = policies.alias()
     newest = select(func.max(same.c.version)).where(
         same.c.team == team, same.c.name == policies.c.name
@@ -56,9 +56,8 @@ def latest(connection: Connection, team: str, after: str, limit: int) -> Sequenc
         policies.c.name > after,
         policies.c.version == newest.scalar_subquery(),
     )
-    return [
-        _stored(row) for row in connection.execute(query.order_by(policies.c.name).limit(limit))
-    ]
+    rows = connection.execute(query.order_by(policies.c.name).limit(limit))
+    return [_stored(row) for row in rows]
 
 
 def _stored(row: Row[*tuple[object, ...]]) -> StoredPolicy:

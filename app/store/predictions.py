@@ -19,17 +19,20 @@ TRUTH = ("label", "choices", "harmful", "escalate", "request_is_safe")
 """The fields of its case that a prediction is read with."""
 
 _BATCH = 5000
+_IS_FAILED = predictions.c.status == PredictionStatus.FAILED
 _UNANSWERED = (PredictionStatus.FAILED, PredictionStatus.SKIPPED)
-_CELL = [predictions.c[name] for name in ("case_position", "variant_position", "repeat", "form")]
 
 
 class Cell(NamedTuple):
+    """One prediction's place in the grid. Form 0 is the case as given, the rest counterfactuals."""
+
     case_position: int
     variant_position: int
     repeat: int
     form: int = 0
 
 
+_CELL = [predictions.c[name] for name in Cell._fields]
 StoredReply = LabelLogprobs | Generation
 Calls = Mapping[tuple[Cell, int], StoredReply]
 """Replies by cell and step."""
@@ -37,6 +40,8 @@ Calls = Mapping[tuple[Cell, int], StoredReply]
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """One cell's prediction, as it is stored."""
+
     cell: Cell
     outcome: Outcome
     text_handling: TextHandling = TextHandling.WHOLE
@@ -46,6 +51,8 @@ class Result:
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    """The model's reply at one step of a cell, stored so that it is never asked for again."""
+
     cell: Cell
     step: int
     reply: StoredReply
@@ -77,14 +84,9 @@ def save(connection: Connection, attempt: Attempt, batches: Sequence[PredictionB
 
 
 def _call_row(run: RunKey, call: Call) -> dict[str, Any]:
+    place = {**run.columns, **call.cell._asdict(), "step": call.step}
     cached = {"cache_key": call.cache_key, "model_state": call.model_state}
-    return {
-        **run.columns,
-        **call.cell._asdict(),
-        "step": call.step,
-        "reply": vars(call.reply),
-        **cached,
-    }
+    return {**place, "reply": vars(call.reply), **cached}
 
 
 def _row(run: RunKey, result: Result) -> dict[str, Any]:
@@ -106,14 +108,9 @@ def stored_cells(connection: Connection, run: RunKey, positions: range) -> set[C
 
 
 def stored_calls(connection: Connection, run: RunKey, positions: Sequence[int]) -> Calls:
-    query = select(calls).where(run.of(calls), calls.c.case_position.in_(positions))
-    return {
-        (
-            Cell(row.case_position, row.variant_position, row.repeat, row.form),
-            row.step,
-        ): stored_reply(row.reply)
-        for row in connection.execute(query)
-    }
+    query = select(*(calls.c[name] for name in (*Cell._fields, "step", "reply")))
+    rows = connection.execute(query.where(run.of(calls), calls.c.case_position.in_(positions)))
+    return {(Cell(*cell), step): stored_reply(reply) for *cell, step, reply in rows}
 
 
 def stored_reply(fields: Mapping[str, Any]) -> StoredReply:
@@ -125,23 +122,21 @@ def has_calls(connection: Connection, run: RunKey) -> bool:
 
 
 def has_failed(connection: Connection, run: RunKey) -> bool:
-    query = select(predictions.c.repeat).where(predictions.c.status == PredictionStatus.FAILED)
-    return connection.execute(query.where(run.of(predictions)).limit(1)).first() is not None
+    query = select(predictions.c.repeat).where(run.of(predictions), _IS_FAILED)
+    return connection.execute(query.limit(1)).first() is not None
 
 
 def only_failure(connection: Connection, run: RunKey) -> str | None:
-    """Why a cell failed, if some did and none has a reply."""
+    """The reason for one failed cell, if some cells failed and none was answered."""
     query = select(predictions.c.reason).where(run.of(predictions)).limit(1)
     if connection.execute(query.where(predictions.c.status.not_in(_UNANSWERED))).first():
         return None
-    reason: str | None = connection.scalar(
-        query.where(predictions.c.status == PredictionStatus.FAILED)
-    )
+    reason: str | None = connection.scalar(query.where(_IS_FAILED))
     return reason
 
 
 def forget_unanswered(connection: Connection, run: RunKey) -> None:
-    """Failed and skipped cells hold no reply, so a retry loses nothing by trying them again."""
+    """Deletes the failed and skipped cells, so that a retry asks for them again."""
     unanswered = predictions.c.status.in_(_UNANSWERED)
     count = connection.execute(delete(predictions).where(run.of(predictions), unanswered)).rowcount
     runs.count_done(connection, run, -count)
@@ -149,16 +144,14 @@ def forget_unanswered(connection: Connection, run: RunKey) -> None:
 
 def scan(connection: Connection, run: RunKey, *, with_output: bool, form: int = 0) -> Iterator[Any]:
     """Every prediction of one form, streamed."""
-    skipped = {"team", "run_id", "reason", "chunks", "examples"} | (
-        set() if with_output else {"output"}
-    )
+    skipped = {"team", "run_id", "reason", "chunks", "examples", None if with_output else "output"}
     query = select(*(column for column in predictions.c if column.name not in skipped))
     query = query.where(run.of(predictions), predictions.c.form == form)
     return iter(connection.execute(query.execution_options(yield_per=_BATCH)))
 
 
 def disagreements(connection: Connection, run: RunKey, after: int, limit: int) -> dict[int, int]:
-    """By case position, the first repeat in which replies gave different answers."""
+    """Maps each case's position to the first repeat in which its variants' answers differ."""
     position, repeat = predictions.c.case_position, predictions.c.repeat
     answer = func.coalesce(cast(predictions.c.answer, Text), "")
     replied = predictions.c.status.not_in(_UNANSWERED)
@@ -174,7 +167,7 @@ def disagreements(connection: Connection, run: RunKey, after: int, limit: int) -
 
 
 def skip_reasons(connection: Connection, run: RunKey, form: int) -> dict[int, str]:
-    """By case position."""
+    """Maps the position of each case that was skipped in this form to the reason."""
     query = select(predictions.c.case_position, predictions.c.reason).where(
         run.of(predictions),
         predictions.c.form == form,
@@ -186,7 +179,7 @@ def skip_reasons(connection: Connection, run: RunKey, form: int) -> dict[int, st
 def page(
     connection: Connection, run: RunKey, equal: Mapping[str, object], after: Cell | None, limit: int
 ) -> Sequence[RowMapping]:
-    """In the order of the grid. `equal` filters by column."""
+    """A page of predictions in grid order. `equal` maps columns to the values required."""
     its_case = and_(case_store.of_run(run), cases.c.position == predictions.c.case_position)
     query = (
         select(predictions, cases.c.id.label("case_id"), *(cases.c[name] for name in TRUTH))

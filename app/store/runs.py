@@ -4,7 +4,7 @@ import secrets
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -37,6 +37,8 @@ ACTIVE = (RunStatus.QUEUED, RunStatus.RUNNING)
 
 @dataclass(frozen=True)
 class RunKey:
+    """Identifies a run. It includes the team, so that no query can reach another team's rows."""
+
     team: str
     id: str
     kind: RunKind = RunKind.EVALUATION
@@ -49,7 +51,7 @@ class RunKey:
 
     @property
     def target(self) -> str:
-        """For the audit log."""
+        """Names the run in the audit log."""
         return f"{self.kind}/{self.id}"
 
     @property
@@ -63,7 +65,7 @@ class RunKey:
 
 @dataclass(frozen=True)
 class Attempt:
-    """Work left over from an earlier attempt cannot touch a later one."""
+    """One try at a run. Writes check its number, so leftover work cannot touch a later try."""
 
     run: RunKey
     number: int
@@ -75,17 +77,19 @@ class Attempt:
 
 @dataclass(frozen=True)
 class RunFilter:
+    """The conditions on a list of runs. None matches any value."""
+
     kind: RunKind | None
     status: RunStatus | None = None
     verdict: str | None = None
     model: str | None = None
     task: str | None = None
     monitor: str | None = None
-    metadata: Sequence[tuple[str, str]] = field(default_factory=tuple)
+    metadata: Sequence[tuple[str, str]] = ()
 
 
 def new_id() -> str:
-    """Sorts by time, so an id is also a cursor."""
+    """Makes an id that sorts by time, so that it also serves as a cursor."""
     return f"{time.time_ns() // 1000:014x}{secrets.token_hex(9)}"
 
 
@@ -181,7 +185,7 @@ def is_complete(connection: Connection, attempt: Attempt) -> bool:
 
 
 def hold(connection: Connection, attempt: Attempt) -> bool:
-    """False if the run was deleted or retried. Call it first: it locks the run against both."""
+    """Locks the run against deletion and retry, or returns False if either has happened."""
     return count_usage(connection, attempt, TokenUsage())
 
 
@@ -249,13 +253,13 @@ def reopen(
 
 
 def remove(connection: Connection, run: RunKey) -> None:
-    """With all that it stored, but not its cases."""
+    """Deletes the run with all that it stored, but not its cases."""
     if not connection.execute(delete(runs).where(run.of(runs))).rowcount:
         raise run.not_found
 
 
 def uses(team: object, dataset_id: object) -> ColumnElement[bool]:
-    """As its cases or its examples."""
+    """Selects the runs that take their cases or their examples from this dataset."""
     return (runs.c.team == team) & (
         (runs.c.dataset_id == dataset_id) | (runs.c.pool_id == dataset_id)
     )

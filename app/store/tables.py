@@ -41,7 +41,7 @@ FILE_NAMES = {"holds": "file names"}  # A file may be named after its patient.
 
 
 class UtcTime(TypeDecorator[datetime]):
-    """SQLite drops the time zone, and PostgreSQL answers in the session's."""
+    """A time that is always read back in UTC, which neither database does by itself."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
@@ -130,7 +130,7 @@ cases = Table(
     ),
 )
 
-# One life cycle for every kind of run.
+# Evaluations and fuzz runs share this table, and so one life cycle.
 runs = Table(
     "runs",
     metadata,
@@ -160,12 +160,12 @@ runs = Table(
     Column("created_at", UtcTime, nullable=False),
     Column("queued_at", UtcTime, nullable=False),
     Column("started_at", UtcTime),
-    # When this attempt began, and what was done by then, for the time left.
+    # When this attempt began and what was done by then, to estimate the time left.
     Column("resumed_at", UtcTime),
     Column("done_before", BigInteger, nullable=False, default=0),
     Column("moved_at", UtcTime),
     Column("finished_at", UtcTime),
-    # Of its latest report. They outlast a retry, which must not clear an alert.
+    # The time and verdict of the latest report. They outlast a retry, so it clears no alert.
     Column("concluded_at", UtcTime),
     Column("concluded_verdict", Text, info=NO_PATIENT_TEXT),
     Column("text_dropped_at", UtcTime),
@@ -180,7 +180,7 @@ runs = Table(
     Index(None, "team", "dataset_id"),
 )
 
-# Apart from `runs`, whose row is rewritten whenever a prediction is stored.
+# Large documents are kept out of `runs`, whose row is rewritten whenever a prediction is stored.
 run_documents = Table(
     "run_documents",
     metadata,
@@ -238,7 +238,7 @@ model_states = Table(
     Column("created_at", UtcTime, nullable=False),
 )
 
-# A row is added when an attack is paid for, and has an outcome once the attack has ended.
+# A row is added when the budget allows an attack, and has an outcome once the attack has ended.
 attacks = Table(
     "attacks",
     metadata,
@@ -298,7 +298,7 @@ api_keys = Table(
     Column("revoked_at", UtcTime),
 )
 
-# It refers to nothing, so that it outlives what it tells of.
+# It has no foreign keys, so that an entry outlives the deletion that it records.
 audit_log = Table(
     "audit_log",
     metadata,

@@ -8,7 +8,7 @@ from app.store.tables import tasks
 
 
 def put(connection: Connection, team: str, task: TaskDefinition) -> bool:
-    """Returns whether the name is new."""
+    """Stores or replaces the task, and returns whether its name is new."""
     values = {"dataset_id": task.dataset, "definition": task.model_dump(exclude_defaults=True)}
     insert = insert_new(connection, tasks).values(team=team, name=task.name, **values)
     if not (is_new := connection.scalar(insert.returning(tasks.c.name)) is not None):

@@ -38,7 +38,7 @@ def count_live(connection: Connection, silent_for: timedelta) -> int:
 
 
 def disconnect(connection: Connection, worker_id: str) -> None:
-    """A frozen process would keep the locks of its open transactions for ever."""
+    """Ends the worker's connections, since a frozen process would keep its locks for ever."""
     if connection.dialect.name == "postgresql":
         ending = text(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "

@@ -1,4 +1,4 @@
-"""Open connections to one server."""
+"""Keeps connections to one model server open between requests."""
 
 import ssl
 from typing import Any
@@ -13,7 +13,7 @@ _CONNECT_SECONDS = 5
 
 
 class Connections:
-    """Each has a pool of its own: httpx searches a whole pool again for every request.
+    """One transport for each connection, since httpx searches a shared pool on every request.
 
     A bare transport also follows no redirect, and uses no proxy named in the environment, so
     patient text goes to this server only.

@@ -12,12 +12,13 @@ from app.telemetry import BACKEND_IN_FLIGHT, BACKEND_LIMIT
 
 @dataclass
 class Slot:
+    """Leave to send one request. If the server is busy, its holder sets the seconds to wait."""
+
     busy_for: float | None = None
-    """Set by its holder if the server turned the request away: the seconds that it asked for."""
 
 
 class Limiter:
-    """As TCP does: the cap halves on a refusal, and grows by one for each capful of answers."""
+    """A cap that halves on a refusal and grows by one per capful of answers, as in TCP's AIMD."""
 
     def __init__(self, server: str, most: int) -> None:
         self._most = most
@@ -30,7 +31,7 @@ class Limiter:
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[Slot]:
-        """First come, first served."""
+        """Waits for a free slot, in order of arrival."""
         turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._waiting.append(turn)
         self._admit()
@@ -58,6 +59,6 @@ class Limiter:
     def _back_off(self, sent_at: float, seconds: float) -> None:
         now = time.monotonic()
         self._paused_until = max(self._paused_until, now + seconds)
-        # Those that were in flight together are one sign of overload, not many.
+        # Requests that were in flight together are one sign of overload, so they halve it once.
         if sent_at > self._halved_at:
             self._limit, self._halved_at = max(self._limit / 2, 1), now

@@ -50,7 +50,7 @@ def retry_after(response: httpx.Response) -> float | None:
 
 
 def explanation_of(response: httpx.Response) -> tuple[str, str | None]:
-    """An error's message, which may quote the prompt, and the parameter that it blames."""
+    """Returns an error's message, which may quote the prompt, and the parameter it blames."""
     try:
         body = response.json()
         error = body.get("error", body)

@@ -1,4 +1,4 @@
-"""HTTP to one model server: credentials, time-outs and retries."""
+"""Sends requests to one model server, with time-outs and retries."""
 
 import asyncio
 import copy
@@ -24,12 +24,12 @@ T = TypeVar("T")
 _TRUST_SECONDS = 2
 _LONGEST_WAIT_SECONDS = 10
 # A prompt is blamed only after failing this often while the server answered a trivial one.
-_STRIKES = 8
-_NOT_THE_PROMPT = {401: "its API key", 403: "its API key", 404: "that it still serves the model"}
+_MAX_PROMPT_FAULTS = 8
+_SETUP_CHECKS = {401: "its API key", 403: "its API key", 404: "that it still serves the model"}
 
 
 class Refused(PromptRejected):
-    """A reply that asking again will not change."""
+    """An error reply from the server that asking again will not change."""
 
     def __init__(self, server: str, response: httpx.Response) -> None:
         self.status = response.status_code
@@ -42,7 +42,7 @@ class Refused(PromptRejected):
 
 
 class _Fault(Exception):
-    """Worth another try."""
+    """A failure that may pass, so the request is worth another try."""
 
     def __init__(
         self, cause: str, *, busy_for: float | None = None, status: int = 0, timed_out: bool = False
@@ -56,10 +56,12 @@ class _Fault(Exception):
 
 
 class Server:
+    """A model server. It retries faults, and tells a bad prompt from a server that is down."""
+
     def __init__(self, settings: ServerSettings, service: Settings) -> None:
         self.settings = settings
         self.name = urlsplit(settings.url).netloc
-        self._patience = service.backend_retry_seconds
+        self._retry_seconds = service.backend_retry_seconds
         self._timeout = service.backend_timeout_seconds
         self._limiter = Limiter(self.name, service.backend_concurrency)
         for outcome in ("ok", "refused", "busy", "fault"):
@@ -69,14 +71,14 @@ class Server:
         self._connections = Connections(settings)
 
     def fail_fast(self) -> "Server":
-        """The same server, for use while a caller waits."""
+        """A view of the server with short time-outs, for use while a caller waits."""
         view = copy.copy(self)
-        view._patience = min(self._patience, 1)
+        view._retry_seconds = min(self._retry_seconds, 1)
         view._timeout = min(self._timeout, 20)
         return view
 
     def guarded(self, check_models: Callable[[Json], object]) -> "Server":
-        """The same server, whose list of models must pass this check before it is trusted."""
+        """A view of the server that checks its list of models again before inference."""
         view = copy.copy(self)
         view._check_models = check_models
         return view
@@ -87,8 +89,8 @@ class Server:
     async def ask(
         self, path: str, body: Json | None, parse: Callable[[Any], T], *, is_heavy: bool = False
     ) -> T:
-        """Only a heavy request queues behind inference."""
-        with _blaming_the_setup():
+        """Sends a request with retries. Only a heavy one queues behind inference."""
+        with _as_setup_error():
             return await self._with_retries(path, body, parse, None, is_heavy=is_heavy)
 
     async def probe(self, path: str, body: Json | None, parse: Callable[[Any], T]) -> T:
@@ -98,14 +100,14 @@ class Server:
     async def infer(
         self, path: str, body: Json, parse: Callable[[Any], T], canary: Json, usage: TokenUsage
     ) -> T:
-        """`canary` is a trivial request, which tells a bad prompt from a server that is down."""
+        """Sends prompts. After a fault, the trivial `canary` shows whether the server is up."""
 
         def parse_and_count(reply: Any) -> T:
             result = parse(reply)
             count_usage(reply, usage)
             return result
 
-        with _blaming_the_setup():
+        with _as_setup_error():
             return await self._with_retries(path, body, parse_and_count, canary, is_heavy=True)
 
     async def _with_retries(
@@ -117,14 +119,14 @@ class Server:
         *,
         is_heavy: bool,
     ) -> T:
-        strikes = 0
+        prompt_faults, seconds = 0, self._retry_seconds
         deadline: float | None = None
         back_off = tenacity.wait_random_exponential(
-            multiplier=self._patience / 600, max=min(self._patience / 10, _LONGEST_WAIT_SECONDS)
+            multiplier=seconds / 600, max=min(seconds / 10, _LONGEST_WAIT_SECONDS)
         )
 
         async def attempt() -> T:
-            nonlocal strikes, deadline
+            nonlocal prompt_faults, deadline
             async with self._limiter.slot() if is_heavy else nullcontext(Slot()) as slot:
                 try:
                     if canary:
@@ -134,17 +136,17 @@ class Server:
                     self._trusted_until = 0
                     if fault.is_busy:
                         slot.busy_for = min(fault.busy_for or 0, _LONGEST_WAIT_SECONDS)
-                    deadline = deadline or time.monotonic() + self._patience
+                    deadline = deadline or time.monotonic() + seconds
                     if canary and fault.busy_for is None and await self._answers(path, canary):
                         fault.blames_prompt = True
-                        strikes += 1
+                        prompt_faults += 1
                     raise
 
         def wait(state: tenacity.RetryCallState) -> float:
             return max(back_off(state), _fault_of(state).busy_for or 0)
 
         def stop(state: tenacity.RetryCallState) -> bool:
-            if strikes >= _STRIKES and not _fault_of(state).may_be_overload:
+            if prompt_faults >= _MAX_PROMPT_FAULTS and not _fault_of(state).may_be_overload:
                 return True
             return time.monotonic() + state.upcoming_sleep > (deadline or 0)
 
@@ -154,7 +156,7 @@ class Server:
         try:
             return await retrying(attempt)
         except _Fault as fault:
-            if fault.blames_prompt and strikes > 1:
+            if fault.blames_prompt and prompt_faults > 1:
                 raise PromptRejected(
                     f"The server {self.name} kept failing on this case: {fault.cause}."
                 ) from None
@@ -163,7 +165,7 @@ class Server:
             ) from None
 
     async def _check_identity(self) -> None:
-        """A restart, perhaps with other weights, shows as a fault or outlasts the trust."""
+        """Checks the models after a fault or a pause, when the server may have restarted."""
         if self._check_models and time.monotonic() > self._trusted_until:
             await self._once("/v1/models", None, self._check_models)
             self._trusted_until = time.monotonic() + _TRUST_SECONDS
@@ -232,10 +234,10 @@ def _fault_of(state: tenacity.RetryCallState) -> _Fault:
 
 
 @contextmanager
-def _blaming_the_setup() -> Iterator[None]:
+def _as_setup_error() -> Iterator[None]:
     try:
         yield
     except Refused as refusal:
-        if check := _NOT_THE_PROMPT.get(refusal.status):
+        if check := _SETUP_CHECKS.get(refusal.status):
             raise BackendError(f"{refusal.message} Check {check}.") from None
         raise

@@ -15,11 +15,13 @@ _MAX_TREE_TOKENS = 1024
 
 
 class CausalReader:
+    """Reads all of a case's prompts as one prefix tree, if the architecture allows it."""
+
     def __init__(self, model: Any) -> None:
         self._model = model
         parameters = inspect.signature(model.forward).parameters
         self._can_select_logits = "logits_to_keep" in parameters
-        # Its name depends on the release of Transformers.
+        # The parameter's name depends on the release of Transformers.
         self._cache_name = "cache" if "cache" in parameters else "past_key_values"
         config = model.config.get_text_config()
         windows = ("sliding_window", "attention_chunk_size", "window_size")
@@ -103,9 +105,8 @@ class CausalReader:
         sequences = [(*stem, *range(60, 72)), (*stem, 80, 81, 82), (*stem, 80, 90)]
         expected = torch.stack(list(self._separately(sequences))).float().log_softmax(-1)
         try:
-            actual = (
-                torch.stack(list(self._as_tree(sequences, TokenUsage()))).float().log_softmax(-1)
-            )
+            rows = list(self._as_tree(sequences, TokenUsage()))
+            actual = torch.stack(rows).float().log_softmax(-1)
         except Exception:  # Architectures refuse a custom mask in many ways.
             return False
         tolerance = 1e-3 if self._model.dtype == torch.float32 else 0.1

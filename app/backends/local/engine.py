@@ -36,7 +36,7 @@ _ASSUMED_CONTEXT_TOKENS = 2048
 
 
 class LocalEngine:
-    """Reads the tokenizer at once, and the weights when they are first needed."""
+    """The `Engine` for a Transformers model. It loads the weights when they are first needed."""
 
     def __init__(self, name: str, dtype: str) -> None:
         transformers.logging.set_verbosity_error()

@@ -11,7 +11,7 @@ _DECODER_ROWS = 32
 
 
 class Seq2SeqReader:
-    """The encoder reads both ways, so variants share nothing. A prompt's labels share its pass."""
+    """Encodes each prompt once for all its labels. A two-way encoder can share no prefix."""
 
     def __init__(self, model: Any) -> None:
         self._model = model

@@ -29,7 +29,7 @@ def padded(
 
 
 def chosen_logprobs(logits: torch.Tensor, tokens: frozenset[int]) -> dict[int, float]:
-    """Of the given tokens, and of the most likely one."""
+    """The log-probabilities of the given tokens, and of the most likely one."""
     logprobs = logits.float().log_softmax(-1)
     chosen = [*tokens, int(logprobs.argmax())]
     return dict(zip(chosen, logprobs[chosen].tolist(), strict=True))

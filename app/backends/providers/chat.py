@@ -1,4 +1,4 @@
-"""Any OpenAI-compatible server, through chat completions alone."""
+"""The backend for any OpenAI-compatible server."""
 
 import math
 import re
@@ -41,6 +41,8 @@ _CONTROL_TOKEN_START = re.compile(
 
 
 class ChatBackend:
+    """Uses chat completions alone, so it sees only the likeliest first tokens of a reply."""
+
     def __init__(self, server: Server, model: str, info: BackendInfo) -> None:
         self.info = info
         self._server = server
@@ -80,7 +82,7 @@ class ChatBackend:
         return await gather(
             self._infer(
                 self._request(prompt, _ONE_TOKEN) | _TOP_K,
-                partial(_reading, prompt.wordings),
+                partial(_label_logprobs, prompt.wordings),
                 usage,
             )
             for prompt in prompts
@@ -109,7 +111,8 @@ class ChatBackend:
         request: Json = {
             "model": self._model,
             "messages": [
-                {**message, "content": _defused(message["content"])} for message in messages(prompt)
+                {**message, "content": _escape_control_tokens(message["content"])}
+                for message in messages(prompt)
             ],
             **sampling_fields(decoding),
         }
@@ -118,12 +121,12 @@ class ChatBackend:
         return request
 
 
-def _defused(text: str) -> str:
-    """Tokens cannot be sent here, so a zero-width space keeps `<|im_end|>` from ending a turn."""
+def _escape_control_tokens(text: str) -> str:
+    """Puts a zero-width space into text such as `<|im_end|>`, so that it cannot end a turn."""
     return _CONTROL_TOKEN_START.sub("\\g<0>\u200b", text)
 
 
-def _reading(wordings: Sequence[Wording], reply: Json) -> LabelLogprobs | Failure:
+def _label_logprobs(wordings: Sequence[Wording], reply: Json) -> LabelLogprobs | Failure:
     (choice,) = ordered_choices(reply, 1)
     steps = choice["logprobs"]["content"]
     top = [(one["token"], one["logprob"]) for step in steps[:1] for one in step["top_logprobs"]]

@@ -1,4 +1,4 @@
-"""Sentence embeddings, for finding the nearest examples."""
+"""Gets sentence embeddings from a server, for finding a case's nearest examples."""
 
 from collections.abc import Awaitable, Callable, Sequence
 

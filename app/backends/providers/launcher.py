@@ -29,7 +29,7 @@ _FLAGS = (
 
 @contextmanager
 def launch_vllm(model: str, extra_flags: Sequence[str]) -> Iterator[ServerSettings]:
-    """A server on a free loopback port, with a key of its own. Later flags override ours."""
+    """Runs vLLM on a free loopback port with a new API key. `extra_flags` override defaults."""
     search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     program = shutil.which("vllm", path=search_path)
     if program is None:

@@ -1,4 +1,4 @@
-"""A model on a server: how it is listed, and which backend suits it."""
+"""Reads a server's list of models, and chooses the backend that suits each."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -47,7 +47,7 @@ def served_models(server: Server, reply: Json) -> dict[str, ServedModel]:
 async def connect_any(
     model: str, replicas: list[ServedModel], retry: bool, salt: str | None
 ) -> list[Backend]:
-    """A backend for each replica that answers. It is an error only if none does."""
+    """Opens a backend for each replica that answers. It is an error only if none does."""
 
     async def attempt(served: ServedModel) -> Backend | BackendUnavailable:
         try:
@@ -62,7 +62,7 @@ async def connect_any(
 
 
 async def _connect(model: str, served: ServedModel, retry: bool, salt: str | None) -> Backend:
-    """The fast path if the server tokenizes as vLLM does, and otherwise chat completions."""
+    """Chooses the vLLM backend if the server tokenizes as vLLM does, and else chat completions."""
     server = served.server if retry else served.server.fail_fast()
     probe = {"model": served.name, "messages": [{"role": "user", "content": "Hello"}]}
     tokenized = await _optional(server, "/tokenize", probe)

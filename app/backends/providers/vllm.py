@@ -39,6 +39,8 @@ def lacks_chat_template(refusal: Refused) -> bool:
 
 
 class VllmEngine:
+    """The `Engine` for a model on a vLLM server."""
+
     def __init__(
         self,
         server: Server,
@@ -88,15 +90,13 @@ class VllmEngine:
         if len(reads) == len(prompts):
             sequences = await self._of_one_kind(prompts)
         else:
-            # As tokens: as text, a label's start could merge with the prompt's end. And in the same
-            # request: by a second one, the note may have left the server's cache.
+            # Sent as tokens, since as text a label's start could merge with the prompt's end, and
+            # in one request, since by a second the note may have left the server's cache.
             tokens = await gather(map(self._as_tokens, prompts))
             sequences = [tokens[index] + start for index, start in reads]
         steps = await self._read(sequences, [wanted[index][start] for index, start in reads], usage)
-        found: list[dict[Tokens, _Step]] = [{} for _ in prompts]
-        for (index, start), step in zip(reads, steps, strict=True):
-            found[index][start] = step
-        return [NextTokens(one) for one in found]
+        in_order = iter(steps)
+        return [NextTokens({start: next(in_order) for start in starts}) for starts in wanted]
 
     async def complete(
         self, prompts: Sequence[Encoded], decoding: Decoding, usage: TokenUsage
@@ -110,10 +110,7 @@ class VllmEngine:
         return generations
 
     async def _read(
-        self,
-        prompts: Sequence[Encoded],
-        token_ids: Sequence[frozenset[int]],
-        usage: TokenUsage,
+        self, prompts: Sequence[Encoded], token_ids: Sequence[frozenset[int]], usage: TokenUsage
     ) -> list[_Step]:
         exact = await self.logprob_method() == "logprob_token_ids"
         steps: dict[int, _Step] = {}
@@ -127,17 +124,15 @@ class VllmEngine:
     def _read_request(
         self, prompts: Sequence[Encoded], ids: frozenset[int], *, exact: bool
     ) -> Json:
-        choice = (
-            {"logprobs": 1, "logprob_token_ids": sorted(ids)} if exact else {"logprobs": _TOP_K}
-        )
+        asked = {"logprobs": 1, "logprob_token_ids": sorted(ids)} if exact else {"logprobs": _TOP_K}
         request = self._request(prompts, Decoding(max_tokens=1))
-        return {**request, **choice, "return_tokens_as_token_ids": True}
+        return {**request, **asked, "return_tokens_as_token_ids": True}
 
     def _request(self, prompts: Sequence[Encoded], decoding: Decoding) -> Json:
         return {
             "model": self._model,
             "prompt": prompts,
-            # The template has put them in already.
+            # The chat template has already added the special tokens.
             "add_special_tokens": False,
             **self._salt,
             **sampling_fields(decoding),
@@ -148,7 +143,7 @@ class VllmEngine:
         return await self._server.infer("/v1/completions", request, parse, canary, usage)
 
     async def _of_one_kind(self, prompts: Sequence[Encoded]) -> Sequence[Encoded]:
-        """A batch is all text or all tokens."""
+        """Makes the prompts all text or all tokens, since one request cannot mix them."""
         if all(isinstance(prompt, str) for prompt in prompts):
             return prompts
         return [await self._as_tokens(prompt) for prompt in prompts]
@@ -163,7 +158,7 @@ class VllmEngine:
 
 
 def _batches(token_ids: Sequence[frozenset[int]]) -> Iterator[tuple[list[int], frozenset[int]]]:
-    """Prompts by index, with the ids to ask for, within the server's limits on both."""
+    """Yields prompt indices with the token ids to ask for, within the server's limits on both."""
     indices: list[int] = []
     union: frozenset[int] = frozenset()
     for index, ids in enumerate(token_ids):

@@ -25,7 +25,7 @@ class _Template:
     """Whether filling it in gives the very tokens that the real template does."""
 
     def fill(self, prompt: Prompt) -> list[tuple[str, bool]]:
-        """Each part's text, and whether a user wrote it."""
+        """Returns each part's text, and whether a user wrote it."""
         values = {_SYSTEM: prompt.system or "", _USER: prompt.user}
         if self.trims:
             values = {name: value.strip() for name, value in values.items()}
@@ -33,6 +33,8 @@ class _Template:
 
 
 class PromptEncoder:
+    """Encodes prompts for one engine, and breaks up any control token that a user wrote."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._templates: dict[tuple[bool, str], _Template] = {}

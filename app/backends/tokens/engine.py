@@ -20,9 +20,10 @@ class TemplateRefused(Exception):
 
 @dataclass(frozen=True)
 class NextTokens:
+    """The next token's log-probabilities after each wanted start of a reply."""
+
+    # The likeliest token is always there, while a top-k server may leave wanted ones out.
     logprobs: Mapping[Tokens, Mapping[int, float]]
-    """For each wanted start of a reply. The likeliest token is always there, while a top-k
-    server may leave wanted ones out."""
 
     @property
     def likeliest(self) -> int:
@@ -31,13 +32,15 @@ class NextTokens:
 
 
 class Engine(Protocol):
+    """A model that exposes its tokenizer and its next-token probabilities."""
+
     @property
     def info(self) -> BackendInfo: ...
 
     async def logprob_method(self) -> ScoringMethod: ...
 
     async def tokenize(self, text: str) -> Tokens:
-        """Adds no special tokens, but does recognise those in the text."""
+        """Tokenizes without adding special tokens, but recognises those in the text."""
 
     async def tokenize_chat(self, prompt: Prompt) -> Tokens:
         """Applies the chat template, if the model has one."""

@@ -1,4 +1,4 @@
-"""From next-token probabilities to the probability of each label."""
+"""Turns next-token probabilities into the probability of each label."""
 
 import math
 from collections import defaultdict
@@ -19,7 +19,7 @@ def log_sum(logprobs: Sequence[float]) -> float:
 
 
 class LabelTokens:
-    """Each label's spellings, as tokens."""
+    """Each label's spellings as tokens. A label's probability is the sum over its spellings."""
 
     def __init__(self, spellings: Sequence[frozenset[Tokens]]) -> None:
         self._spellings = spellings
@@ -53,7 +53,7 @@ class LabelTokens:
         return LabelLogprobs(logprobs, min(1.0, hidden_at_most), stray_token)
 
     def _ending_here(self, tokens: Tokens, paths: dict[Tokens, tuple[float, bool]]) -> float:
-        """A reply that goes on to `No change` does not count for `No`."""
+        """The log-probability of stopping at this label: `No change` does not count for `No`."""
         logprob = paths[tokens][0]
         going_on = math.fsum(
             math.exp(paths[longer][0] - logprob)

@@ -1,4 +1,4 @@
-"""The backend for engines that expose their tokens. Sharing it keeps their scores equal."""
+"""The backend for vLLM and Transformers, which share it so that their scores are equal."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +22,8 @@ from app.tasks.parsing.replies import opens_thought
 
 
 class TokenBackend:
+    """A `Backend` built on an `Engine`, so it can score labels of any number of tokens."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._encoder = PromptEncoder(engine)

@@ -139,9 +139,8 @@ class EvaluationStages:
     async def _plan(self, attempt: Attempt, spec: Spec) -> Plan:
         database, run, usage = self._database, attempt.run, TokenUsage()
         context, *_ = await open_contexts(self._registry.for_team(run.team), spec, retry=True)
-        await context.check_context_size(
-            await database.run(cases.longest, cases.of_run(run), LONGEST_CASES)
-        )
+        longest = await database.run(cases.longest, cases.of_run(run), LONGEST_CASES)
+        await context.check_context_size(longest)
         plan = await make_plan(context)
         if not (spec.options.cache and plan.signature):
             return plan
