@@ -63,7 +63,8 @@ def _merge_identical_forms(
     by_form: list[Merged] = [{} for _ in forms]
     for cell in cells:
         first = first_alike[cell.form]
-        by_form[first].setdefault(cell._replace(form=first), []).append(cell)
+        asked = cell if first == cell.form else cell._replace(form=first)
+        by_form[first].setdefault(asked, []).append(cell)
     return [(form, merged) for form, merged in zip(forms, by_form, strict=True) if merged]
 
 
