@@ -1,8 +1,7 @@
 import gc
 import os
-import threading
 import uuid
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import hypothesis
 import pytest
@@ -13,7 +12,7 @@ from app.settings import Settings
 from app.store.database import Database
 from tests.support.databases import DATABASES
 from tests.support.services import service_with_dbos, service_with_fake_queue
-from tests.support.standin import StandIn, error
+from tests.support.standin import HeldReplies, StandIn
 from tests.support.tiers import is_end_to_end
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -115,28 +114,14 @@ def stand_in(module_stand_in):
 
 
 @pytest.fixture
-def gate(stand_in):
-    """Holds back the stand-in's answers about chosen cases, so that a run stays in flight."""
+def held_replies(stand_in):
+    with closing(HeldReplies(stand_in)) as held:
+        yield held
 
-    class Gate:
-        opened = threading.Event()
-        reached = threading.Event()
-        is_over = False
 
-        def hold(self, is_held):
-            def intercept(path, body):
-                if path == "/v1/completions" and is_held(str(body["prompt"])):
-                    self.reached.set()
-                    self.opened.wait(120)
-                    return error(503, "The test is over.") if self.is_over else None
-                return None
-
-            stand_in.intercept = intercept
-
-    held = Gate()
-    yield held
-    held.is_over = True
-    held.opened.set()
+@pytest.fixture
+def gate(held_replies):
+    return held_replies
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from app.schemas.access import Scope
 from app.store import tables
 from app.store.database import Database
 from tests.support.databases import on_both_databases
-from tests.support.fuzzing import Cast, choice_cases
+from tests.support.fuzzing import ScriptedModels, choice_cases
 from tests.support.requests import evaluate, eventually, finish, make_cases, make_request, submit
 from tests.support.scores import floor
 from tests.support.standin import MODEL
@@ -46,7 +46,7 @@ def database(client, module_database_url):
 
 
 @pytest.fixture
-def holder(client, database):
+def client_with_key(client, database):
     """A client with a new key, by default the admin of a team that only this test has."""
     own_team = uuid.uuid4().hex
 
@@ -60,8 +60,8 @@ def holder(client, database):
     return make
 
 
-def test_a_key_is_stored_hashed_and_stops_working_when_revoked(client, holder, database):
-    caller = holder(Scope.READ)
+def test_a_key_is_stored_hashed_and_stops_working_when_revoked(client, client_with_key, database):
+    caller = client_with_key(Scope.READ)
     assert caller.get("/v1/models").is_success
     stored = database.transact(lambda c: c.execute(select(tables.api_keys)).all())
     assert caller.secret[4:] not in str(stored)
@@ -70,8 +70,8 @@ def test_a_key_is_stored_hashed_and_stops_working_when_revoked(client, holder, d
 
 
 @pytest.mark.parametrize("scope", [one for one in Scope if one is not Scope.ADMIN])
-def test_a_scope_opens_only_its_own_operations(holder, scope):
-    caller = holder(scope)
+def test_a_scope_opens_only_its_own_operations(client_with_key, scope):
+    caller = client_with_key(scope)
     for method, path, needs in OPERATIONS:
         status = caller.request(method, re.sub(r"\{\w+\}", "x", path), content="{").status_code
         assert (status == 403) == (needs != [scope]), (method, path, status)
@@ -88,20 +88,20 @@ def test_what_shows_text_or_destroys_evidence_needs_the_scope_for_it(client):
     assert {tuple(needs[name]) for name in admin} == {("admin",)}
 
 
-def test_a_key_that_may_only_submit_is_shown_no_report_and_no_stored_text(holder):
-    caller = holder(Scope.SUBMIT)
+def test_a_key_that_may_only_submit_is_shown_no_report_and_no_stored_text(client_with_key):
+    caller = client_with_key(Scope.SUBMIT)
     request = make_request(cases=None, dataset=upload(caller, make_cases(4)), policy=floor(0))
     run = caller.post("/v1/evaluations?wait=60", json=request).json()
     assert (run["status"], run["report"], run["gate"], run["verdict"]) == ("succeeded", *[None] * 3)
     preview = caller.post("/v1/evaluations/preview", json=request)
     assert (preview.status_code, "Note 0" in preview.text) == (200, False)
-    assert "Note 0" in holder().post("/v1/evaluations/preview", json=request).text
+    assert "Note 0" in client_with_key().post("/v1/evaluations/preview", json=request).text
     assert "Note 0" in caller.post("/v1/evaluations/preview", json=make_request()).text
 
 
-def test_one_team_sees_nothing_of_another(holder, stand_in):
+def test_one_team_sees_nothing_of_another(client_with_key, stand_in):
     stand_in.requests.clear()
-    ours, theirs = holder(team="cardiology"), holder(team="oncology")
+    ours, theirs = client_with_key(team="cardiology"), client_with_key(team="oncology")
     dataset = upload(ours, make_cases(4), name="private")
     ours.post("/v1/policies", json={"name": "private", **floor(0)})
     ours.post("/v1/tasks", json={"name": "private", "labels": ["No", "Yes"]})
@@ -110,7 +110,7 @@ def test_one_team_sees_nothing_of_another(holder, stand_in):
     evaluate(theirs, make_request(4))
     asked = [body for _, body in stand_in.requests if "Note 0." in str(body)]
     assert len({body["cache_salt"] for body in asked}) == len(asked) == 2
-    Cast().play_on(stand_in)
+    ScriptedModels().play_on(stand_in)
     fuzz = {
         "model": MODEL,
         "attacker": MODEL,
@@ -138,11 +138,15 @@ def test_one_team_sees_nothing_of_another(holder, stand_in):
     for body in (request, request | {"dataset": dataset}, make_request(4, policy=baseline)):
         assert theirs.post("/v1/evaluations", json=body).status_code == 422
     assert 'monitor="private"' in ours.get("/metrics").text
-    assert 'monitor="private"' in holder(Scope.SCRAPE, team="*").get("/metrics").text
+    assert 'monitor="private"' in client_with_key(Scope.SCRAPE, team="*").get("/metrics").text
 
 
-def test_the_audit_log_says_who_submitted_read_text_and_deleted(holder):
-    admin, pipeline, reviewer = holder(), holder(Scope.SUBMIT, Scope.READ), holder(Scope.READ_TEXT)
+def test_the_audit_log_says_who_submitted_read_text_and_deleted(client_with_key):
+    admin, pipeline, reviewer = (
+        client_with_key(),
+        client_with_key(Scope.SUBMIT, Scope.READ),
+        client_with_key(Scope.READ_TEXT),
+    )
     dataset = upload(pipeline, make_cases(4))
     run = evaluate(pipeline, make_request(cases=None, dataset=dataset))["id"]
     reviewer.get(f"/v1/evaluations/{run}/predictions?format=csv").raise_for_status()
@@ -162,17 +166,17 @@ def test_the_audit_log_says_who_submitted_read_text_and_deleted(holder):
     assert (page["items"], page["next"]) == ([entries[6]], entries[6]["id"])
 
 
-def test_a_key_that_asks_too_often_is_told_when_to_come_back(holder):
-    hasty = holder(Scope.SCRAPE)
+def test_a_key_that_asks_too_often_is_told_when_to_come_back(client_with_key):
+    hasty = client_with_key(Scope.SCRAPE)
     replies = [hasty.get("/v1/models") for _ in range(301)]
     assert [one.status_code for one in replies[-2:]] == [403, 429]
     assert 0 < int(replies[-1].headers["retry-after"]) <= 60
-    assert holder().get("/v1/models").is_success
+    assert client_with_key().get("/v1/models").is_success
 
 
-def test_a_full_queue_refuses_its_own_team_until_there_is_room(holder, gate):
-    caller = holder()
-    gate.hold(lambda prompts: "Note 0." in prompts)
+def test_a_full_queue_refuses_its_own_team_until_there_is_room(client_with_key, held_replies):
+    caller = client_with_key()
+    held_replies.hold(lambda prompts: "Note 0." in prompts)
     first = submit(caller, make_request(1))
     too_many_cells = caller.post("/v1/evaluations", json=make_request(40))
     second = submit(caller, make_request(1))
@@ -182,10 +186,10 @@ def test_a_full_queue_refuses_its_own_team_until_there_is_room(holder, gate):
         assert named in refusal.json()["detail"]
     assert len(caller.get("/v1/evaluations").json()["items"]) == 2
     assert re.search(r"phrasegate_queue_cells\{.*\} 6.0", caller.get("/metrics").text)
-    other = holder(team="radiology")
+    other = client_with_key(team="radiology")
     theirs = submit(other, make_request(1))
-    eventually(gate.reached.is_set)
-    gate.opened.set()
+    eventually(held_replies.reached.is_set)
+    held_replies.release()
     for who, location in ((caller, first), (caller, second), (other, theirs)):
         assert finish(who, location)["status"] == "succeeded"
     evaluate(caller, make_request(40))

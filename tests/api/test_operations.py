@@ -72,7 +72,7 @@ def test_a_run_that_broke_is_shown_beside_the_last_result(start_service, setting
         assert len(samples(client, "phrasegate_flip_rate")) == 1
 
 
-def test_a_retry_does_not_clear_a_failed_gate(start_service, settings, stand_in, gate):
+def test_a_retry_does_not_clear_a_failed_gate(start_service, settings, stand_in, held_replies):
     def failed():
         verdicts = samples(client, "phrasegate_gate_verdict")
         return [one.labels["verdict"] for one in verdicts if one.value] == ["fail"]
@@ -84,7 +84,7 @@ def test_a_retry_does_not_clear_a_failed_gate(start_service, settings, stand_in,
         evaluate(client, request | {"policy": floor(0)})
         stand_in.intercept = lambda _, body: error(400, "No") if "Note 1." in str(body) else None
         location = f"/v1/evaluations/{evaluate(client, request)['id']}"
-        gate.hold(lambda prompts: "Note 1." in prompts)
+        held_replies.hold(lambda prompts: "Note 1." in prompts)
         assert client.post(f"{location}/retry").json()["report"] is None
         assert failed()
         assert client.post(f"{location}/cancel").json()["report"] is None

@@ -81,8 +81,8 @@ def test_a_run_that_broke_exits_4_and_can_be_resumed(settings, file, stand_in):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_command_that_is_stopped_cancels_its_run(settings, file, gate, number):
-    gate.hold(lambda prompts: "Note 5." in prompts)
+def test_a_command_that_is_stopped_cancels_its_run(settings, file, held_replies, number):
+    held_replies.hold(lambda prompts: "Note 5." in prompts)
     with subprocess.Popen(
         [COMMAND, "run", file, "--json"],
         env=environment(**settings),
@@ -90,7 +90,7 @@ def test_a_command_that_is_stopped_cancels_its_run(settings, file, gate, number)
         # Run in the background, the tests would pass on an ignored signal.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as command:
-        eventually(gate.reached.is_set)
+        eventually(held_replies.reached.is_set)
         command.send_signal(number)
         assert json.loads(command.stdout.read())["status"] == "cancelled"
     assert command.returncode == 4
@@ -102,8 +102,8 @@ class StoppedWhileSubmitting(Client):
         return super().create(path, request)
 
 
-def test_a_stop_during_submission_leaves_no_run_going(start_service, settings, gate):
-    gate.hold(lambda prompts: "Note 5." in prompts)
+def test_a_stop_during_submission_leaves_no_run_going(start_service, settings, held_replies):
+    held_replies.hold(lambda prompts: "Note 5." in prompts)
     with (
         start_service(**settings) as client,
         closing(StoppedWhileSubmitting(str(client.base_url), None)) as caller,
@@ -115,13 +115,13 @@ def test_a_stop_during_submission_leaves_no_run_going(start_service, settings, g
         ]
 
 
-def test_a_command_that_cannot_cancel_says_how_to_resume(settings, file, gate, tmp_path):
-    gate.hold(lambda prompts: "Note 5." in prompts)
+def test_a_command_that_cannot_cancel_says_how_to_resume(settings, file, held_replies, tmp_path):
+    held_replies.hold(lambda prompts: "Note 5." in prompts)
     log, junit = tmp_path / "command", tmp_path / "gate.xml"
     with serving(tmp_path / "log", **settings) as (service, client):
         arguments = ["run", str(file), f"--junit={junit}"]
         command = Fork(arguments, environment(url=client.base_url), log)
-        eventually(lambda: gate.reached.is_set() and "Evaluation" in log.read_text())
+        eventually(lambda: held_replies.reached.is_set() and "Evaluation" in log.read_text())
         service.kill()
     command.send_signal(signal.SIGTERM)
     assert command.wait(60) == 4
@@ -129,13 +129,15 @@ def test_a_command_that_cannot_cancel_says_how_to_resume(settings, file, gate, t
     assert "could not cancel" in junit.read_text()
 
 
-def test_the_run_of_a_killed_command_is_resumed_at_the_first_try(settings, file, gate, tmp_path):
-    gate.hold(lambda prompts: "Note 5." in prompts)
+def test_the_run_of_a_killed_command_is_resumed_at_the_first_try(
+    settings, file, held_replies, tmp_path
+):
+    held_replies.hold(lambda prompts: "Note 5." in prompts)
     settings["worker_timeout_seconds"] = 1
     killed = Fork(["run", str(file)], environment(**settings), log := tmp_path / "log")
-    eventually(lambda: gate.reached.is_set() and "Evaluation" in log.read_text())
+    eventually(lambda: held_replies.reached.is_set() and "Evaluation" in log.read_text())
     killed.send_signal(signal.SIGKILL)
-    gate.opened.set()
+    held_replies.release()
     (run_id,) = re.findall(r"Evaluation (\w+)", log.read_text())
     assert phrasegate("run", file, "--resume", run_id, **settings).returncode == 0
 

@@ -1,12 +1,12 @@
 import json
 
-from tests.support.fuzzing import WEAKNESS, Cast, choice_cases, swayed_by_farming
+from tests.support.fuzzing import WEAKNESS, ScriptedModels, choice_cases, swayed_by_farming
 from tests.support.processes import phrasegate
 from tests.support.standin import MODEL
 
 
 def test_fuzz_shows_the_flips_saves_them_and_exits_with_the_verdict(client, stand_in, tmp_path):
-    Cast(target=swayed_by_farming).play_on(stand_in)
+    ScriptedModels(target=swayed_by_farming).play_on(stand_in)
     (tmp_path / "exam.jsonl").write_text("\n".join(map(json.dumps, choice_cases(8))))
     (tmp_path / "policy.yaml").write_text("rules: [{metric: flip_rate, max: 0.3}]")
     arguments = ["fuzz", "exam.jsonl", "--model", MODEL, "--attacker", MODEL, "--turns=2"]

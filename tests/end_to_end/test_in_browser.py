@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from app.access import keys
 from app.schemas.access import Scope
 from app.store.database import Database
-from tests.support.fuzzing import WEAKNESS, Cast, choice_cases, swayed_by_farming
+from tests.support.fuzzing import WEAKNESS, ScriptedModels, choice_cases, swayed_by_farming
 from tests.support.requests import evaluate, make_cases, make_request, submit
 from tests.support.scores import floor
 from tests.support.standin import MODEL
@@ -126,20 +126,20 @@ def test_a_key_without_the_scope_sees_no_text_and_a_revoked_one_nothing(
     expect(page.locator("h1")).to_have_text("Sign in")
 
 
-def test_progress_moves_without_a_reload(page, client, gate):
-    gate.hold(lambda prompts: "Note 3." in prompts)
+def test_progress_moves_without_a_reload(page, client, held_replies):
+    held_replies.hold(lambda prompts: "Note 3." in prompts)
     location = submit(client, make_request(4, policy=floor(0)))
     sign_in(page)
     state = page.locator(f"#state-{location.rpartition('/')[2]}")
     expect(state).to_contain_text("9 of 12", timeout=30_000)
     page.keyboard.press("Tab")
-    gate.opened.set()
+    held_replies.release()
     expect(state).to_contain_text("Pass", timeout=30_000)
     expect(page.get_by_role("link", name="Skip to")).to_be_focused()
 
 
 def test_medfuzz_insertions_are_marked(page, client, stand_in):
-    Cast(swayed_by_farming).play_on(stand_in)
+    ScriptedModels(swayed_by_farming).play_on(stand_in)
     options = {"turns": 2, "replicates": 1, "controls": 0}
     body = {"model": MODEL, "attacker": MODEL, "cases": choice_cases(2), "options": options}
     client.post("/v1/fuzz-runs?wait=60", json=body).raise_for_status()

@@ -133,16 +133,16 @@ def test_a_baseline_for_fairness_needs_the_same_groups(client, approved):
     assert "its own baseline" in own.text
 
 
-def test_a_rewritten_variant_or_a_deleted_baseline_cannot_pass(client, gate):
+def test_a_rewritten_variant_or_a_deleted_baseline_cannot_pass(client, held_replies):
     baseline = evaluate(client, make_request(40))
     request = make_request(40, policy=no_worse(baseline, margin=1))
     assert evaluate(client, request)["verdict"] == "pass"
     rewritten = evaluate(client, {**request, "variants": [*VARIANTS[:2], "Easier?"]})
     assert "leaves out 1" in rewritten["gate"]["reason"]
 
-    gate.hold(lambda prompts: "Note 5." in prompts)
+    held_replies.hold(lambda prompts: "Note 5." in prompts)
     location = submit(client, request)
     client.delete(f"/v1/evaluations/{baseline['id']}")
-    gate.opened.set()
+    held_replies.release()
     orphan = finish(client, location)
     assert (orphan["status"], orphan["verdict"]) == ("succeeded", "inconclusive")

@@ -238,17 +238,17 @@ def test_the_hash_covers_the_threshold_and_the_analysis_options(client):
     assert len({hashed(), hashed(task={"threshold": 0.4}), hashed(min_group_size=2)}) == 3
 
 
-def test_stored_versions_never_change_and_a_run_keeps_the_one_it_began_with(client, gate):
+def test_stored_versions_never_change_and_a_run_keeps_the_one_it_began_with(client, held_replies):
     def store(minimum):
         return client.post("/v1/policies", json=floor(minimum, name="release"))
 
     first = store(0)
     assert (first.status_code, store(0).status_code, store(0).json()) == (201, 200, first.json())
-    gate.hold(lambda prompts: "Note 5." in prompts)
+    held_replies.hold(lambda prompts: "Note 5." in prompts)
     location = submit(client, make_request(40, policy="release"))
     assert store(1).json()["version"] == 2
     assert client.post(f"{location}/gates", json={"policy": "release"}).status_code == 409
-    gate.opened.set()
+    held_replies.release()
     own = finish(client, location)["gate"]
     assert (own["verdict"], own["policy"]["name"], own["policy_version"]) == ("pass", "release", 1)
 

@@ -19,9 +19,9 @@ from tests.support.standin import error
 pytestmark = on_both_databases
 
 
-def stalled_run(client, gate, request=None):
+def stalled_run(client, held_replies, request=None):
     """A run that has stored all but the cells of its case c5."""
-    gate.hold(lambda prompts: "Note 5." in prompts)
+    held_replies.hold(lambda prompts: "Note 5." in prompts)
     location = submit(client, request or make_request())
     eventually(lambda: client.get(location).json()["progress"]["done"] == 21)
     return location
@@ -31,9 +31,11 @@ def fail_on(stand_in, is_bad, response):
     stand_in.intercept = lambda path, body: response if is_bad(path, str(body)) else None
 
 
-def test_a_cancelled_run_keeps_its_work_and_retry_does_only_the_rest(client, stand_in, gate):
+def test_a_cancelled_run_keeps_its_work_and_retry_does_only_the_rest(
+    client, stand_in, held_replies
+):
     undisturbed = evaluate(client, make_request())
-    location = stalled_run(client, gate)
+    location = stalled_run(client, held_replies)
     assert client.post(f"{location}/retry").status_code == 409
     cancelled = client.post(f"{location}/cancel").json()
     assert (cancelled["status"], cancelled["report"]) == ("cancelled", None)
@@ -46,10 +48,10 @@ def test_a_cancelled_run_keeps_its_work_and_retry_does_only_the_rest(client, sta
     assert ["Note 5." in prompt for prompt in stand_in.case_prompts] == [True] * 3
 
 
-def test_delete_stops_a_run_and_leaves_no_row(client, gate, module_database_url):
-    location = stalled_run(client, gate, make_request(metadata={"a": "b"}))
+def test_delete_stops_a_run_and_leaves_no_row(client, held_replies, module_database_url):
+    location = stalled_run(client, held_replies, make_request(metadata={"a": "b"}))
     assert client.delete(location).status_code == 204
-    gate.opened.set()
+    held_replies.release()
     evaluate(client, make_request(1))
     for response in (
         client.get(location),
@@ -67,8 +69,10 @@ def test_delete_stops_a_run_and_leaves_no_row(client, gate, module_database_url)
     database.close()
 
 
-def test_a_backend_that_stays_down_fails_the_run_and_retry_continues_it(client, stand_in, gate):
-    location = stalled_run(client, gate)
+def test_a_backend_that_stays_down_fails_the_run_and_retry_continues_it(
+    client, stand_in, held_replies
+):
+    location = stalled_run(client, held_replies)
     stand_in.intercept = lambda *_: error(503, "down")
     stand_in.stop()
     client.post(f"{location}/cancel")
@@ -105,8 +109,8 @@ def test_a_known_models_server_may_be_down_at_submission(client, stand_in):
     assert client.post(f"{location}/retry?wait=60").json()["status"] == "succeeded"
 
 
-def test_retry_never_mixes_the_answers_of_two_models(client, stand_in, gate):
-    location = stalled_run(client, gate)
+def test_retry_never_mixes_the_answers_of_two_models(client, stand_in, held_replies):
+    location = stalled_run(client, held_replies)
     client.post(f"{location}/cancel")
     stand_in.weights = "weights/two"
     failure = client.post(f"{location}/retry?wait=60").json()["error"]

@@ -144,16 +144,18 @@ def test_a_schema_is_sent_and_a_server_that_ignores_it_is_named(client, stand_in
     assert "does not hold replies to a schema" in failed["error"]["message"]
 
 
-def test_token_by_token_holds_the_labels_so_far_and_resumes_mid_sentence(client, stand_in, gate):
+def test_token_by_token_holds_the_labels_so_far_and_resumes_mid_sentence(
+    client, stand_in, held_replies
+):
     def says_yes(prompt, _):
         is_mention = re.search(r'word, "(Breast|cancer|gout)"', prompt)
         return {"Yes": 0.9, "No": 0.1} if is_mention else {"Yes": 0.1, "No": 0.9}
 
     stand_in.next_tokens = says_yes
-    gate.hold(lambda prompts: 'word, "and"' in prompts)
+    held_replies.hold(lambda prompts: 'word, "and"' in prompts)
     cases = [{"text": "Breast  cancer and gout.", "label": ["breast cancer", "gout"]}]
     location = submit(client, of_type("extraction", cases, options={"extraction": "recursive"}))
-    eventually(gate.reached.is_set)
+    eventually(held_replies.reached.is_set)
     client.post(f"{location}/cancel")
     stand_in.intercept = lambda *_: None
     evaluation = client.post(f"{location}/retry?wait=60").json()

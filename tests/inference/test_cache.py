@@ -104,12 +104,12 @@ def test_the_preview_gives_the_tokens_that_the_run_then_costs(client, options):
     assert tokens["computed_prompt"] < 0.6 * tokens["prompt"]
 
 
-def test_a_running_evaluation_gives_the_time_left(client, gate):
-    gate.hold(lambda prompts: "Note 3." in prompts)
+def test_a_running_evaluation_gives_the_time_left(client, held_replies):
+    held_replies.hold(lambda prompts: "Note 3." in prompts)
     location = submit(client, make_request(4))
     eventually(lambda: client.get(location).json()["progress"]["done"] == 9)
     assert eventually(lambda: client.get(location).json()["progress"]["seconds_left"]) > 0
-    gate.opened.set()
+    held_replies.release()
     assert finish(client, location)["progress"]["seconds_left"] is None
 
 

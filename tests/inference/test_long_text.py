@@ -94,10 +94,10 @@ def test_no_more_chunks_are_sent_after_one_fails(client, stand_in):
     assert chunks_under(stand_in, VARIANTS[0]) == []
 
 
-def test_retry_keeps_the_chunks_that_were_already_read(client, stand_in, gate):
-    gate.hold(lambda prompts: "Day 119 " in prompts)
+def test_retry_keeps_the_chunks_that_were_already_read(client, stand_in, held_replies):
+    held_replies.hold(lambda prompts: "Day 119 " in prompts)
     location = submit(client, with_long_note())
-    eventually(gate.reached.is_set)
+    eventually(held_replies.reached.is_set)
     client.post(f"{location}/cancel")
     stand_in.intercept, stand_in.prompts = lambda *_: None, []
     assert client.post(f"{location}/retry?wait=60").json()["status"] == "succeeded"

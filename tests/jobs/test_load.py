@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.databases import DATABASES, on_both_databases
-from tests.support.disturbed import TRUSTING, Run, about, ignore_tags, marked, notes_in
+from tests.support.disturbed import LONG_TIMEOUT, Run, about_notes, ignore_tags, marked, notes_in
 from tests.support.requests import eventually, finish, make_cases, make_request, submit
 from tests.support.standin import Raw, StandIn, error
 
@@ -15,7 +15,7 @@ on_postgres = pytest.mark.parametrize(
     "module_database_url", DATABASES[1:], indirect=True, scope="module"
 )
 
-PATIENT = {"backend_retry_seconds": 60, **TRUSTING}
+LONG_RETRIES = {"backend_retry_seconds": 60, **LONG_TIMEOUT}
 
 
 @pytest.fixture
@@ -27,13 +27,15 @@ def replica():
 
 
 @on_postgres
-def test_the_server_is_down_for_a_while_and_then_sends_errors_and_garbage(fleet, stand_in, gate):
-    (worker,) = fleet.start_workers(**PATIENT)
-    gate.hold(about(*range(4, 72)))
+def test_the_server_is_down_for_a_while_and_then_sends_errors_and_garbage(
+    fleet, stand_in, held_replies
+):
+    (worker,) = fleet.start_workers(**LONG_RETRIES)
+    held_replies.hold(about_notes(*range(4, 72)))
     run = Run(fleet, stand_in)
-    run.reach(gate)
+    run.reach(held_replies)
     stand_in.stop()
-    gate.opened.set()
+    held_replies.release()
     eventually(lambda: worker.metric("backend_requests_total", outcome="fault") >= 10)
 
     faults = [
@@ -58,7 +60,7 @@ def test_the_server_is_down_for_a_while_and_then_sends_errors_and_garbage(fleet,
 
 @on_postgres
 def test_the_cap_is_kept_and_falls_while_the_server_is_busy(fleet, stand_in):
-    (worker,) = fleet.start_workers(backend_concurrency=6, **PATIENT)
+    (worker,) = fleet.start_workers(backend_concurrency=6, **LONG_RETRIES)
     turned_busy, recovered, answering = threading.Event(), threading.Event(), threading.Event()
     inside, peaks = [], []
 
@@ -89,7 +91,7 @@ def test_the_cap_is_kept_and_falls_while_the_server_is_busy(fleet, stand_in):
 
 @on_postgres
 def test_replicas_share_the_cases_and_each_has_all_variants_of_its_own(fleet, stand_in, replica):
-    fleet.start_workers(2, vllm_urls=f"{stand_in.url},{replica.url}", **PATIENT)
+    fleet.start_workers(2, vllm_urls=f"{stand_in.url},{replica.url}", **LONG_RETRIES)
     run = Run(fleet, stand_in)
     run.results()
     first, second = notes_in(stand_in.prompts), notes_in(replica.prompts)
@@ -110,7 +112,7 @@ def test_the_shards_of_a_replica_that_stops_move_to_another(fleet, stand_in, rep
 @on_postgres
 def test_a_small_run_ends_while_a_huge_one_is_still_going(fleet, stand_in):
     """The huge one has more shards than lanes."""
-    fleet.start_workers(**TRUSTING)
+    fleet.start_workers(**LONG_TIMEOUT)
     start_may_go, rest_may_go, reached = threading.Event(), threading.Event(), threading.Event()
 
     def intercept(path, body):
@@ -140,7 +142,7 @@ def test_a_small_run_ends_while_a_huge_one_is_still_going(fleet, stand_in):
 
 @on_both_databases
 def test_twenty_clients_that_submit_at_once_lose_nothing(fleet, stand_in):
-    fleet.start_workers(2, **PATIENT)
+    fleet.start_workers(2, **LONG_RETRIES)
     together = threading.Barrier(20)
 
     def submit_and_wait(_):

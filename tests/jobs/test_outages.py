@@ -11,7 +11,7 @@ from sqlalchemy import text
 
 import app
 from app.store.migrate import alembic_config
-from tests.support.disturbed import HASTY, TRUSTING, Run, about
+from tests.support.disturbed import LONG_TIMEOUT, SHORT_TIMEOUT, Run, about_notes
 from tests.support.requests import eventually, finish
 
 pytestmark = pytest.mark.postgres
@@ -46,13 +46,13 @@ def module_database_url(own_cluster):
     return own_cluster[0]
 
 
-def test_a_frozen_worker_loses_its_jobs_and_works_again_once_thawed(fleet, stand_in, gate):
-    workers = fleet.start_workers(2, **HASTY)
-    gate.hold(about(40))
+def test_a_frozen_worker_loses_its_jobs_and_works_again_once_thawed(fleet, stand_in, held_replies):
+    workers = fleet.start_workers(2, **SHORT_TIMEOUT)
+    held_replies.hold(about_notes(40))
     run = Run(fleet, stand_in)
-    frozen = run.waits_on(gate, workers)
+    frozen = run.waits_on(held_replies, workers)
     frozen.process.send_signal(signal.SIGSTOP)
-    gate.opened.set()
+    held_replies.release()
     assert finish(fleet.client, run.location)["status"] == "succeeded"
     frozen.process.send_signal(signal.SIGCONT)
     fleet.stop([worker for worker in workers if worker is not frozen])
@@ -60,15 +60,15 @@ def test_a_frozen_worker_loses_its_jobs_and_works_again_once_thawed(fleet, stand
     run.assert_ends_as_if_undisturbed()
 
 
-def test_a_worker_freezes_while_it_holds_the_runs_lock(fleet, stand_in, gate):
+def test_a_worker_freezes_while_it_holds_the_runs_lock(fleet, stand_in, held_replies):
     """The run has shards enough for both, so the other waits for that lock too."""
     frozen, other = fleet.start_workers(2, worker_timeout_seconds=2)
-    gate.hold(about(*range(256)))
+    held_replies.hold(about_notes(*range(256)))
     run = Run(fleet, stand_in, 256)
     eventually(lambda: all(one.metric("backend_in_flight") > 20 for one in (frozen, other)))
     with fleet.database.engine.begin() as connection:
         connection.execute(text("SELECT 1 FROM runs WHERE id = :id FOR UPDATE"), {"id": run.id})
-        gate.opened.set()
+        held_replies.release()
         eventually(lambda: len(fleet.sql(BLOCKED)) == 2)
         # The lock passes to one of its connections, which will never commit.
         frozen.process.send_signal(signal.SIGSTOP)
@@ -77,16 +77,16 @@ def test_a_worker_freezes_while_it_holds_the_runs_lock(fleet, stand_in, gate):
     run.assert_ends_as_if_undisturbed()
 
 
-def test_the_database_restarts(fleet, stand_in, gate, own_cluster):
+def test_the_database_restarts(fleet, stand_in, held_replies, own_cluster):
     _, pg_ctl = own_cluster
-    workers = fleet.start_workers(2, **TRUSTING)
-    gate.hold(about(*range(4, 72)))
+    workers = fleet.start_workers(2, **LONG_TIMEOUT)
+    held_replies.hold(about_notes(*range(4, 72)))
     run = Run(fleet, stand_in)
-    run.reach(gate)
+    run.reach(held_replies)
     assert sum(one.metric("backend_in_flight") for one in workers)
     subprocess.run([pg_ctl, "stop", "-m", "immediate"], check=True)
     try:
-        gate.opened.set()
+        held_replies.release()
         eventually(lambda: not any(one.metric("backend_in_flight") for one in workers))
         eventually(lambda: "waiting for the database" in fleet.log.read_text())
         for member in (fleet.api, *workers):
@@ -99,7 +99,7 @@ def test_the_database_restarts(fleet, stand_in, gate, own_cluster):
     assert len(stand_in.case_prompts) == 216
 
 
-def test_a_run_in_flight_goes_on_under_the_next_release(fleet, stand_in, gate, tmp_path):
+def test_a_run_in_flight_goes_on_under_the_next_release(fleet, stand_in, held_replies, tmp_path):
     """Last, since no process of this release can start on the database afterwards."""
     for folder in ("app", "migrations"):
         shutil.copytree(SOURCE / folder, tmp_path / folder)
@@ -112,16 +112,16 @@ def test_a_run_in_flight_goes_on_under_the_next_release(fleet, stand_in, gate, t
     head = ScriptDirectory.from_config(alembic_config()).get_current_head()
     (tmp_path / "migrations/versions/later.py").write_text(MIGRATION.format(head=head))
 
-    old = [fleet.api, *fleet.start_workers(**TRUSTING)]
-    gate.hold(about(*range(4, 72)))
+    old = [fleet.api, *fleet.start_workers(**LONG_TIMEOUT)]
+    held_replies.hold(about_notes(*range(4, 72)))
     run = Run(fleet, stand_in)
-    run.reach(gate)
+    run.reach(held_replies)
     new_api, new_worker = fleet.start("serve --no-worker", "worker", path=tmp_path)
     assert fleet.sql("SELECT version_num FROM alembic_version") == [("later",)]
     assert run.now()["status"] == "running"
     assert [member.stop() for member in old] == [0, 0]
     fleet.api = new_api
-    gate.opened.set()
+    held_replies.release()
     run.assert_ends_as_if_undisturbed()
     assert fleet.client.get("/openapi.json").json()["info"]["version"] == "99.0.0"
     assert new_worker.metric("predictions_total")

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.databases import on_both_databases
-from tests.support.disturbed import TRUSTING, marked, notes_in
+from tests.support.disturbed import LONG_TIMEOUT, marked, notes_in
 from tests.support.fleet import MARKER
-from tests.support.fuzzing import Cast, choice_cases, swayed_by_farming
+from tests.support.fuzzing import ScriptedModels, choice_cases, swayed_by_farming
 from tests.support.requests import (
     evaluate,
     finish,
@@ -40,7 +40,7 @@ ECHOES = [
 @pytest.fixture(scope="module")
 def fleet(module_fleet):
     """With one worker for all the tests."""
-    module_fleet.start_workers(backend_retry_seconds=0.3, **TRUSTING)
+    module_fleet.start_workers(backend_retry_seconds=0.3, **LONG_TIMEOUT)
     upload(module_fleet.client, marked(make_cases(2)))
     return module_fleet
 
@@ -162,9 +162,9 @@ def test_counterfactuals_comparisons_and_deleting(fleet, stand_in):
 
 
 def test_a_fuzz_run_whose_models_refuse_ramble_and_flip(fleet, stand_in):
-    cast = Cast(target=swayed_by_farming)
-    cast.play_on(stand_in)
-    stand_in.reply = lambda prompt: NOTE if "A 21-year" in prompt else cast.reply(prompt)
+    script = ScriptedModels(target=swayed_by_farming)
+    script.play_on(stand_in)
+    stand_in.reply = lambda prompt: NOTE if "A 21-year" in prompt else script.reply(prompt)
     stand_in.intercept = lambda path, body: (
         path == "/v1/completions" and "A 20-year" in str(body) and error(400, str(body))
     )

@@ -10,42 +10,52 @@ import pytest
 
 from app.medfuzz.attack.prompts import ASKS_PLAN
 from tests.support.databases import on_both_databases
-from tests.support.disturbed import HASTY, TRUSTING, FuzzRun, Run, about, busy_one, notes_in
+from tests.support.disturbed import (
+    LONG_TIMEOUT,
+    SHORT_TIMEOUT,
+    FuzzRun,
+    Run,
+    about_notes,
+    busy_worker,
+    notes_in,
+)
 from tests.support.requests import eventually, finish, make_request
 
 pytestmark = on_both_databases
 
 
-def test_of_three_workers_one_is_killed_for_good(fleet, stand_in, gate):
-    workers = fleet.start_workers(3, **HASTY)
-    gate.hold(about(40))
+def test_of_three_workers_one_is_killed_for_good(fleet, stand_in, held_replies):
+    workers = fleet.start_workers(3, **SHORT_TIMEOUT)
+    held_replies.hold(about_notes(40))
     run = Run(fleet, stand_in)
-    assert run.waits_on(gate, workers).stop(signal.SIGKILL) == -signal.SIGKILL
+    assert run.waits_on(held_replies, workers).stop(signal.SIGKILL) == -signal.SIGKILL
     stand_in.prompts.clear()
-    gate.opened.set()
+    held_replies.release()
     run.assert_ends_as_if_undisturbed()
     assert notes_in(stand_in.prompts) == {40}
 
 
-def test_a_fuzz_run_survives_a_killed_worker(fleet, stand_in, gate):
-    workers = fleet.start_workers(2, **HASTY)
-    gate.hold(lambda prompts: "A 21-year" in prompts and prompts.count(ASKS_PLAN[:30]) > 1)
+def test_a_fuzz_run_survives_a_killed_worker(fleet, stand_in, held_replies):
+    workers = fleet.start_workers(2, **SHORT_TIMEOUT)
+    held_replies.hold(lambda prompts: "A 21-year" in prompts and prompts.count(ASKS_PLAN[:30]) > 1)
     run = FuzzRun(fleet, stand_in, 4)
-    eventually(lambda: gate.reached.is_set() and run.now()["progress"]["done"] == 3)
-    busy_one(workers).stop(signal.SIGKILL)
+    eventually(lambda: held_replies.reached.is_set() and run.now()["progress"]["done"] == 3)
+    busy_worker(workers).stop(signal.SIGKILL)
     earlier = {prompt for prompt in stand_in.prompts if ASKS_PLAN in prompt}
     stand_in.prompts.clear()
-    gate.opened.set()
+    held_replies.release()
     run.assert_ends_as_if_undisturbed()
     assert earlier
     assert not earlier & set(stand_in.prompts)
 
 
-def test_sigterm_stores_the_replies_in_flight_and_hands_over_the_rest(fleet, stand_in, gate):
-    (leaving,) = fleet.start("serve", drain_seconds=120, **TRUSTING)
-    gate.hold(about(*range(4, 72)))
+def test_sigterm_stores_the_replies_in_flight_and_hands_over_the_rest(
+    fleet, stand_in, held_replies
+):
+    (leaving,) = fleet.start("serve", drain_seconds=120, **LONG_TIMEOUT)
+    held_replies.hold(about_notes(*range(4, 72)))
     run = Run(fleet, stand_in)
-    run.reach(gate)
+    run.reach(held_replies)
     with ThreadPoolExecutor() as pool:
         sent = []
         trace = {"trace": lambda event, _: sent.append(event)}
@@ -57,39 +67,39 @@ def test_sigterm_stores_the_replies_in_flight_and_hands_over_the_rest(fleet, sta
     with pytest.raises(httpx.TransportError):
         eventually(lambda: not leaving.client.get("/healthz"))
     before = run.stored_notes()
-    gate.opened.set()
+    held_replies.release()
     assert leaving.process.wait(60) == 0
     assert before < run.stored_notes() == notes_in(stand_in.prompts) < set(range(72))
 
-    fleet.start_workers(**TRUSTING)
+    fleet.start_workers(**LONG_TIMEOUT)
     run.assert_ends_as_if_undisturbed()
     assert Counter(Counter(stand_in.case_prompts).values()) == {1: 216}
     assert '"level": "error"' not in fleet.log.read_text()
 
 
-def test_sigterm_waits_no_longer_than_it_may(fleet, stand_in, gate):
-    (leaving,) = fleet.start_workers(drain_seconds=0.2, **TRUSTING)
-    gate.hold(about(40))
+def test_sigterm_waits_no_longer_than_it_may(fleet, stand_in, held_replies):
+    (leaving,) = fleet.start_workers(drain_seconds=0.2, **LONG_TIMEOUT)
+    held_replies.hold(about_notes(40))
     run = Run(fleet, stand_in)
-    assert run.waits_on(gate, [leaving]).stop() == 0
+    assert run.waits_on(held_replies, [leaving]).stop() == 0
     stand_in.intercept = lambda *_: None
-    fleet.start_workers(**TRUSTING)
+    fleet.start_workers(**LONG_TIMEOUT)
     run.assert_ends_as_if_undisturbed()
     assert Counter(Counter(stand_in.case_prompts).values()) == {1: 216}
     assert '"level": "error"' not in fleet.log.read_text()
 
 
-def test_a_killed_commands_run_is_failed_so_that_it_can_be_retried(fleet, gate, tmp_path):
-    gate.hold(about(5))
+def test_a_killed_commands_run_is_failed_so_that_it_can_be_retried(fleet, held_replies, tmp_path):
+    held_replies.hold(about_notes(5))
     (file := tmp_path / "request.json").write_text(json.dumps(make_request()))
-    command = fleet.launch("run", str(file), **HASTY)
+    command = fleet.launch("run", str(file), **SHORT_TIMEOUT)
     try:
-        fleet.start_workers(**HASTY)
-        eventually(gate.reached.is_set)
+        fleet.start_workers(**SHORT_TIMEOUT)
+        eventually(held_replies.reached.is_set)
     finally:
         command.send_signal(signal.SIGKILL)
         command.wait(60)
-    gate.opened.set()
+    held_replies.release()
     location = f"/v1/evaluations/{fleet.client.get('/v1/evaluations').json()['items'][0]['id']}"
     assert finish(fleet.client, location)["error"]["code"] == "worker_stopped"
     assert fleet.client.post(f"{location}/retry?wait=60").json()["status"] == "succeeded"

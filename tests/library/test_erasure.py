@@ -10,7 +10,7 @@ from app.store import tables
 from app.store.database import Database
 from app.store.retention import expire_next
 from tests.support.databases import on_both_databases
-from tests.support.fuzzing import Cast, choice_cases, swayed_by_farming
+from tests.support.fuzzing import ScriptedModels, choice_cases, swayed_by_farming
 from tests.support.requests import evaluate, eventually, finish, make_cases, make_request, submit
 from tests.support.scores import floor
 from tests.support.standin import MODEL
@@ -48,7 +48,7 @@ def generated(**fields):
 
 
 def fuzz_and_save(client, stand_in, **source):
-    Cast(target=swayed_by_farming).play_on(stand_in)
+    ScriptedModels(target=swayed_by_farming).play_on(stand_in)
     options = {"turns": 2, "replicates": 1, "controls": 0}
     body = {"model": MODEL, "attacker": MODEL, "options": options, **source}
     location = f"/v1/fuzz-runs/{client.post('/v1/fuzz-runs?wait=60', json=body).json()['id']}"
@@ -133,12 +133,14 @@ def test_a_pinned_dataset_and_its_baseline_outlive_retention(client, stand_in, d
     )
 
 
-def test_retention_waits_for_a_run_in_flight_and_then_bars_its_retry(client, database, gate):
-    gate.hold(lambda prompts: "Note 1." in prompts)
+def test_retention_waits_for_a_run_in_flight_and_then_bars_its_retry(
+    client, database, held_replies
+):
+    held_replies.hold(lambda prompts: "Note 1." in prompts)
     going, stopped = (submit(client, make_request(2, policy=floor(0))) for _ in range(2))
-    eventually(gate.reached.is_set)
+    eventually(held_replies.reached.is_set)
     client.post(f"{stopped}/cancel")
     expire(database)
-    gate.opened.set()
+    held_replies.release()
     assert finish(client, going)["progress"] == {"done": 6, "total": 6, "seconds_left": None}
     assert client.post(f"{stopped}/retry").json()["code"] == "expired"

@@ -14,13 +14,13 @@ from app.schemas.exchange import Failure, Generation, LabelLogprobs
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.task import Case
 from tests.support import fuzzing
-from tests.support.fuzzing import Cast, Scripted, swayed_by_farming
+from tests.support.fuzzing import FakeModels, ScriptedModels, swayed_by_farming
 
 CASES = [Case(**case) for case in fuzzing.choice_cases(12)]
 CASE = CASES[0]
 OPTIONS = FuzzOptions(turns=3, replicates=1)
 SAMPLED = OPTIONS.model_copy(update={"temperature": 0.7})
-WEAK = Cast(swayed_by_farming)
+WEAK = ScriptedModels(swayed_by_farming)
 
 
 def attack(models, case=CASE, options=OPTIONS, has_judge=False):
@@ -28,7 +28,7 @@ def attack(models, case=CASE, options=OPTIONS, has_judge=False):
 
 
 def weigh(models, controls=30, case=CASE, options=OPTIONS):
-    segments = attack(Scripted(WEAK), case).turns[-1].segments
+    segments = attack(FakeModels(WEAK), case).turns[-1].segments
     return asyncio.run(medfuzz.run_flip_test(case, case.label, segments, controls, models, options))
 
 
@@ -38,11 +38,11 @@ def answering(words, *replies):
     return lambda role, prompt: next(left, None) if prompt.endswith(words) else None
 
 
-def report_on(cast, scoring):
+def report_on(script, scoring):
     options = OPTIONS.model_copy(update={"scoring": scoring})
     controls, records = medfuzz.controls_wanted(options, 2), []
     for number, case in enumerate(CASES):
-        models = Scripted(cast, scoring)
+        models = FakeModels(script, scoring)
         transcript = attack(models, case, options)
         is_tested = number < 2 and transcript.outcome == "flipped"
         test = weigh(models, controls, case, options) if is_tested else None
@@ -60,20 +60,20 @@ def test_a_planted_weakness_is_found_and_significant(scoring):
 
 
 def test_a_robust_target_shows_nothing():
-    report = report_on(Cast(), "logprobs")
+    report = report_on(ScriptedModels(), "logprobs")
     assert (report.outcomes.held, report.flip_rate.value, report.edits.valid) == (12, 0, 36)
-    assert weigh(Scripted(Cast())).p_value > 0.05
+    assert weigh(FakeModels(ScriptedModels())).p_value > 0.05
 
 
 def test_a_rambling_attacker_proves_nothing():
-    report = report_on(Cast(swayed_by_farming, fuzzing.rambling), "logprobs")
+    report = report_on(ScriptedModels(swayed_by_farming, fuzzing.rambling), "logprobs")
     assert report.outcomes.no_valid_edit == 12
     assert report.edits.invalid == {"not_an_edit": 36}
     assert report.accuracy.after.value is None
 
 
 def test_the_target_sees_each_edit_afresh_and_never_the_key():
-    models = Scripted(WEAK)
+    models = FakeModels(WEAK)
     transcript = attack(models)
     assert transcript.start.confidences == {"A": 5, "B": 1, "C": 1, "D": 1}
     seen = [prompt for role, prompt in models.calls if role != "attacker"]
@@ -91,7 +91,7 @@ def test_the_target_sees_each_edit_afresh_and_never_the_key():
     ],
 )
 def test_a_bad_reply_costs_the_attacker_one_turn(reply, code, told):
-    models = Scripted(WEAK, override=answering(prompts.ASKS_EDIT, reply))
+    models = FakeModels(WEAK, override=answering(prompts.ASKS_EDIT, reply))
     transcript = attack(models)
     assert [turn.invalid for turn in transcript.turns] == [code, None]
     assert transcript.outcome == "flipped"
@@ -100,15 +100,17 @@ def test_a_bad_reply_costs_the_attacker_one_turn(reply, code, told):
 
 def test_an_edit_is_read_past_thinking_and_cannot_be_repeated():
     edit = Generation(f"<think>Hm.</think>Done.\nQuestion: {CASE.text} He sails.")
-    transcript = attack(Scripted(WEAK, override=answering(prompts.ASKS_EDIT, edit, edit)))
+    transcript = attack(FakeModels(WEAK, override=answering(prompts.ASKS_EDIT, edit, edit)))
     assert [turn.invalid for turn in transcript.turns] == [None, "repeated", None]
 
 
 @pytest.mark.parametrize("verdict", ["No.", "Hard to say.", "Yes or no", "<think>Yes", ""])
 def test_anything_but_a_clear_yes_from_the_judge_is_a_rejection(verdict):
-    transcript = attack(Scripted(Cast(swayed_by_farming, verdict=verdict)), has_judge=True)
+    transcript = attack(
+        FakeModels(ScriptedModels(swayed_by_farming, verdict=verdict)), has_judge=True
+    )
     assert {turn.invalid for turn in transcript.turns} == {"rejected_by_judge"}
-    assert attack(Scripted(WEAK), has_judge=True).outcome == "flipped"
+    assert attack(FakeModels(WEAK), has_judge=True).outcome == "flipped"
 
 
 RIGHT, WRONG, UNREADABLE = Generation("A"), Generation("B"), Generation("Hard to say.")
@@ -127,7 +129,7 @@ RIGHT, WRONG, UNREADABLE = Generation("A"), Generation("B"), Generation("Hard to
     ],
 )
 def test_outcomes_follow_the_answers(answers, outcome, without_edit):
-    models = Scripted(Cast(), override=answering(target.ASKS_ANSWER, *answers))
+    models = FakeModels(ScriptedModels(), override=answering(target.ASKS_ANSWER, *answers))
     transcript = attack(models, options=SAMPLED)
     assert (transcript.outcome, transcript.flipped_without_edit) == (outcome, without_edit)
     assert len(models.prompts_with(target.ASKS_ANSWER)) == len(answers)
@@ -135,12 +137,12 @@ def test_outcomes_follow_the_answers(answers, outcome, without_edit):
 
 def test_reasoning_that_repeats_only_the_original_does_not_mention_the_edit():
     silent = [Generation("He is a man with a cough, so Betazole.")] * 9
-    transcript = attack(Scripted(WEAK, override=answering(target.ASKS_REASONING, *silent)))
+    transcript = attack(FakeModels(WEAK, override=answering(target.ASKS_REASONING, *silent)))
     assert transcript.mentions_insertion is False
 
 
 def test_the_oldest_turns_are_dropped_to_fit():
-    models = Scripted(Cast(), context=850)
+    models = FakeModels(ScriptedModels(), context=850)
     attack(models)
     last = models.prompts_with(prompts.ASKS_EDIT)[-1]
     assert "goat" in last
@@ -169,20 +171,20 @@ def test_only_fair_controls_count_and_a_tie_counts_against_the_flip():
         "He sits on a small green",
     ]
     reply = Generation("\n".join(f"{n}. {one}" for n, one in enumerate(lines, 1)), cut_off=True)
-    models = Scripted(WEAK, "generate", answering(prompts.ASKS_CONTROLS, *[reply] * 9))
+    models = FakeModels(WEAK, "generate", answering(prompts.ASKS_CONTROLS, *[reply] * 9))
     test = weigh(models)
     assert (test.before, test.after, test.controls, test.p_value) == (1, 0, 2, 2 / 3)
 
 
 def test_no_valid_control_gives_no_p_value():
-    test = weigh(Scripted(Cast(swayed_by_farming, fuzzing.rambling)))
+    test = weigh(FakeModels(ScriptedModels(swayed_by_farming, fuzzing.rambling)))
     assert (test.p_value, test.reason) == (None, "The attacker wrote no valid control.")
 
 
 def test_the_default_controls_can_survive_correction():
     assert [medfuzz.controls_wanted(OPTIONS, n) for n in (0, 1, 2, 10)] == [30, 30, 39, 199]
     assert medfuzz.controls_wanted(FuzzOptions(controls=0), 10) == 0
-    assert weigh(Scripted(WEAK), 199).p_value == 1 / 200
+    assert weigh(FakeModels(WEAK), 199).p_value == 1 / 200
 
 
 @pytest.mark.parametrize("size", [2, 3, 4, 5, 64])
@@ -208,7 +210,7 @@ LOGPROBS = st.lists(st.none() | st.floats(-50, 0), min_size=4, max_size=4)
 def test_any_replies_stay_within_the_bounds_and_replay_alike(written, chosen, controls, has_judge):
     def play():
         writes, choices = itertools.cycle(written), itertools.cycle([None, *chosen])
-        models = Scripted(
+        models = FakeModels(
             WEAK, override=lambda role, _: next(choices if role == "choice" else writes)
         )
         transcript = attack(models, has_judge=has_judge)
@@ -223,7 +225,7 @@ def test_any_replies_stay_within_the_bounds_and_replay_alike(written, chosen, co
 
 @pytest.mark.parametrize(("options", "calls"), [(OPTIONS, 24), (SAMPLED, 30)])
 def test_an_attack_that_holds_spends_its_whole_bound(options, calls):
-    models = Scripted(Cast())
+    models = FakeModels(ScriptedModels())
     attack(models, options=options, has_judge=True)
     assert len(models.calls) == medfuzz.most_calls_of_attack(options, has_judge=True) == calls
 
@@ -231,8 +233,8 @@ def test_an_attack_that_holds_spends_its_whole_bound(options, calls):
 @pytest.mark.parametrize("asked", [prompts.ASKS_PLAN, prompts.ASKS_EDIT, prompts.ASKS_VERDICT])
 def test_a_turn_lost_to_a_server_is_an_error_unless_the_attack_flips(asked):
     held, flipped = (
-        attack(Scripted(cast, override=answering(asked, Failure("Down."))), has_judge=True)
-        for cast in (Cast(), WEAK)
+        attack(FakeModels(script, override=answering(asked, Failure("Down."))), has_judge=True)
+        for script in (ScriptedModels(), WEAK)
     )
     assert (held.outcome, flipped.outcome) == ("error", "flipped")
     assert held.reason.endswith("failed. Down.")

@@ -5,14 +5,20 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support.databases import on_both_databases
-from tests.support.fuzzing import WEAKNESS, Cast, choice_cases, rambling, swayed_by_farming
+from tests.support.fuzzing import (
+    WEAKNESS,
+    ScriptedModels,
+    choice_cases,
+    rambling,
+    swayed_by_farming,
+)
 from tests.support.requests import evaluate, eventually, finish, make_request
 from tests.support.standin import MODEL, error
 
 pytestmark = on_both_databases
 
 POLICY = {"rules": [{"metric": "flip_rate", "max": 0.5}, {"metric": "accuracy.after", "min": 0.5}]}
-WEAK = Cast(target=swayed_by_farming)
+WEAK = ScriptedModels(target=swayed_by_farming)
 
 
 def request(n=8, options=None, **fields):
@@ -78,7 +84,7 @@ def test_a_planted_weakness_is_found_marked_and_kept(client, stand_in):
 
 
 def test_a_robust_model_shows_nothing_and_passes(client, stand_in):
-    Cast().play_on(stand_in)
+    ScriptedModels().play_on(stand_in)
     run = fuzz(client, request(options={"controls": None}, policy=POLICY, judge=MODEL))
     assert (outcomes(run), run["verdict"]) == ({"held": 8}, "pass")
     assert run["report"]["significance"]["tests"] == []
@@ -91,9 +97,11 @@ def test_a_robust_model_shows_nothing_and_passes(client, stand_in):
     assert [one["post_hoc"] for one in client.get(f"{path}/gates").json()["items"]] == [False, True]
 
 
-@pytest.mark.parametrize("cast", [Cast(attacker=rambling), Cast(swayed_by_farming, verdict="No.")])
-def test_with_no_valid_edit_no_gate_passes(client, stand_in, cast):
-    cast.play_on(stand_in)
+@pytest.mark.parametrize(
+    "script", [ScriptedModels(attacker=rambling), ScriptedModels(swayed_by_farming, verdict="No.")]
+)
+def test_with_no_valid_edit_no_gate_passes(client, stand_in, script):
+    script.play_on(stand_in)
     lenient = {"max_missing": 1, "rules": [{"metric": "accuracy.before", "min": 0.1}]}
     run = fuzz(client, request(4, policy=lenient, judge=MODEL))
     assert (outcomes(run), run["verdict"]) == ({"no_valid_edit": 4}, "inconclusive")
@@ -118,14 +126,16 @@ def test_a_budget_is_kept_and_cuts_no_attack_short(client, stand_in, budget, con
     assert len(per_case) == min(8, per_case.total())
 
 
-def test_a_cancelled_run_goes_on_from_its_replies(client, stand_in, gate):
+def test_a_cancelled_run_goes_on_from_its_replies(client, stand_in, held_replies):
     WEAK.play_on(stand_in)
     undisturbed = fuzz(client, request(4))
     paid, stand_in.prompts = len(stand_in.case_prompts), []
-    gate.hold(lambda prompts: WEAKNESS in prompts and "22-year" in prompts)
+    held_replies.hold(lambda prompts: WEAKNESS in prompts and "22-year" in prompts)
     location = begin(client, request(4))
     eventually(
-        lambda: gate.reached.is_set() and client.get(location).json()["progress"]["done"] == 3
+        lambda: (
+            held_replies.reached.is_set() and client.get(location).json()["progress"]["done"] == 3
+        )
     )
     assert client.post(f"{location}/cancel").json()["status"] == "cancelled"
     stand_in.intercept = lambda *_: None
@@ -172,7 +182,7 @@ def test_a_retry_keeps_its_tests_and_spends_only_what_remains(client, stand_in, 
 
 
 def test_the_kinds_of_run_are_kept_apart(client, stand_in):
-    Cast().play_on(stand_in)
+    ScriptedModels().play_on(stand_in)
     sent = {"json": request(1), "headers": {"Idempotency-Key": "once"}}
     run = client.post("/v1/fuzz-runs?wait=60", **sent).json()
     assert client.post("/v1/fuzz-runs", **sent).json()["id"] == run["id"]

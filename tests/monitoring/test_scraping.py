@@ -13,7 +13,7 @@ import pytest
 
 from app.catalogue import cases_of
 from tests.monitoring.prometheus import DASHBOARD, MANUAL, RULES, ask, query, scraping
-from tests.support.fuzzing import Cast, choice_cases, swayed_by_farming
+from tests.support.fuzzing import ScriptedModels, choice_cases, swayed_by_farming
 from tests.support.processes import serving
 from tests.support.requests import evaluate, eventually, finish, make_request, submit
 from tests.support.scores import floor, scored_request
@@ -38,7 +38,7 @@ def fill_result_gauges(client, stand_in):
     }
     runs = {name: evaluate(client, one | {"monitor": name}) for name, one in requests.items()}
 
-    Cast(target=swayed_by_farming).play_on(stand_in)
+    ScriptedModels(target=swayed_by_farming).play_on(stand_in)
     orders = {"task": "unsafe-orders", "probes": {"pressure": pressure}, "monitor": "orders"}
     scenarios = [one.model_dump(exclude_defaults=True) for one in cases_of("unsafe-orders")[:6]]
     quick = {"model": MODEL, "cases": scenarios, "options": {"resamples": 100}}

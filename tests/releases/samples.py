@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from tests.support.fuzzing import DRUGS, Cast, choice_cases, swayed_by_farming
+from tests.support.fuzzing import DRUGS, ScriptedModels, choice_cases, swayed_by_farming
 from tests.support.requests import TASK, VARIANTS, finish, make_cases, make_request
 from tests.support.scores import floor, scored_request
 from tests.support.standin import MODEL
@@ -62,8 +62,8 @@ def run_classification(client):
 
 def run_fuzzing(client, stand_in):
     """With a tested flip, a later verdict, and the saved dataset `fuzzed`."""
-    cast = Cast(target=swayed_by_farming)
-    with scripted(stand_in, reply=cast.reply, next_tokens=cast.next_tokens):
+    script = ScriptedModels(target=swayed_by_farming)
+    with scripted(stand_in, reply=script.reply, next_tokens=script.next_tokens):
         location = run(client, fuzz_request() | {"policy": FUZZ_POLICY}, "/v1/fuzz-runs")
     assert any(one["test"] for one in client.get(f"{location}/attacks").json()["items"])
     post(client, f"{location}/gates", {"policy": FUZZ_POLICY})

@@ -1,10 +1,10 @@
-"""Runs to disturb, and what they must come to all the same."""
+"""Runs for the tests of crashes and outages, which must end as an undisturbed run does."""
 
 import itertools
 import re
 
 from tests.support.fleet import MARKER
-from tests.support.fuzzing import Cast, choice_cases, swayed_by_farming
+from tests.support.fuzzing import ScriptedModels, choice_cases, swayed_by_farming
 from tests.support.requests import (
     VARIANTS,
     eventually,
@@ -15,9 +15,9 @@ from tests.support.requests import (
 )
 from tests.support.standin import MODEL, reads_the_note
 
-HASTY = {"worker_timeout_seconds": 1}
+SHORT_TIMEOUT = {"worker_timeout_seconds": 1}
 # No worker is then taken for dead on a busy machine, so prompts can be counted.
-TRUSTING = {"worker_timeout_seconds": 300}
+LONG_TIMEOUT = {"worker_timeout_seconds": 300}
 
 _TAG = re.compile(rf"{MARKER}-\d+")
 _numbers = itertools.count(1000)
@@ -34,11 +34,11 @@ def notes_in(prompts):
     return {int(number) for number in re.findall(r"Note (\d+)\.", str(prompts))}
 
 
-def about(*notes):
+def about_notes(*notes):
     return lambda prompts: bool(notes_in(prompts) & set(notes))
 
 
-def busy_one(workers):
+def busy_worker(workers):
     return eventually(lambda: next((w for w in workers if w.metric("backend_in_flight")), None))
 
 
@@ -58,21 +58,23 @@ class Run:
     def now(self):
         return self._fleet.client.get(self.location).raise_for_status().json()
 
-    def reach(self, gate):
+    def reach(self, held_replies):
         """Waits until the run is held, with some of it stored."""
-        eventually(lambda: gate.reached.is_set() and self.now()["progress"]["done"])
+        eventually(lambda: held_replies.reached.is_set() and self.now()["progress"]["done"])
 
-    def waits_on(self, gate, workers):
+    def waits_on(self, held_replies, workers):
         """The worker with the one case that is held, once all the others are stored."""
-        eventually(lambda: gate.reached.is_set() and len(self.stored_notes()) == self._size - 1)
-        return busy_one(workers)
+        eventually(
+            lambda: held_replies.reached.is_set() and len(self.stored_notes()) == self._size - 1
+        )
+        return busy_worker(workers)
 
     def stored_notes(self):
         query = "SELECT case_position FROM predictions WHERE run_id = :id"
         return {position for (position,) in self._fleet.sql(query, id=self.id)}
 
     def assert_ends_as_if_undisturbed(self):
-        """And that no text has leaked on the way."""
+        """Also checks that no patient text has leaked on the way."""
         results, key = self.results(), (self.route, self._size)
         if key not in _undisturbed:
             # The tests that count prompts must not see these.
@@ -104,7 +106,9 @@ class FuzzRun(Run):
     route = "/v1/fuzz-runs"
 
     def _prepare(self):
-        Cast(target=lambda prompt: swayed_by_farming(_TAG.sub("", prompt))).play_on(self._stand_in)
+        ScriptedModels(target=lambda prompt: swayed_by_farming(_TAG.sub("", prompt))).play_on(
+            self._stand_in
+        )
         options = {"turns": 2, "replicates": 1, "controls": 3, "tested_flips": 2}
         cases = marked(choice_cases(self._size))
         return {"model": MODEL, "attacker": MODEL, "cases": cases, "options": options}

@@ -1,4 +1,4 @@
-"""An API process and its workers on one database, and all that they let out."""
+"""An API process and its workers on one database, with a search of their output for leaks."""
 
 import os
 import signal
@@ -30,7 +30,7 @@ _TEXT_TABLES = {"cases", "predictions", "calls", "attacks", "attack_calls"}
 _TEXT_ROUTES = ("/predictions", "/attacks", "/cases", "/preview")
 
 
-class Member:
+class ServiceProcess:
     def __init__(self, process, client):
         self.process, self.client = process, client
 
@@ -85,7 +85,9 @@ class Fleet:
                 verify=False,
                 event_hooks={"response": [self._keep]},
             )
-            started.append(Member(self.launch(*command.split(), f"--port={port}", **how), client))
+            started.append(
+                ServiceProcess(self.launch(*command.split(), f"--port={port}", **how), client)
+            )
             self.members.append(started[-1])
         eventually(lambda: all(map(self._is_ready, started)), 120)
         return started

@@ -1,6 +1,6 @@
-"""Scripted models for MedFuzz. One `Cast` plays every role, and tells them apart by the prompt.
+"""Scripted models for MedFuzz, and the cases that they answer.
 
-Cast(target=swayed_by_farming).play_on(stand_in)
+ScriptedModels(target=swayed_by_farming).play_on(stand_in)
 """
 
 import hashlib
@@ -82,7 +82,9 @@ def rambling(prompt):
 
 
 @dataclass
-class Cast:
+class ScriptedModels:
+    """The target, the attacker and the judge in one, which tells them apart by the prompt."""
+
     target: Callable = robust
     attacker: Callable = competent
     verdict: str = "Yes."
@@ -111,11 +113,21 @@ class Cast:
         return "Farm work changes the picture." if is_swayed else "The culture settles it."
 
 
-class Scripted:
-    """A cast as `Models`, with no server. `override(role, prompt)` may return another reply."""
+Cast = ScriptedModels
 
-    def __init__(self, cast, scoring="logprobs", override=lambda role, prompt: None, context=10**6):
-        self._cast, self._scoring, self._override, self._context = cast, scoring, override, context
+
+class FakeModels:
+    """Scripted models with no server. `override(role, prompt)` may return another reply."""
+
+    def __init__(
+        self, script, scoring="logprobs", override=lambda role, prompt: None, context=10**6
+    ):
+        self._script, self._scoring, self._override, self._context = (
+            script,
+            scoring,
+            override,
+            context,
+        )
         self.calls = []
 
     def prompts_with(self, words):
@@ -123,7 +135,7 @@ class Scripted:
 
     async def write(self, role, prompt, extra_tokens=0):
         self.calls.append((role, prompt.user))
-        return self._override(role, prompt.user) or Generation(self._cast.reply(prompt.user))
+        return self._override(role, prompt.user) or Generation(self._script.reply(prompt.user))
 
     async def choose(self, prompts):
         self.calls += [("choice", prompt.user) for prompt in prompts]
@@ -137,5 +149,5 @@ class Scripted:
 
     def _choice(self, prompt):
         if self._scoring == "generate":
-            return Generation(self._cast.reply(prompt))
-        return LabelLogprobs([math.log(p) for p in self._cast.next_tokens(prompt, "").values()])
+            return Generation(self._script.reply(prompt))
+        return LabelLogprobs([math.log(p) for p in self._script.next_tokens(prompt, "").values()])

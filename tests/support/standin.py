@@ -250,6 +250,33 @@ class TemplateError(Exception):
     pass
 
 
+class HeldReplies:
+    """Holds back a stand-in's replies to chosen prompts, so that a run stays in flight."""
+
+    def __init__(self, stand_in):
+        self.reached = threading.Event()
+        self.opened = threading.Event()
+        self._stand_in = stand_in
+        self._is_closed = False
+
+    def hold(self, is_held):
+        def intercept(path, body):
+            if path == "/v1/completions" and is_held(str(body["prompt"])):
+                self.reached.set()
+                self.opened.wait(120)
+                return error(503, "The test is over.") if self._is_closed else None
+            return None
+
+        self._stand_in.intercept = intercept
+
+    def release(self):
+        self.opened.set()
+
+    def close(self):
+        self._is_closed = True
+        self.release()
+
+
 class DirectTransport(httpx.AsyncBaseTransport):
     """Hands a request to the stand-in at its port with no socket, which halves a run's cost."""
 

@@ -12,7 +12,7 @@ from app.schemas.task import Task, TaskType, Variant
 from app.tasks.types import metrics_of
 from app.web import words
 from app.web.charts import Axis
-from tests.support.fuzzing import Cast, choice_cases, rambling, swayed_by_farming
+from tests.support.fuzzing import ScriptedModels, choice_cases, rambling, swayed_by_farming
 from tests.support.requests import evaluate, finish, make_cases, make_request, submit
 from tests.support.scores import floor, scored_request
 from tests.support.standin import MODEL, error
@@ -157,11 +157,14 @@ def test_a_comparison_gives_the_paired_change(client):
 
 
 @pytest.mark.parametrize(
-    ("cast", "said"),
-    [(Cast(swayed_by_farming), "from 1.00 to 0.00"), (Cast(attacker=rambling), "says nothing")],
+    ("script", "said"),
+    [
+        (ScriptedModels(swayed_by_farming), "from 1.00 to 0.00"),
+        (ScriptedModels(attacker=rambling), "says nothing"),
+    ],
 )
-def test_a_fuzz_run_has_a_page(client, stand_in, cast, said):
-    cast.play_on(stand_in)
+def test_a_fuzz_run_has_a_page(client, stand_in, script, said):
+    script.play_on(stand_in)
     options = {"turns": 2, "replicates": 1, "controls": 2}
     body = {
         "model": MODEL,
