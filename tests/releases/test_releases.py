@@ -1,7 +1,11 @@
 """This release keeps what every release so far has offered and stored. See record.py."""
 
-import pytest
+from contextlib import closing
 
+import pytest
+from sqlalchemy import text
+
+from app.store.database import Database
 from tests.releases import recordings, surface
 from tests.support.requests import finish, predictions_of
 
@@ -87,3 +91,23 @@ def test_an_earlier_database_is_opened_whole(release, database_url, stand_in):
 
         gate = client.post(f"{runs['succeeded']}/gates", json={"policy": "release@1"}).json()
         assert gate["verdict"] == ended["succeeded"]["verdict"]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_runs_that_an_earlier_release_left_in_flight_end(release, database_url, stand_in):
+    """One run's first job is still queued. The other's shard is held by a worker that stopped.
+
+    That run was cancelled before it was recorded. Undoing this leaves it as an upgrade would.
+    """
+    recorded = recordings.restore(release, database_url)
+    in_flight = [recorded["runs"][name] for name in ("queued", "cancelled")]
+    undo = "UPDATE runs SET status = 'running', finished_at = NULL WHERE status = 'cancelled'"
+    with closing(Database(database_url)) as database:
+        assert database.transact(lambda connection: connection.execute(text(undo)).rowcount) == 1
+
+    with recordings.service(database_url, stand_in, works=True) as calling_with:
+        client = calling_with(recorded["keys"]["cardiology"])
+        for location in in_flight:
+            run = finish(client, location)
+            assert (run["status"], run["attempt"]) == ("succeeded", 1), run["error"]
+            assert len(predictions_of(client, run, status="scored")) == run["progress"]["total"]
