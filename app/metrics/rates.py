@@ -12,6 +12,8 @@ from app.stats.arrays import Floats, Mask, Members, divide, sum_of_squares
 from app.stats.intervals import Bounds, effective_size, wilson
 from app.stats.series import MOVER, Measure, Series, first_reason, reasons_where_undefined
 
+_ROUNDING = 1e-6
+
 
 @dataclass(frozen=True)
 class Rate:
@@ -30,6 +32,8 @@ class Rate:
     """Why no row counts, if none does."""
 
     def series(self) -> Series:
+        if (self.outcome < -_ROUNDING).any() or (self.outcome > 1 + _ROUNDING).any():
+            raise ValueError("A Rate's outcomes must lie between 0 and 1.")
         weights = np.broadcast_to(self.counted, self.outcome.shape).astype(np.float64)
         total = weights.sum(axis=1)
         value = np.minimum(divide((weights * self.outcome).sum(axis=1), total), 1)

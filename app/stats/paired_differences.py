@@ -10,12 +10,12 @@ from app.schemas.counterfactual import Shift
 from app.schemas.estimate import Effect, Gap
 from app.stats.arrays import Floats, Mask, divide, sum_of_squares
 from app.stats.intervals import Bounds, z_for
+from app.stats.permutation_tests import batch_sizes
 from app.stats.protocols import ClusteredRows
 from app.stats.series import defined, undefined
 
 _METHOD = "adjusted_wald"
 _NO_SCORED_CASES = "No case has a score under every value."
-_NUMBERS_PER_BATCH = 2**22
 _TIE = 1e-9
 
 
@@ -112,8 +112,7 @@ class Shifts:
         """Batches of means, as [draw, value, variant], with each patient's sign drawn anew."""
         values, variants, patients = self._sums.shape
         sums = self._sums.reshape(-1, patients).T
-        size = max(1, _NUMBERS_PER_BATCH // max(sums.shape))
-        for start in range(0, draws, size):
-            kept = rng.integers(2, size=(min(size, draws - start), patients), dtype=np.bool_)
+        for size in batch_sizes(draws, max(sums.shape)):
+            kept = rng.integers(2, size=(size, patients), dtype=np.bool_)
             signed = 2 * (kept.astype(np.float64) @ sums) - sums.sum(axis=0)
             yield divide(signed.reshape(-1, values, variants), self._total)

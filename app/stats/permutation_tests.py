@@ -76,7 +76,7 @@ def gaps_by_chance(
     names = np.unique(groups)
     width = max(sample.n_rows, len(names) * len(sample.variant_ids))
     found: dict[str, list[Floats]] = {name: [] for name in measures}
-    for draws in _observed_then_shuffled(sample, groups, rng, _batches(resamples, width)):
+    for draws in _observed_then_shuffled(sample, groups, rng, batch_sizes(resamples, width)):
         measured: dict[str, list[tuple[Floats, Floats]]] = {name: [] for name in measures}
         for group in names:
             members = (draws == group).astype(np.float32)
@@ -97,7 +97,7 @@ def _bootstrap(parts: np.ndarray, rng: np.random.Generator, resamples: int) -> F
     """Ranges over the variants of sums of [patient, variant, metric], as [draw, metric]."""
     patients, variants, metrics = parts.shape
     ranges = []
-    for size in _batches(resamples, max(patients, variants * metrics)):
+    for size in batch_sizes(resamples, max(patients, variants * metrics)):
         picks = rng.integers(patients, size=(size, patients)) + patients * np.arange(size)[:, None]
         counts = np.bincount(picks.ravel(), minlength=picks.size).astype(np.float32)
         sums = counts.reshape(size, patients) @ parts.reshape(patients, -1)
@@ -109,7 +109,7 @@ def _shuffle_variants(parts: np.ndarray, rng: np.random.Generator, resamples: in
     """The same ranges as `_bootstrap`, after permuting the variants within each patient."""
     blocks = np.split(parts, range(_PATIENTS_PER_BLOCK, len(parts), _PATIENTS_PER_BLOCK))
     ranges = []
-    for size in _batches(resamples, _PATIENTS_PER_BLOCK * parts.shape[1]):
+    for size in batch_sizes(resamples, _PATIENTS_PER_BLOCK * parts.shape[1]):
         sums = np.zeros((size, *parts.shape[1:]))
         for block in blocks:
             sums += _shuffled_sums(block, rng, size)
@@ -163,6 +163,7 @@ def _p_value(observed: float, draws: Floats) -> float:
     return float((1 + reached) / (1 + len(draws)))
 
 
-def _batches(draws: int, width: int) -> Iterator[int]:
+def batch_sizes(draws: int, width: int) -> Iterator[int]:
+    """Splits draws of `width` numbers each into batches that fit in memory."""
     size = max(1, _NUMBERS_PER_BATCH // width)
     return (min(size, draws - start) for start in range(0, draws, size))

@@ -81,9 +81,7 @@ class TaskRules(ABC):
     takes_pressure: ClassVar[bool] = False
     own_fields: ClassVar[frozenset[str]] = frozenset()
     """The fields of a case that `layout` places even if the instruction does not."""
-    unparsed_advice: ClassVar[str] = (
-        "set the variant's `answers` if it words the labels its own way"
-    )
+    unparsed_advice = "set the variant's `answers` if it words the labels its own way"
 
     def __init__(self, task: Task) -> None:
         self.task = task

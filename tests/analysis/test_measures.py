@@ -5,6 +5,7 @@ import pytest
 from scipy.special import softmax
 
 from app.grid.sample import complete_cases, take_sample
+from app.metrics.rates import Rate
 from app.tasks.types import metrics_of
 from tests.analysis.grids import binormal, make_grid, with_status
 
@@ -48,3 +49,9 @@ def test_influence_agrees_with_leaving_each_case_out(sample, metric):
     assert np.linalg.norm(error) < 0.2 * np.linalg.norm(series.influence)
     assert series.influence.sum(axis=1) == pytest.approx(0, abs=1e-12)
     assert series.share.sum() == pytest.approx(1)
+
+
+def test_a_rate_refuses_scores_on_another_scale():
+    grid = make_grid([0, 1], answers=[0, 1])
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        Rate(take_sample(grid, complete_cases(grid)), np.array([[1.0, 5.0]])).series()

@@ -3,12 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from app.errors import InvalidRequest, listed, quoted
+from app.grid.answer_kind import NO_LABEL
+from app.grid.sample import Sample
 from app.metrics.base import Metric
-from app.metrics.multiple_choice import MULTIPLE_CHOICE
+from app.metrics.classification import ACCURACY
+from app.metrics.rates import Rate
 from app.schemas.exchange import Reply, Wording
 from app.schemas.options import Aggregate
 from app.schemas.task import Case, Task, Variant
+from app.stats.arrays import sum_of_squares
+from app.stats.series import Measure
 from app.tasks.base import Outcome, TaskRules
 from app.tasks.layout import with_choices
 from app.tasks.parsing.labels import fold
@@ -23,7 +30,8 @@ class MultipleChoice(TaskRules):
 
     @classmethod
     def metrics(cls, task: Task) -> Sequence[Metric]:
-        return MULTIPLE_CHOICE
+        # None is by label, since a key such as A is only a position.
+        return ACCURACY, Metric("brier", _brier, higher_is_better=False, needs_scores=True)
 
     @classmethod
     def resolve_task(cls, task: Task, cases: Sequence[Case]) -> Task:
@@ -97,6 +105,14 @@ class _ChoiceReader:
 
     def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
         return self._combiner.combine(chunks, aggregate)
+
+
+def _brier(sample: Sample) -> Measure:
+    """The multi-class Brier (1950) score, halved so that its worst value, like no answer, is 1."""
+    assert sample.scores is not None
+    is_key = sample.labels[:, None] == np.arange(len(sample.task.labels))
+    errors = np.minimum(sum_of_squares(sample.scores - is_key) / 2, 1)
+    return Rate(sample, np.where(sample.answers == NO_LABEL, 1, errors), sample.labelled)
 
 
 RULES = MultipleChoice
