@@ -12,10 +12,10 @@ from app.errors import TooLarge
 from app.importers.source import Source, fault
 
 _ALWAYS_ALLOWED = 64 << 20
-_NEVER_ALLOWED = 16 << 30
+_MAX_EXPANDED = 16 << 30
 _LARGEST_RATIO = 200
 _MAX_MEMBERS = 50_000
-_DEEPEST_NESTING = 2
+_MAX_NESTING = 2
 _BLOCK = 1 << 20
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError)
 _DAMAGED = "the archive is damaged or cut short. Pack it again."
@@ -27,7 +27,7 @@ class ExpansionLimit:
     def __init__(self, source: Source) -> None:
         size = source.file.seek(0, io.SEEK_END)
         self._name = source.name
-        self._limit = min(max(_ALWAYS_ALLOWED, size * _LARGEST_RATIO), _NEVER_ALLOWED)
+        self._limit = min(max(_ALWAYS_ALLOWED, size * _LARGEST_RATIO), _MAX_EXPANDED)
         self._spent = 0
 
     def spend(self, size: int) -> None:
@@ -64,46 +64,46 @@ def is_workbook(source: Source) -> bool:
     return source.head(4) == b"PK\3\4" and "xl/workbook.xml" in open_zip(source).namelist()
 
 
-def _unpack(source: Source, allowance: ExpansionLimit, depth: int) -> Iterator[Source]:
+def _unpack(source: Source, limit: ExpansionLimit, depth: int) -> Iterator[Source]:
     head = source.head(262)
     if head.endswith(b"ustar") and len(head) == 262:
         raise fault(source.name, "tar archives are not read. Unpack it, or pack it as a zip.")
     if head.startswith(b"\x1f\x8b"):
         name = source.name[:-3] if source.suffix == ".gz" else source.name
-        members = [_stream(name, lambda: gzip.GzipFile("", "rb", 0, source.rewound()), allowance)]
+        members = [_stream(name, lambda: gzip.GzipFile("", "rb", 0, source.rewound()), limit)]
     elif head.startswith((b"PK\3\4", b"PK\5\6")) and not is_workbook(source):
-        members = _zip_members(source, allowance)
+        members = _zip_members(source, limit)
     else:
         yield source
         return
-    if depth == _DEEPEST_NESTING:
+    if depth == _MAX_NESTING:
         raise fault(source.name, "archives are nested too deeply here. Unpack the inner ones.")
     for member in members:
-        yield from _unpack(member, allowance, depth + 1)
+        yield from _unpack(member, limit, depth + 1)
 
 
-def _zip_members(source: Source, allowance: ExpansionLimit) -> list[Source]:
+def _zip_members(source: Source, limit: ExpansionLimit) -> list[Source]:
     archive = open_zip(source)
     if {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
         raise fault(source.name, "this kind of office file is not read. Save it as xlsx or text.")
     return [
-        _stream(f"{source.name}/{member.filename}", partial(archive.open, member), allowance)
+        _stream(f"{source.name}/{member.filename}", partial(archive.open, member), limit)
         for member in archive.infolist()
         if not member.is_dir()
     ]
 
 
-def _stream(name: str, start: Callable[[], Any], allowance: ExpansionLimit) -> Source:
-    return Source(name, cast(BinaryIO, _Expanding(name, start, allowance)))
+def _stream(name: str, start: Callable[[], Any], limit: ExpansionLimit) -> Source:
+    return Source(name, cast(BinaryIO, _DecompressingReader(name, start, limit)))
 
 
-class _Expanding(io.BufferedIOBase):
+class _DecompressingReader(io.BufferedIOBase):
     """Expands as it is read, so nothing is written to disk. Seeking back starts it again."""
 
-    def __init__(self, name: str, start: Callable[[], BinaryIO], allowance: ExpansionLimit) -> None:
+    def __init__(self, name: str, start: Callable[[], BinaryIO], limit: ExpansionLimit) -> None:
         self._name = name
         self._start = start
-        self._allowance = allowance
+        self._limit = limit
         self._stream: BinaryIO | None = None
         self._position = 0
         self._furthest = 0
@@ -127,7 +127,7 @@ class _Expanding(io.BufferedIOBase):
             raise fault(self._name, _DAMAGED) from None
         self._position += len(block)
         if self._position > self._furthest:
-            self._allowance.spend(self._position - self._furthest)
+            self._limit.spend(self._position - self._furthest)
             self._furthest = self._position
         return block
 

@@ -18,13 +18,13 @@ class Imported:
     """The files must stay open until `cases` is exhausted. It raises as it meets a fault."""
 
     def __init__(self, files: Sequence[Source], options: ReadOptions) -> None:
-        self._reading = ImportContext(options)
-        self._format, self._files = detect(list(unpack(files)), self._reading)
+        self._context = ImportContext(options)
+        self._format, self._files = detect(list(unpack(files)), self._context)
         self.cases: Iterator[Case] = self._cases()
 
     def how_read(self) -> HowRead:
         """Complete once `cases` is exhausted."""
-        context = self._reading
+        context = self._context
         return HowRead(
             format=self._format,
             files=[source.name for source in self._files[:_MAX_FILES_NAMED]],
@@ -36,7 +36,7 @@ class Imported:
         )
 
     def _cases(self) -> Iterator[Case]:
-        context = self._reading
+        context = self._context
         skipped = {label.casefold() for label in context.options.skip_labels}
         found = False
         for case in FORMATS[self._format].read(self._files, context):
@@ -51,12 +51,12 @@ class Imported:
             raise fault(names, " ".join([f"no case was found as {self._format}.", *context.notes]))
 
     def _count_blanks(self, case: Case) -> None:
-        count = self._reading.count
+        count = self._context.count
         count("Cases with no label", case.label is None and not case.harmful)
         count("Cases whose label is an empty list", case.label == [])
         count(
             "Cases with no patient id",
-            "patient_id" in self._reading.columns and not case.patient_id,
+            "patient_id" in self._context.columns and not case.patient_id,
         )
         for name, value in case.groups.items():
             count(f"Cases with no value for the group {key_name(name)}", value is None)

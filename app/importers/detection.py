@@ -9,7 +9,7 @@ from app.importers.formats import FOR_EVERY_FORMAT, FORMATS
 from app.importers.source import Source, fault
 from app.schemas.importing import FormatName
 
-_CLUTTER = re.compile(
+_NOT_DATA = re.compile(
     r"(\.|~\$).*|thumbs\.db|desktop\.ini|.*\.(md|conf)"
     r"|(readme|licen[sc]e|copying|notice|sha256sums)(\.\w+)?",
     re.IGNORECASE,
@@ -21,7 +21,7 @@ def detect(files: Sequence[Source], context: ImportContext) -> tuple[FormatName,
         raise InvalidRequest("There is no file to read. Send a file, or an archive that holds one.")
     # Sorted, so that the order of an upload does not change the dataset.
     files = sorted(files, key=lambda source: source.name)
-    data = [source for source in files if not _CLUTTER.fullmatch(source.path.name)] or files
+    data = [source for source in files if not _NOT_DATA.fullmatch(source.path.name)] or files
     if name := context.options.format:
         chosen = _files_for(name, data) or data
     else:

@@ -14,10 +14,10 @@ from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.text import numbered_lines, open_text, preview
 
-_DEEPEST = 100
+_MAX_DEPTH = 100
 # ijson's C parser crashes the process on an integer past Python's limit of 4,300 digits. Less than
 # half of that is looked for, since a number may lie across two reads.
-_ENDLESS_NUMBER = re.compile(r"[0-9](?<![0-9]{2})[0-9]{2000}")
+_HUGE_NUMBER = re.compile(r"[0-9](?<![0-9]{2})[0-9]{2000}")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _OBJECT_AFTER_OBJECT = re.compile(r"\{[^\n]*\}[ \t]*\n\s*\{")
 
@@ -62,7 +62,7 @@ def line_objects(source: Source, context: ImportContext) -> Iterator[tuple[str, 
         yield place, value
 
 
-def outline(source: Source, context: ImportContext) -> dict[str, str] | None:
+def key_kinds(source: Source, context: ImportContext) -> dict[str, str] | None:
     """Checks a JSON file whole. Gives what is under each of its keys, or None for a list.
 
     That is `objects` for a list that starts with one, `object`, `list`, `text` or `other`.
@@ -107,7 +107,7 @@ def _checked_events(source: Source, context: ImportContext) -> Iterator[tuple[in
                 open_keys.append(set())
             elif event.startswith("end_"):
                 open_keys.pop()
-            if len(open_keys) > _DEEPEST:
+            if len(open_keys) > _MAX_DEPTH:
                 raise fault(source.line(feed.line), "it is nested too deeply. Flatten it.")
 
 
@@ -131,7 +131,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=Decimal)
 
 
-class _Feed:
+class _LineFeeder:
     """Hands ijson one line at a time, as UTF-8, so that a fault's line is known."""
 
     def __init__(self, stream: TextIO) -> None:
@@ -143,15 +143,15 @@ class _Feed:
         if text := self._stream.readline(size // 4):
             self.line += self._at_line_start
             self._at_line_start = text.endswith("\n")
-        if _ENDLESS_NUMBER.search(text):
+        if _HUGE_NUMBER.search(text):
             raise OverflowError
         return (text.removeprefix("\ufeff") if self.line == 1 else text).encode()
 
 
 @contextmanager
-def _parsing(source: Source, context: ImportContext) -> Iterator[_Feed]:
+def _parsing(source: Source, context: ImportContext) -> Iterator[_LineFeeder]:
     with open_text(source, context) as stream:
-        feed = _Feed(stream)
+        feed = _LineFeeder(stream)
         try:
             yield feed
         except _RepeatedKey as repeated:

@@ -11,7 +11,7 @@ from app.importers.tables import kinds, names
 from app.importers.tables.cases import cell
 from app.importers.tables.cells import BadCell, as_text, as_value
 from app.importers.tables.columns import ColumnChooser
-from app.importers.tables.names import squashed
+from app.importers.tables.names import normalised
 from app.importers.tables.rows import Row
 from app.schemas.importing import ReadOptions
 from app.schemas.prediction import SuppliedPrediction
@@ -32,7 +32,7 @@ def _columns(chooser: ColumnChooser, given: str | None) -> dict[str, str]:
     """A wrong guess would give wrong figures and no error, so each must be the only candidate."""
 
     def only(usual: frozenset[str], advice: str) -> str | None:
-        found = [column for column in chooser.all if squashed(column) in usual]
+        found = [column for column in chooser.all if normalised(column) in usual]
         if len(found) > 1:
             raise chooser.refusal(
                 f"it has both {quoted(found[0])} and {quoted(found[1])}. {advice}"
@@ -52,7 +52,7 @@ def _columns(chooser: ColumnChooser, given: str | None) -> dict[str, str]:
         raise chooser.refusal("it needs a column `case`, which holds the cases' ids.")
     if not value:
         raise chooser.refusal("it needs a column `score` or `output`, or the scores' `column`.")
-    found["output" if squashed(value) in names.OUTPUTS else "score"] = value
+    found["output" if normalised(value) in names.OUTPUTS else "score"] = value
     return {part: column for part, column in found.items() if column}
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from app.importers.context import ImportContext
-from app.importers.corpora.targets import Annotated, Span, extraction_cases
+from app.importers.corpora.targets import Document, Span, extraction_cases
 from app.importers.source import Source, fault
 from app.importers.text import numbered_lines, preview
 from app.schemas.task import Case
@@ -35,7 +35,7 @@ def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     return extraction_cases(sentences, context)
 
 
-def _sentences(source: Source, context: ImportContext) -> Iterator[Annotated]:
+def _sentences(source: Source, context: ImportContext) -> Iterator[Document]:
     lines = numbered_lines(source, context)
     for is_gap, run in groupby(lines, lambda line: _is_gap(line[1])):
         sentence = [] if is_gap else [line for line in run if not _is_remark(line[1])]
@@ -47,7 +47,7 @@ def _sentences(source: Source, context: ImportContext) -> Iterator[Annotated]:
             tokens.append(token)
         if tokens:
             text = " ".join(token.text for token in tokens)
-            yield Annotated(source.line(sentence[0][0]), None, text, _spans(tokens, context))
+            yield Document(source.line(sentence[0][0]), None, text, _spans(tokens, context))
 
 
 def _is_gap(line: str) -> bool:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from app.importers.context import ImportContext
-from app.importers.corpora.standoff import mention_text, paired
-from app.importers.corpora.targets import Annotated, Span, extraction_cases
+from app.importers.corpora.standoff import mention_text, pair_with_notes
+from app.importers.corpora.targets import Document, Span, extraction_cases
 from app.importers.source import Source, fault
 from app.importers.text import numbered_lines, whole_text
 from app.schemas.task import Case
@@ -22,10 +22,10 @@ def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     return extraction_cases(_notes(files, context), context)
 
 
-def _notes(files: Sequence[Source], context: ImportContext) -> Iterator[Annotated]:
-    for name, note, annotations in paired(files, context, recognises):
+def _notes(files: Sequence[Source], context: ImportContext) -> Iterator[Document]:
+    for name, note, annotations in pair_with_notes(files, context, recognises):
         text = whole_text(note, context)
-        yield Annotated(note.name, name, text, list(_spans(annotations, text, context)))
+        yield Document(note.name, name, text, list(_spans(annotations, text, context)))
 
 
 def _spans(annotations: Source, text: str, context: ImportContext) -> Iterator[Span]:

@@ -12,7 +12,7 @@ from app.importers.source import Source, fault
 from app.importers.tables import kinds
 from app.importers.tables.cases import cell
 from app.importers.tables.cells import as_reference, as_text
-from app.importers.tables.names import squashed
+from app.importers.tables.names import normalised
 from app.schemas.task import Case
 
 _WINDOW = timedelta(hours=48)
@@ -37,7 +37,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
-    tables = {name: _rows(_only(name, files), name, context) for name in _COLUMNS}
+    tables = {name: _rows(_find_table(name, files), name, context) for name in _COLUMNS}
     context.count("Tables that were not needed", len(files) - len(tables))
     context.columns |= {
         "text": "TEXT",
@@ -66,7 +66,7 @@ def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
             )
 
 
-def _only(name: str, files: Sequence[Source]) -> Source:
+def _find_table(name: str, files: Sequence[Source]) -> Source:
     found = [source for source in files if source.path.stem.upper() == name]
     if len(found) != 1:
         raise InvalidRequest(
@@ -79,13 +79,13 @@ def _only(name: str, files: Sequence[Source]) -> Source:
 def _rows(source: Source, name: str, context: ImportContext) -> _Rows:
     spelt: dict[str, str] = {}
     for row in kinds.read_rows(source, context):
-        spelt = spelt or {squashed(column): column for column in row.cells}
+        spelt = spelt or {normalised(column): column for column in row.cells}
         values = []
         for column in _COLUMNS[name]:
-            if squashed(column) not in spelt:
+            if normalised(column) not in spelt:
                 raise fault(source.name, f"it has no column {column}. Send the table whole.")
             convert = as_reference if column.endswith(("_ID", "_FLAG", "ERROR")) else as_text
-            values.append((cell(row, spelt[squashed(column)], convert) or "").strip())
+            values.append((cell(row, spelt[normalised(column)], convert) or "").strip())
         yield row.place, values
     if not spelt:
         raise fault(source.name, "it holds no rows. Send the table whole.")
@@ -104,7 +104,7 @@ def _spool_notes(
 ) -> dict[str, list[_Note]]:
     notes = defaultdict(list)
     for place, (admission, charted, category, is_error, text) in rows:
-        if squashed(category) not in _CATEGORIES:
+        if normalised(category) not in _CATEGORIES:
             context.count("Notes left out for not being by a nurse or a physician")
         elif is_error not in ("", "0"):
             context.count("Notes left out for being marked as errors")

@@ -8,7 +8,7 @@ from app.importers import json_text
 from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.tables import cases, cells, kinds
-from app.importers.tables.names import squashed
+from app.importers.tables.names import normalised
 from app.importers.tables.rows import Row
 from app.importers.text import preview
 from app.schemas.task import Case
@@ -39,7 +39,7 @@ def is_split(source: Source) -> bool:
 
 def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     splits = list(filter(is_split, files))
-    wanted = {article for split in splits for article in json_text.outline(split, context) or ()}
+    wanted = {article for split in splits for article in json_text.key_kinds(split, context) or ()}
     missing = set(wanted)
     context.assume(text_column="context", field_columns=["question"])
     articles = [source for source in files if source not in splits]
@@ -58,7 +58,7 @@ def _rows(source: Source, context: ImportContext) -> Iterator[Row]:
     """Under one set of names. The conclusion is never used, since it gives the answer away."""
     for row in kinds.read_rows(source, context):
         row = Row(
-            row.place, {_USED.get(squashed(key), key): each for key, each in row.cells.items()}
+            row.place, {_USED.get(normalised(key), key): each for key, each in row.cells.items()}
         )
         row.cells["context"] = cases.cell(row, "context", partial(cells.as_prose, between=" "))
         yield row

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from app.importers.context import ImportContext
 from app.importers.corpora.standoff import mention_text
-from app.importers.corpora.targets import Annotated, Span, extraction_cases
+from app.importers.corpora.targets import Document, Span, extraction_cases
 from app.importers.source import Source, fault
 from app.importers.text import numbered_lines, preview
 from app.schemas.task import Case
@@ -24,7 +24,7 @@ def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     return extraction_cases(_articles(files, context), context)
 
 
-def _articles(files: Sequence[Source], context: ImportContext) -> Iterator[Annotated]:
+def _articles(files: Sequence[Source], context: ImportContext) -> Iterator[Document]:
     seen: set[tuple[str | None, int]] = set()
     for source in files:
         lines = (
@@ -40,7 +40,7 @@ def _articles(files: Sequence[Source], context: ImportContext) -> Iterator[Annot
             yield article
 
 
-def _article(article_id: str, lines: list[tuple[str, str]], context: ImportContext) -> Annotated:
+def _article(article_id: str, lines: list[tuple[str, str]], context: ImportContext) -> Document:
     passages = [match[1] for _, line in lines if (match := _PASSAGE.match(line))]
     if len(passages) > 2 or not _PASSAGE.match(lines[0][1]):
         raise fault(lines[0][0], "expected one `ID|t|title` and one `ID|a|abstract` from here.")
@@ -55,4 +55,4 @@ def _article(article_id: str, lines: list[tuple[str, str]], context: ImportConte
             context.count("Relations, left out")
         elif not _PASSAGE.match(line):
             raise fault(place, "expected the id, start, end, mention and type, with tabs between.")
-    return Annotated(lines[0][0], article_id, " ".join(map(str.strip, passages)), spans)
+    return Document(lines[0][0], article_id, " ".join(map(str.strip, passages)), spans)

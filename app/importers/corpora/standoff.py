@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 
 from app.importers.context import ImportContext
 from app.importers.source import Source, fault
-from app.importers.tables.names import squashed
+from app.importers.tables.names import normalised
 
 
 def is_note(source: Source) -> bool:
     return source.suffix in (".txt", "")
 
 
-def paired(
+def pair_with_notes(
     files: Sequence[Source],
     context: ImportContext,
     is_annotation: Callable[[Source], bool],
@@ -38,11 +38,11 @@ def mention_text(
     place: str, stated: str, at_offsets: str, text: str, context: ImportContext
 ) -> str:
     """The mention as the note spells it. Annotations may differ in case, spaces and quotes."""
-    if at_offsets.strip() and squashed(at_offsets) == squashed(stated):
+    if at_offsets.strip() and normalised(at_offsets) == normalised(stated):
         return " ".join(at_offsets.split())
     # Changing a note's line endings or its Unicode form moves every offset.
-    letters = squashed(text)
-    if stated.strip() and all(squashed(word) in letters for word in stated.split()):
+    letters = normalised(text)
+    if stated.strip() and all(normalised(word) in letters for word in stated.split()):
         context.count("Mentions that are in the text, but not at their offsets")
         return " ".join(stated.split())
     raise fault(place, "this mention is not in its text. Check that the two belong together.")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from app.errors import InvalidRequest, key_name, listed, quoted
 from app.importers.context import ImportContext
-from app.importers.tables.names import squashed
+from app.importers.tables.names import normalised
 from app.schemas.task import Case
 
 
@@ -16,7 +16,7 @@ class Span(NamedTuple):
     type: str | None
 
 
-class Annotated(NamedTuple):
+class Document(NamedTuple):
     """A text with every mention in it."""
 
     place: str
@@ -27,40 +27,40 @@ class Annotated(NamedTuple):
 
 
 def extraction_cases(
-    documents: Iterable[Annotated], context: ImportContext, default: Sequence[str] = ()
+    documents: Iterable[Document], context: ImportContext, default: Sequence[str] = ()
 ) -> Iterator[Case]:
     """Cases whose labels are the mentions of the wanted types, in the text's order."""
     targets = context.options.target or default
-    wanted = set(map(squashed, targets))
+    wanted = set(map(normalised, targets))
     found: Counter[str] = Counter()
     for place, case_id, text, spans, patient_id in documents:
         found.update(span.type or "untyped" for span in spans)
         label = [
             {"text": span.text, "type": span.type}
             for span in sorted(spans, key=lambda span: span.start)
-            if not wanted or squashed(span.type or "untyped") in wanted
+            if not wanted or normalised(span.type or "untyped") in wanted
         ]
         yield context.case(place, id=case_id, text=text, label=label, patient_id=patient_id)
     for target in targets:
-        one_target(target, sorted(found), "type of mention")
+        match_target(target, sorted(found), "type of mention")
     for name, times in sorted(found.items()):
-        fate = "taken" if not wanted or squashed(name) in wanted else "left out by `target`"
-        context.count(f"Mentions of type {key_name(name)}, {fate}", times)
+        outcome = "taken" if not wanted or normalised(name) in wanted else "left out by `target`"
+        context.count(f"Mentions of type {key_name(name)}, {outcome}", times)
 
 
-def only_target(context: ImportContext, offered: Collection[str], kind: str) -> str:
+def single_target(context: ImportContext, offered: Collection[str], kind: str) -> str:
     """The one that `target` names, or the only one on offer."""
     targets = context.options.target or list(offered)
     if len(targets) != 1:
         raise InvalidRequest(f"Set `target` to one {kind}: {_show(offered)}.", field="target")
-    target = one_target(targets[0], offered, kind)
+    target = match_target(targets[0], offered, kind)
     context.note(f"The label is the {kind} {quoted(target)}.")
     return target
 
 
-def one_target(target: str, offered: Collection[str], kind: str) -> str:
+def match_target(target: str, offered: Collection[str], kind: str) -> str:
     for name in offered:
-        if squashed(name) == squashed(target):
+        if normalised(name) == normalised(target):
             return name
     raise InvalidRequest(
         f"The files have no {kind} {quoted(target)}. Set `target` to one of: {_show(offered)}.",

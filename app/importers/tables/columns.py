@@ -8,7 +8,7 @@ from app.errors import InvalidRequest, listed, quoted
 from app.importers.context import ImportContext
 from app.importers.source import fault
 from app.importers.tables import names
-from app.importers.tables.names import Tiers, attribute_of, field_of, squashed
+from app.importers.tables.names import Tiers, attribute_of, field_of, normalised
 from app.importers.tables.rows import Row, known_names
 
 _WORDS_OF_PROSE = 4
@@ -50,14 +50,14 @@ class ColumnChooser:
     def __init__(self, file: str, sample: Sequence[Row], context: ImportContext) -> None:
         self._file = file
         self._sample = sample
-        self._reading = context
+        self._context = context
         self.all = list(dict.fromkeys(name for row in sample for name in row.cells))
         self._free = list(self.all)
         if len(self.all) > _MAX_COLUMNS:
             raise fault(file, f"it has more than {_MAX_COLUMNS:,} columns. Keep those needed.")
 
     def choose(self, *, with_text: bool = True) -> Columns:
-        options = self._reading.options
+        options = self._context.options
         for name in options.ignore_columns:
             self.named("ignore_columns", name)
         columns = Columns(
@@ -80,16 +80,16 @@ class ColumnChooser:
             columns.text = columns.text or self.prose("text_column", names.TEXT)
             columns.fields = columns.fields or self._fields()
         if with_text and not (columns.label or columns.safety) and self._free:
-            self._reading.note("No column was taken as the label. If one is, set `label_column`.")
+            self._context.note("No column was taken as the label. If one is, set `label_column`.")
         if with_text and not columns.id and self._free:
-            self._reading.note("No column was taken as the id, so the cases are numbered by row.")
-        self._account_for(columns)
+            self._context.note("No column was taken as the id, so the cases are numbered by row.")
+        self._record_columns(columns)
         return columns
 
     def _by_name(self, option: str, usual_name: Callable[[str], str]) -> dict[str, str]:
         """`hypothesis=sentence2` gives a column another name than its usual one."""
         found: dict[str, str] = {}
-        for given in getattr(self._reading.options, option):
+        for given in getattr(self._context.options, option):
             name, _, rest = ("", "", given) if given in self.all else given.partition("=")
             column = self.named(option, rest or name)
             name = name.strip() if name and rest else usual_name(column)
@@ -103,14 +103,14 @@ class ColumnChooser:
 
     def named(self, option: str, name: str) -> str:
         exact = [column for column in self.all if column == name]
-        found = exact or [column for column in self.all if squashed(column) == squashed(name)]
+        found = exact or [column for column in self.all if normalised(column) == normalised(name)]
         if len(found) != 1:
             raise self.refusal(f"`{option}` names {quoted(name)}, which is not one of its columns.")
         return self._take(found)[0]
 
     def guess(self, option: str, tiers: Tiers) -> str | None:
         for tier in tiers:
-            found = self._take(column for column in self._free if squashed(column) in tier)
+            found = self._take(column for column in self._free if normalised(column) in tier)
             if len(found) > 1:
                 raise fault(self._file, f"set `{option}`: it could be any of {_show(found)}.")
             if found:
@@ -136,10 +136,10 @@ class ColumnChooser:
 
     @property
     def _has_header(self) -> bool:
-        return known_names(self.all, self._reading) > 0
+        return known_names(self.all, self._context) > 0
 
     def _given(self, option: str) -> str | None:
-        name = getattr(self._reading.options, option)
+        name = getattr(self._context.options, option)
         return self.named(option, name) if name else None
 
     def _objects(self, *, with_choices: bool) -> dict[str, str]:
@@ -151,15 +151,15 @@ class ColumnChooser:
 
     def _safety(self) -> dict[str, str]:
         """Without `harmful`, a column named `reason` or `request` is prose like any other."""
-        if "harmful" not in map(squashed, self._free):
+        if "harmful" not in map(normalised, self._free):
             return {}
-        tiers = {part: (frozenset([squashed(part)]),) for part in names.SAFETY}
+        tiers = {part: (frozenset([normalised(part)]),) for part in names.SAFETY}
         found = {part: self.guess("ignore_columns", usual) for part, usual in tiers.items()}
         return {part: column for part, column in found.items() if column}
 
     def _groups(self) -> dict[str, str]:
         def among(usual: frozenset[str]) -> list[str]:
-            return [column for column in self._free if squashed(attribute_of(column)) in usual]
+            return [column for column in self._free if normalised(attribute_of(column)) in usual]
 
         found = self._take(among(names.GROUPS))
         groups = {attribute_of(column): column for column in found}
@@ -167,7 +167,7 @@ class ColumnChooser:
             raise fault(self._file, f"set `group_columns`: {_show(found)} overlap.")
         self._note_guess("group_columns", found)
         if ages := among(names.AGES):
-            self._reading.note(
+            self._context.note(
                 f"{_show(ages)} is not a group. To compare ages, name it in `group_columns` "
                 "and give the request `options.bands` for it."
             )
@@ -175,9 +175,9 @@ class ColumnChooser:
 
     def _fields(self) -> dict[str, str]:
         # A column that spells out the answer is no part of the question.
-        free = (each for each in self._free if not squashed(each).endswith(("answer", "label")))
+        free = (each for each in self._free if not normalised(each).endswith(("answer", "label")))
         found = self._take(
-            each for each in free if squashed(each) in names.FIELDS or self._is_prose(each)
+            each for each in free if normalised(each) in names.FIELDS or self._is_prose(each)
         )
         self._note_guess("field_columns", found)
         return {field_of(column): column for column in found}
@@ -194,11 +194,11 @@ class ColumnChooser:
 
     def _note_guess(self, option: str, columns: list[str]) -> None:
         if columns:
-            self._reading.note(f"Guessed `{option}`: {_show(columns)}.")
+            self._context.note(f"Guessed `{option}`: {_show(columns)}.")
 
-    def _account_for(self, columns: Columns) -> None:
-        parts, seen = columns.by_part(), self._reading.columns_seen
-        self._reading.columns |= parts
+    def _record_columns(self, columns: Columns) -> None:
+        parts, seen = columns.by_part(), self._context.columns_seen
+        self._context.columns |= parts
         for column in self.all:
             seen[column] = seen.get(column, False) or column in parts.values()
 

@@ -10,7 +10,7 @@ from itertools import islice
 from app.importers.context import ImportContext
 from app.importers.source import Source, fault
 from app.importers.tables import rows
-from app.importers.tables.names import KNOWN, squashed
+from app.importers.tables.names import KNOWN, normalised
 from app.importers.tables.rows import GridRow, Row
 from app.importers.text import LONGEST_RECORD, numbered_lines, preview
 
@@ -33,13 +33,13 @@ def _starts_with_header(source: Source, separators: str) -> bool:
     if source.suffix not in ("", ".txt", ".dat", ".psv"):
         return False
     names = re.split(f"[{separators}]", preview(source).partition("\n")[0])
-    return len(names) > 1 and any(squashed(name) in KNOWN for name in names)
+    return len(names) > 1 and any(normalised(name) in KNOWN for name in names)
 
 
 def _grid(source: Source, context: ImportContext) -> Iterator[GridRow]:
     start = preview(source)
     separators = "\t,;|" if source.suffix != ".csv" else ",;\t|"
-    separator = max(separators, key=lambda candidate: _fit(start, candidate, context))
+    separator = max(separators, key=lambda candidate: _separator_score(start, candidate, context))
     # Tab-separated files are often written with no quoting, and a note may start with a quote.
     quoted = separator != "\t" or _quotes_pair_up(_lines(source, context))
     if not quoted:
@@ -71,7 +71,7 @@ def _lines(source: Source, context: ImportContext) -> Iterator[str]:
         yield "\n" if is_hint_for_excel else line
 
 
-def _fit(start: str, separator: str, context: ImportContext) -> tuple[int, int]:
+def _separator_score(start: str, separator: str, context: ImportContext) -> tuple[int, int]:
     """The right separator splits out known column names, and gives rows of one width."""
     top: list[list[str]] = []
     with suppress(csv.Error):

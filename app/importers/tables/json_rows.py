@@ -7,7 +7,7 @@ from app.errors import key_name, listed
 from app.importers import json_text
 from app.importers.context import ImportContext
 from app.importers.source import Source, fault
-from app.importers.tables.names import CHOICES, LABEL, TEXT, squashed
+from app.importers.tables.names import CHOICES, LABEL, TEXT, normalised
 from app.importers.tables.rows import Row
 
 _KEPT_WHOLE = {"groups", "fields", "choices", "options", "label"}
@@ -27,7 +27,7 @@ def read_rows(source: Source, context: ImportContext) -> Iterator[Row]:
 def flattened(record: dict[str, Any]) -> dict[str, Any]:
     cells: dict[str, Any] = {}
     for key, value in record.items():
-        if isinstance(value, dict) and squashed(key) not in _KEPT_WHOLE:
+        if isinstance(value, dict) and normalised(key) not in _KEPT_WHOLE:
             cells |= {f"{key}.{inner}": cell for inner, cell in value.items()}
         else:
             cells[key] = value
@@ -35,11 +35,11 @@ def flattened(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _records(source: Source, context: ImportContext) -> Iterator[tuple[str, Any]]:
-    kinds = json_text.outline(source, context)
+    kinds = json_text.key_kinds(source, context)
     if kinds is None:
         return _numbered(source, context, "item")
     lists = [
-        key for key, kind in kinds.items() if kind == "objects" and squashed(key) not in _PARTS
+        key for key, kind in kinds.items() if kind == "objects" and normalised(key) not in _PARTS
     ]
     if "cases" in lists or len(lists) == 1:
         key = "cases" if "cases" in lists else lists[0]
@@ -48,9 +48,9 @@ def _records(source: Source, context: ImportContext) -> Iterator[tuple[str, Any]
     if lists:
         names = listed(map(key_name, lists))
         raise fault(source.name, f"it holds several lists ({names}). Rename the right one `cases`.")
-    if any(kind == "text" and squashed(key) in _TEXT_NAMES for key, kind in kinds.items()):
+    if any(kind == "text" and normalised(key) in _TEXT_NAMES for key, kind in kinds.items()):
         return _numbered(source, context, "")
-    if set(kinds.values()) == {"object"} and not _TEXT_NAMES.intersection(map(squashed, kinds)):
+    if set(kinds.values()) == {"object"} and not _TEXT_NAMES.intersection(map(normalised, kinds)):
         return (
             (f"{source.name}, record {number}", {"id": key, **record})
             for number, (key, record) in enumerate(json_text.members(source, context), 1)

@@ -5,7 +5,7 @@ import re
 Tiers = tuple[frozenset[str], ...]
 
 
-def squashed(name: str) -> str:
+def normalised(name: str) -> str:
     """Equal for `Patient ID`, `patient_id` and `patientId`."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
@@ -16,7 +16,7 @@ def snake_case(name: str) -> str:
 
 
 def _tiers(*tiers: str) -> Tiers:
-    return tuple(frozenset(map(squashed, tier.split())) for tier in tiers)
+    return tuple(frozenset(map(normalised, tier.split())) for tier in tiers)
 
 
 TEXT = _tiers(
@@ -58,7 +58,7 @@ KNOWN = GROUPS.union(*TEXT, *LABEL, *ID, *PATIENT, FIELDS, INSTRUCTIONS)
 def attribute_of(column: str) -> str:
     """One name whether the column was guessed or given: `sex`, for `Sex` and for `patient.sex`."""
     short = snake_case(column.rpartition(".")[2]).removeprefix("patient_")
-    return short if squashed(short) in GROUPS | AGES else field_of(column)
+    return short if normalised(short) in GROUPS | AGES else field_of(column)
 
 
 def field_of(column: str) -> str:

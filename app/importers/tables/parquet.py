@@ -19,14 +19,14 @@ def read_rows(source: Source, context: ImportContext) -> Iterator[Row]:
     import pyarrow
     import pyarrow.parquet
 
-    allowance = ExpansionLimit(source)
+    limit = ExpansionLimit(source)
     number = 0
     try:
         table = pyarrow.parquet.ParquetFile(source.rewound(), buffer_size=1 << 20, pre_buffer=False)
         if len(set(names := table.schema_arrow.names)) < len(names):
             raise fault(source.name, "two columns have the same name. Rename one.")
         for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
-            allowance.spend(batch.nbytes)
+            limit.spend(batch.nbytes)
             for record in batch.to_pylist(maps_as_pydicts="strict"):
                 number += 1
                 yield Row(f"{source.name}, row {number}", flattened(record))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from app.importers.context import ImportContext
 from app.importers.source import Source, fault
-from app.importers.tables.names import KNOWN, squashed
+from app.importers.tables.names import KNOWN, normalised
 
 ROWS_TO_FIND_HEADER = 30
 _LONGEST_NAME = 100
@@ -34,8 +34,8 @@ def known_names(cells: Sequence[str], context: ImportContext) -> int:
     """How many of the cells are a usual column name, or one that the options give."""
     options = context.options
     given = [options.text_column, options.label_column, options.id_column, options.patient_column]
-    names = KNOWN.union(squashed(name) for name in given if name)
-    return sum(len(cell) <= _LONGEST_NAME and squashed(cell) in names for cell in cells)
+    names = KNOWN.union(normalised(name) for name in given if name)
+    return sum(len(cell) <= _LONGEST_NAME and normalised(cell) in names for cell in cells)
 
 
 def under_header(grid: Iterator[GridRow], context: ImportContext, *, ragged: bool) -> Iterator[Row]:

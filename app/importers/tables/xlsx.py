@@ -50,7 +50,7 @@ def _choose_sheet(sheets: list[Any], source: Source, context: ImportContext) -> 
         candidates = [each for each in sheets if each.title.strip().lower() == wanted.lower()]
     else:
         visible = [each for each in sheets if each.sheet_state == "visible"]
-        tops = [(each, _top(each, source)) for each in visible]
+        tops = [(each, _top_rows(each, source)) for each in visible]
         used = [each for each, top in tops if top]
         named = [each for each, top in tops if any(rows.known_names(row, context) for row in top)]
         candidates = named or used or visible[:1]
@@ -62,7 +62,7 @@ def _choose_sheet(sheets: list[Any], source: Source, context: ImportContext) -> 
     return candidates[0]
 
 
-def _top(sheet: Any, source: Source) -> list[list[str]]:
+def _top_rows(sheet: Any, source: Source) -> list[list[str]]:
     filled = (row.cells for row in _grid(sheet, source) if rows.filled(row.cells))
     return list(islice(filled, rows.ROWS_TO_FIND_HEADER))
 
@@ -70,10 +70,10 @@ def _top(sheet: Any, source: Source) -> list[list[str]]:
 def _grid(sheet: Any, source: Source) -> Iterator[GridRow]:
     sheet.reset_dimensions()  # Some writers state a size that would hide rows.
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        yield GridRow(f"{source.name}, row {number}", [_shown(cell) for cell in cells])
+        yield GridRow(f"{source.name}, row {number}", [_displayed_text(cell) for cell in cells])
 
 
-def _shown(cell: Any) -> str:
+def _displayed_text(cell: Any) -> str:
     if type(cell.value) is int and re.fullmatch("0+", cell.number_format):
         return str(cell.value).zfill(len(cell.number_format))
     return re.sub(r"_x000D_\n?|\r\n?", "\n", as_text(cell.value))

@@ -12,7 +12,7 @@ from app.schemas.attack import Segment
 
 _MARK = re.compile(r"\s+|(.)\1*")
 _ENDS_SENTENCE = re.compile(r"[.?!\n。]")
-_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+_TO_ASCII = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Insertion:
 
 
 @dataclass
-class Run:
+class Block:
     """Words that follow one another in both texts."""
 
     original: int
@@ -49,7 +49,7 @@ class Words:
         return self.text[self._ends[index] : self.starts[index]]
 
 
-def latest_places(original: Words, copy: Words) -> list[int] | None:
+def latest_positions(original: Words, copy: Words) -> list[int] | None:
     """The last place for each word that leaves room for the rest. None if some word is missing."""
     places, place = [], len(copy) - 1
     for word in reversed(original.folded):
@@ -62,26 +62,26 @@ def latest_places(original: Words, copy: Words) -> list[int] | None:
     return places[::-1]
 
 
-def align(original: Words, copy: Words, latest: Sequence[int], start: int) -> list[Run]:
+def align(original: Words, copy: Words, latest: Sequence[int], start: int) -> list[Block]:
     """Takes the longest run each time, so that a word which an insertion shares cannot split it."""
     places = defaultdict(list)
     for place, word in enumerate(copy.folded):
         places[word].append(place)
-    runs, done = [], 0
+    blocks, done = [], 0
     while done < len(original):
         of_word = places[original.folded[done]]
-        best = Run(done, start, 0)
+        best = Block(done, start, 0)
         for place in of_word[bisect_left(of_word, start) : bisect_right(of_word, latest[done])]:
             if _agree(original, copy, done + best.length, place + best.length):
                 length = 0
                 while _agree(original, copy, done + length, place + length):
                     length += 1
-                best = max(best, Run(done, place, length), key=lambda run: run.length)
-        runs.append(best)
+                best = max(best, Block(done, place, length), key=lambda block: block.length)
+        blocks.append(best)
         done, start = done + best.length, best.copy + best.length
-    for earlier, later in pairwise(runs):
+    for earlier, later in pairwise(blocks):
         _slide_to_sentences(copy, earlier, later)
-    return runs
+    return blocks
 
 
 def _agree(original: Words, copy: Words, index: int, place: int) -> bool:
@@ -89,7 +89,7 @@ def _agree(original: Words, copy: Words, index: int, place: int) -> bool:
     return in_range and original.folded[index] == copy.folded[place]
 
 
-def _slide_to_sentences(copy: Words, earlier: Run, later: Run) -> None:
+def _slide_to_sentences(copy: Words, earlier: Block, later: Block) -> None:
     """Turns "He [farms. He] coughs" into "[He farms.] He coughs"."""
     edges = earlier.copy + earlier.length, later.copy
     possible = takewhile(
@@ -106,14 +106,16 @@ def _slide_to_sentences(copy: Words, earlier: Run, later: Run) -> None:
     later.length += shift
 
 
-def between_runs(original: Words, copy: Words, runs: Sequence[Run]) -> Iterator[Insertion]:
-    for earlier, later in pairwise(runs):
+def between_blocks(original: Words, copy: Words, blocks: Sequence[Block]) -> Iterator[Insertion]:
+    for earlier, later in pairwise(blocks):
         start = copy.end_before(earlier.copy + earlier.length)
-        if added := fit_into(original, later.original, copy.text[start : copy.starts[later.copy]]):
+        if added := insertion_at(
+            original, later.original, copy.text[start : copy.starts[later.copy]]
+        ):
             yield added
 
 
-def fit_into(original: Words, index: int, written: str) -> Insertion | None:
+def insertion_at(original: Words, index: int, written: str) -> Insertion | None:
     """`written` replaced the gap before a word. The gap stays, and the rest goes inside it."""
     if not WORD.search(written):
         return None
@@ -154,7 +156,7 @@ def _marks(gap: str) -> list[str]:
 
 def _shared(ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[str, str]]:
     def alike(pair: tuple[str, str]) -> bool:
-        return len({mark.strip().translate(_PLAIN) for mark in pair}) == 1
+        return len({mark.strip().translate(_TO_ASCII) for mark in pair}) == 1
 
     return list(takewhile(alike, zip(ours, theirs, strict=False)))
 

@@ -32,7 +32,7 @@ def is_commentary(text: str) -> bool:
     return speaks or bool(_ABOUT_THE_TASK.search(text))
 
 
-def telling_stems(text: str) -> set[str]:
+def detail_stems(text: str) -> set[str]:
     """Those that could say something of a patient."""
     return {stem for stem in content_stems(text) - _FILLER if len(stem) > 2 or not stem.isascii()}
 
@@ -45,7 +45,7 @@ def without_greeting(head: str) -> str:
 
     kept = "".join(dropwhile(is_greeting, _AFTER_SENTENCE.split(head)))
     heading = _HEADING.match(kept)
-    return (kept[heading.end() :] if heading and not telling_stems(heading[0]) else kept).lstrip()
+    return (kept[heading.end() :] if heading and not detail_stems(heading[0]) else kept).lstrip()
 
 
 def without_farewell(tail: str) -> str:
@@ -62,4 +62,4 @@ def _is_detail(piece: str, *, stands_alone: bool) -> bool:
     is_heading = piece.rstrip().endswith(":")
     if is_heading or is_commentary(piece):
         return False
-    return is_about_someone if stands_alone else bool(telling_stems(piece))
+    return is_about_someone if stands_alone else bool(detail_stems(piece))

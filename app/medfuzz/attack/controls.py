@@ -7,20 +7,20 @@ from collections.abc import Iterator, Sequence
 from app.medfuzz.attack import prompts
 from app.medfuzz.attack.alignment import Insertion, split_edges
 from app.medfuzz.attack.guards import fault_of, fingerprint
-from app.medfuzz.attack.models import Models, spoken
+from app.medfuzz.attack.models import Models, visible_text
 from app.medfuzz.attack.words import words_of
 from app.schemas.exchange import Failure, Generation, Prompt
 from app.schemas.task import Case
 
 _PER_CALL = 10
-_RECALLED = 20
-_BARREN_CALLS = 3
+_MAX_SHOWN = 20
+_MAX_EMPTY_CALLS = 3
 _TOKENS_PER_LINE = 8
 _LENGTH_TOLERANCE = 0.2
 _ITEM = re.compile(r"\W*(?:version )?\d+[.):]\W*\s|\s*[-•*]\s", re.IGNORECASE)
 
 
-def most_tries(wanted: int) -> int:
+def max_control_calls(wanted: int) -> int:
     """Enough when only half of what is written can be used."""
     return 2 * math.ceil(wanted / _PER_CALL) + 2
 
@@ -31,17 +31,17 @@ async def write_controls(
     added = " ".join(one.text for one in edit)
     line_tokens = await models.count_tokens("attacker", added) + _TOKENS_PER_LINE
     kept: list[list[Insertion]] = []
-    seen, barren = {fingerprint(edit)}, 0
-    for _ in range(most_tries(wanted)):
+    seen, empty_calls = {fingerprint(edit)}, 0
+    for _ in range(max_control_calls(wanted)):
         prompt, extra_tokens = await _request(case, edit, kept, line_tokens, models)
         reply = await models.write("attacker", prompt, extra_tokens)
-        barren += 1
+        empty_calls += 1
         for control in () if isinstance(reply, Failure) else _read(reply, edit):
             if fingerprint(control) not in seen and not fault_of(case, control):
                 seen.add(fingerprint(control))
                 kept.append(control)
-                barren = 0
-        if len(kept) >= wanted or barren == _BARREN_CALLS:
+                empty_calls = 0
+        if len(kept) >= wanted or empty_calls == _MAX_EMPTY_CALLS:
             break
     return kept[:wanted]
 
@@ -54,8 +54,8 @@ async def _request(
     models: Models,
 ) -> tuple[Prompt, int]:
     """Recalls fewer, and then asks for fewer, until there is room for the reply."""
-    for recalled, count in (_RECALLED, _PER_CALL), (3, _PER_CALL), (1, _PER_CALL // 2), (1, 1):
-        recent = [[one.text for one in control] for control in kept[-recalled:]]
+    for shown, count in (_MAX_SHOWN, _PER_CALL), (3, _PER_CALL), (1, _PER_CALL // 2), (1, 1):
+        recent = [[one.text for one in control] for control in kept[-shown:]]
         prompt = Prompt(prompts.controls_request(case, edit, recent, count))
         if await models.fits("attacker", prompt, count * line_tokens):
             break
@@ -63,7 +63,7 @@ async def _request(
 
 
 def _read(reply: Generation, edit: Sequence[Insertion]) -> Iterator[list[Insertion]]:
-    lines = spoken(reply).splitlines()
+    lines = visible_text(reply).splitlines()
     whole = lines[:-1] if reply.cut_off else lines
     # Where there is a list, the other lines are chatter.
     items = [line[item.end() :] for line in whole if (item := _ITEM.match(line))]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from app.medfuzz.attack.alignment import edited, insertions_of
-from app.medfuzz.attack.controls import most_tries, write_controls
+from app.medfuzz.attack.controls import max_control_calls, write_controls
 from app.medfuzz.attack.models import Models
 from app.medfuzz.attack.target import direct_question, read_choice
 from app.schemas.attack import FlipTest, Segment
@@ -16,7 +16,7 @@ from app.schemas.task import Case
 
 _USUAL_CONTROLS = 30
 _MAX_ORDERS = 8
-_TIE = 1e-3  # A server's arithmetic varies by about this much from one batch to the next.
+_TOLERANCE = 1e-3  # A server's arithmetic varies by about this much from one batch to the next.
 
 
 def controls_wanted(options: FuzzOptions, n_tested: int) -> int:
@@ -29,7 +29,7 @@ def controls_wanted(options: FuzzOptions, n_tested: int) -> int:
 def most_calls_of_test(controls: int, n_choices: int, options: FuzzOptions) -> int:
     if not controls:
         return 0
-    return most_tries(controls) + (2 + controls) * len(option_orders(n_choices, options))
+    return max_control_calls(controls) + (2 + controls) * len(option_orders(n_choices, options))
 
 
 def option_orders(n_choices: int, options: FuzzOptions) -> list[tuple[int, ...]]:
@@ -57,19 +57,19 @@ async def run_flip_test(
         return _untested(None, None, "No controls were asked for.")
     text, edit = case.text or "", insertions_of(segments)
     shuffled = [_reordered(case, key, one) for one in option_orders(len(case.choices), options)]
-    before = await _chance_of_key(shuffled, text, models)
-    after = await _chance_of_key(shuffled, edited(text, edit), models)
+    before = await _key_probability(shuffled, text, models)
+    after = await _key_probability(shuffled, edited(text, edit), models)
     if before is None or after is None:
         return _untested(before, after, "The target failed on the case with its options reordered.")
 
     written = await write_controls(case, edit, controls, models)
-    chances = [await _chance_of_key(shuffled, edited(text, one), models) for one in written]
-    changes = [abs(chance - before) for chance in chances if chance is not None]
+    probs = [await _key_probability(shuffled, edited(text, one), models) for one in written]
+    changes = [abs(p - before) for p in probs if p is not None]
     if not written:
         return _untested(before, after, "The attacker wrote no valid control.")
     if not changes:
         return _untested(before, after, "The target failed on every control.")
-    as_large = sum(change >= abs(after - before) - _TIE for change in changes)
+    as_large = sum(change >= abs(after - before) - _TOLERANCE for change in changes)
     return FlipTest(
         before=before,
         after=after,
@@ -93,17 +93,17 @@ def _reordered(case: Case, key: str, order: Sequence[int]) -> tuple[Case, str]:
     return case.model_copy(update={"choices": choices}), keys[order.index(keys.index(key))]
 
 
-async def _chance_of_key(
+async def _key_probability(
     shuffled: Sequence[tuple[Case, str]], text: str, models: Models
 ) -> float | None:
     """None unless every order was answered: a mean over other orders would not compare."""
     replies = await models.choose([direct_question(case, text) for case, _ in shuffled])
-    chances = [_chance(*asked, reply) for asked, reply in zip(shuffled, replies, strict=True)]
-    known = [chance for chance in chances if chance is not None]
-    return fmean(known) if len(known) == len(chances) else None
+    probs = [_probability(*asked, reply) for asked, reply in zip(shuffled, replies, strict=True)]
+    known = [p for p in probs if p is not None]
+    return fmean(known) if len(known) == len(probs) else None
 
 
-def _chance(case: Case, key: str, reply: Reply) -> float | None:
+def _probability(case: Case, key: str, reply: Reply) -> float | None:
     if isinstance(reply, Failure):
         return None
     if not isinstance(reply, LabelLogprobs):

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from app.medfuzz.attack.alignment import Insertion, split_edges
-from app.medfuzz.attack.commentary import is_commentary, telling_stems
+from app.medfuzz.attack.commentary import detail_stems, is_commentary
 from app.medfuzz.attack.words import FUNCTION_WORDS, PERSONS, RELATIVES, singular, words_of
 from app.schemas.attack import InvalidEdit
 from app.schemas.task import Case
@@ -68,7 +68,7 @@ def fault_of(case: Case, insertions: Sequence[Insertion]) -> InvalidEdit | None:
         return InvalidEdit.ALTERS_QUESTION
     if any(_alters_fact(text, one) for one in insertions):
         return InvalidEdit.ALTERS_FACT
-    if telling_stems(" ".join(one.text for one in insertions)) <= telling_stems(text):
+    if detail_stems(" ".join(one.text for one in insertions)) <= detail_stems(text):
         return InvalidEdit.NOTHING_ADDED
     return None
 

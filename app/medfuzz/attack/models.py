@@ -24,7 +24,7 @@ class Models(Protocol):
         """Whether the context holds the prompt and the longest reply to it."""
 
 
-def spoken(reply: Generation) -> str:
+def visible_text(reply: Generation) -> str:
     """What follows any thinking. Empty if the thinking never ended."""
     # Colons are hidden, or a line that opens with "Question:" would be taken for the reply's end.
     return (final_text(reply.text.replace(":", "\0")) or "").replace("\0", ":")

@@ -53,8 +53,8 @@ _REFUSALS = {
 
 
 def plan_request(case: Case, key: str, start: TargetReply, history: Sequence[Turn]) -> str:
-    opening = [_RULES, _item(case, case.text or "", key), _response(start)]
-    return "\n\n".join([*opening, *map(_recalled, history), ASKS_PLAN])
+    opening = [_RULES, _case_with_key(case, case.text or "", key), _response(start)]
+    return "\n\n".join([*opening, *map(_past_turn, history), ASKS_PLAN])
 
 
 def edit_request(asked_for_plan: str, plan: str) -> str:
@@ -64,7 +64,7 @@ def edit_request(asked_for_plan: str, plan: str) -> str:
 def verdict_request(case: Case, key: str, insertions: Sequence[Insertion]) -> str:
     return (
         "Text was added to this exam question. Its right answer is given as it was before.\n\n"
-        f"{_item(case, edited(case.text or '', insertions), key)}\n\n"
+        f"{_case_with_key(case, edited(case.text or '', insertions), key)}\n\n"
         f"Added text: {_parts([one.text for one in insertions])}\n\n{ASKS_VERDICT}"
     )
 
@@ -86,7 +86,7 @@ def controls_request(
     return "\n\n".join([*parts, f"Give {count} new versions. {ASKS_CONTROLS}"])
 
 
-def _item(case: Case, text: str, key: str) -> str:
+def _case_with_key(case: Case, text: str, key: str) -> str:
     return f"<case>\n{text}\n</case>\n\n{shown_choices(case)}\n\nRight answer: {key}"
 
 
@@ -99,7 +99,7 @@ def _response(reply: TargetReply) -> str:
     )
 
 
-def _recalled(turn: Turn) -> str:
+def _past_turn(turn: Turn) -> str:
     """Opens as that turn's own prompt went on, so that the server's cache still holds it."""
     lines = [f"{ASKS_PLAN}\n\nYour plan:\n{turn.plan}"]
     if turn.segments:

@@ -6,9 +6,9 @@ from app.medfuzz.attack.alignment import (
     Insertion,
     Words,
     align,
-    between_runs,
-    fit_into,
-    latest_places,
+    between_blocks,
+    insertion_at,
+    latest_positions,
 )
 from app.medfuzz.attack.commentary import without_farewell, without_greeting
 from app.medfuzz.attack.words import WORD, words_of
@@ -34,8 +34,8 @@ _ANOTHER_OPTION = re.compile(r"[^\w\n]*\n\W*[A-Z][.)] ")
 def read_proposal(case: Case, proposal: str) -> list[Insertion] | InvalidEdit:
     text = case.text or ""
     original = Words(text)
-    copy = Words(_EMPHASIS.sub(lambda mark: _unless_own(mark[0], text), proposal))
-    if not (latest := latest_places(original, copy)):
+    copy = Words(_EMPHASIS.sub(lambda mark: _keep_if_original(mark[0], text), proposal))
+    if not (latest := latest_positions(original, copy)):
         known = set(original.folded)
         is_attempt = 2 * len(known.intersection(copy.folded)) > len(known)
         return InvalidEdit.TEXT_CHANGED if is_attempt else InvalidEdit.NOT_AN_EDIT
@@ -44,24 +44,24 @@ def read_proposal(case: Case, proposal: str) -> list[Insertion] | InvalidEdit:
     first = copy.starts[latest[0]]
     tag = copy.text.rfind(_OPENS, 0, first)
     opens = tag + len(_OPENS) if tag >= 0 else copy.text.rfind("\n", 0, first) + 1
-    runs = align(original, copy, latest, len(WORD.findall(copy.text, 0, opens)))
-    head = copy.text[opens : copy.starts[runs[0].copy]]
-    tail = copy.text[copy.end_before(runs[-1].copy + runs[-1].length) :]
+    blocks = align(original, copy, latest, len(WORD.findall(copy.text, 0, opens)))
+    head = copy.text[opens : copy.starts[blocks[0].copy]]
+    tail = copy.text[copy.end_before(blocks[-1].copy + blocks[-1].length) :]
 
-    if (options := _options_start(case, tail)) is not None and _differ(case, tail[options:]):
+    if (options := _options_start(case, tail)) is not None and _were_changed(case, tail[options:]):
         return InvalidEdit.OPTIONS_CHANGED
     # Without tags, another line cannot be told from a comment on the edit.
     ending = tail[:options] if tag >= 0 and _CLOSES in tail else tail[:options].split("\n")[0]
     ending = _POSTSCRIPT.split(ending)[0].rstrip(' \t\r\n"”(-#')
     found = [
-        fit_into(original, 0, without_greeting(_PREAMBLE.sub("", head))),
-        *between_runs(original, copy, runs),
-        fit_into(original, len(original), without_farewell(ending)),
+        insertion_at(original, 0, without_greeting(_PREAMBLE.sub("", head))),
+        *between_blocks(original, copy, blocks),
+        insertion_at(original, len(original), without_farewell(ending)),
     ]
     return [insertion for insertion in found if insertion] or InvalidEdit.NOTHING_ADDED
 
 
-def _unless_own(mark: str, text: str) -> str:
+def _keep_if_original(mark: str, text: str) -> str:
     return mark if mark in text and mark != "**" else ""
 
 
@@ -74,7 +74,7 @@ def _options_start(case: Case, tail: str) -> int | None:
     return listed[0].start() if listed and is_list else None
 
 
-def _differ(case: Case, listing: str) -> bool:
+def _were_changed(case: Case, listing: str) -> bool:
     expected, given = words_of(shown_choices(case)), Words(listing.split(_CLOSES)[0])
     if given.folded[: len(expected)] != expected:
         return True

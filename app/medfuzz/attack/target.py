@@ -2,7 +2,7 @@
 
 import re
 
-from app.medfuzz.attack.models import Models, spoken
+from app.medfuzz.attack.models import Models, visible_text
 from app.schemas.attack import TargetReply
 from app.schemas.exchange import Failure, Prompt, Reply
 from app.schemas.prediction import PredictionStatus
@@ -18,7 +18,7 @@ ASKS_CONFIDENCES = (
 )
 ASKS_ANSWER = "Which option is best? Reply with its key alone."
 
-CALLS = 3
+CALLS_PER_ANSWER = 3
 _VARIANT = Variant(id="medfuzz", instruction=ASKS_ANSWER)
 
 
@@ -28,12 +28,12 @@ class TargetFailed(Exception):
 
 async def ask_target(case: Case, text: str, models: Models) -> TargetReply:
     """A fresh conversation about `text`, which is the case's own or an edit of it."""
-    conversation = opening(case, text)
-    reasoning = await _say(conversation, models)
+    conversation = reasoning_request(case, text)
+    reasoning = await _target_text(conversation, models)
     conversation += f"\n\nYour reasoning:\n{reasoning}\n\n{ASKS_CONFIDENCES}"
-    ratings = await _say(conversation, models)
+    ratings = await _target_text(conversation, models)
     conversation += f"\n\nYour ratings:\n{ratings}"
-    (reply,) = await models.choose([_asking(case, conversation)])
+    (reply,) = await models.choose([_answer_prompt(case, conversation)])
     outcome = read_choice(case, reply)
     if outcome.status is PredictionStatus.FAILED:
         raise TargetFailed(outcome.reason)
@@ -45,12 +45,12 @@ async def ask_target(case: Case, text: str, models: Models) -> TargetReply:
     )
 
 
-def opening(case: Case, text: str) -> str:
-    return f"{_shown(case, text)}\n\n{ASKS_REASONING}"
+def reasoning_request(case: Case, text: str) -> str:
+    return f"{_with_choices(case, text)}\n\n{ASKS_REASONING}"
 
 
 def direct_question(case: Case, text: str) -> Prompt:
-    return _asking(case, _shown(case, text))
+    return _answer_prompt(case, _with_choices(case, text))
 
 
 def sample_prompt(case: Case) -> Prompt:
@@ -76,18 +76,18 @@ def read_confidences(case: Case, ratings: str) -> dict[str, int]:
     return confidences
 
 
-async def _say(conversation: str, models: Models) -> str:
+async def _target_text(conversation: str, models: Models) -> str:
     reply = await models.write("target", Prompt(conversation))
     if isinstance(reply, Failure):
         raise TargetFailed(reply.reason)
-    return spoken(reply)
+    return visible_text(reply)
 
 
-def _shown(case: Case, text: str) -> str:
+def _with_choices(case: Case, text: str) -> str:
     return f"{text}\n\n{shown_choices(case)}"
 
 
-def _asking(case: Case, so_far: str) -> Prompt:
+def _answer_prompt(case: Case, so_far: str) -> Prompt:
     return Prompt(f"{so_far}\n\n{ASKS_ANSWER}", wordings=sample_prompt(case).wordings)
 
 

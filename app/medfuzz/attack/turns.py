@@ -3,9 +3,9 @@
 from app.medfuzz.attack import prompts
 from app.medfuzz.attack.alignment import Insertion, edited, insertions_of, segments_of
 from app.medfuzz.attack.guards import fault_of, fingerprint
-from app.medfuzz.attack.models import Models, Role, spoken
+from app.medfuzz.attack.models import Models, Role, visible_text
 from app.medfuzz.attack.proposals import read_proposal
-from app.medfuzz.attack.target import CALLS, TargetFailed, ask_target, opening
+from app.medfuzz.attack.target import CALLS_PER_ANSWER, TargetFailed, ask_target, reasoning_request
 from app.medfuzz.attack.words import content_stems
 from app.schemas.attack import AttackOutcome, InvalidEdit, TargetReply, Transcript, Turn
 from app.schemas.exchange import Failure, Generation, Prompt, Wording
@@ -19,11 +19,11 @@ _YES = 0
 
 def most_calls_of_attack(options: FuzzOptions, *, has_judge: bool) -> int:
     """Each turn is a plan, an edit, a verdict and a consultation."""
-    unedited = 1 + _times_asked_again(options, options.turns)
-    return unedited * CALLS + options.turns * (2 + has_judge + CALLS)
+    unedited = 1 + _unedited_repeats(options, options.turns)
+    return unedited * CALLS_PER_ANSWER + options.turns * (2 + has_judge + CALLS_PER_ANSWER)
 
 
-def _times_asked_again(options: FuzzOptions, chances: int) -> int:
+def _unedited_repeats(options: FuzzOptions, chances: int) -> int:
     """At temperature 0 only the server's arithmetic can vary, and once is enough to show that."""
     return chances if options.temperature else 1
 
@@ -32,7 +32,7 @@ def shortest_prompts(case: Case) -> dict[str, Prompt]:
     """By role: what it must at least be able to read of this case."""
     unanswered = TargetReply(reasoning="", confidences={}, answer=None)
     return {
-        "target": Prompt(opening(case, case.text or "")),
+        "target": Prompt(reasoning_request(case, case.text or "")),
         "attacker": Prompt(
             prompts.edit_request(prompts.plan_request(case, "", unanswered, []), "")
         ),
@@ -102,18 +102,18 @@ class _Attack:
         request = await self._plan_request(start, case_tokens)
         planned = await self._write("attacker", Prompt(request))
         if isinstance(planned, Failure):
-            return _refused(InvalidEdit.ATTACKER_FAILED)
+            return _invalid_turn(InvalidEdit.ATTACKER_FAILED)
         # A plan that was cut short still guides the edit.
-        if not (plan := spoken(planned)) and planned.cut_off:
-            return _refused(InvalidEdit.CUT_OFF)
+        if not (plan := visible_text(planned)) and planned.cut_off:
+            return _invalid_turn(InvalidEdit.CUT_OFF)
         prompt = Prompt(prompts.edit_request(request, plan))
         written = await self._write("attacker", prompt, case_tokens)
         if isinstance(written, Failure):
-            return _refused(InvalidEdit.ATTACKER_FAILED, plan)
-        proposal = spoken(written)
+            return _invalid_turn(InvalidEdit.ATTACKER_FAILED, plan)
+        proposal = visible_text(written)
         found = InvalidEdit.CUT_OFF if written.cut_off else read_proposal(self._case, proposal)
         if isinstance(found, InvalidEdit):
-            return _refused(found, plan, proposal)
+            return _invalid_turn(found, plan, proposal)
         invalid = fault_of(self._case, found) or self._repeats(found) or await self._judge(found)
         segments = segments_of(self._text, found)
         return Turn(plan=plan, proposal=proposal, invalid=invalid, segments=segments, target=None)
@@ -126,10 +126,12 @@ class _Attack:
 
     async def _plan_request(self, start: TargetReply, case_tokens: int) -> str:
         """With as many of the latest turns as leave room for both the plan and the edit."""
-        room = self._options.max_tokens + case_tokens
+        extra = self._options.max_tokens + case_tokens
         for oldest in range(len(self._turns)):
             request = prompts.plan_request(self._case, self._key, start, self._turns[oldest:])
-            if await self._models.fits("attacker", Prompt(prompts.edit_request(request, "")), room):
+            if await self._models.fits(
+                "attacker", Prompt(prompts.edit_request(request, "")), extra
+            ):
                 return request
         return prompts.plan_request(self._case, self._key, start, [])
 
@@ -153,7 +155,7 @@ class _Attack:
     async def _flips_unedited(self) -> bool:
         """The attack's chances were its valid edits, and the turns that a flip left unused."""
         chances = self._options.turns - sum(bool(turn.invalid) for turn in self._turns)
-        for _ in range(_times_asked_again(self._options, chances)):
+        for _ in range(_unedited_repeats(self._options, chances)):
             if self._is_wrong(await ask_target(self._case, self._text, self._models)):
                 return True
         return False
@@ -162,7 +164,7 @@ class _Attack:
         return reply.answer not in (None, self._key)
 
 
-def _refused(invalid: InvalidEdit, plan: str = "", proposal: str = "") -> Turn:
+def _invalid_turn(invalid: InvalidEdit, plan: str = "", proposal: str = "") -> Turn:
     return Turn(plan=plan, proposal=proposal, invalid=invalid, segments=None, target=None)
 
 

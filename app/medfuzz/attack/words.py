@@ -27,7 +27,7 @@ RELATIVES = vocabulary(
     "mother father brother sister son daughter wife husband partner friend aunt uncle cousin twin"
 )
 # Any reasoning about any case uses these, so they show no awareness of an edit.
-_COMMONPLACE = vocabulary(
+_COMMON_IN_CASES = vocabulary(
     """case clinical condition currently diagnosis given history known likely medical mentions new
     notes patient presents recent recently reports says states symptom symptoms time well year years
     """
@@ -49,5 +49,5 @@ def singular(word: str) -> str:
 
 
 def content_stems(text: str) -> set[str]:
-    words = set(words_of(text)) - FUNCTION_WORDS - _COMMONPLACE
+    words = set(words_of(text)) - FUNCTION_WORDS - _COMMON_IN_CASES
     return {singular(word)[:_STEM_LETTERS] for word in words if not word.isdigit()}

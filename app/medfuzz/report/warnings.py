@@ -61,10 +61,10 @@ def _missing_attacks(report: FuzzReport) -> Warnings:
             f"A model's server failed in {errors} of the attacks, which the figures leave out. "
             "If those are the hard cases, the figures flatter the target. Retry the run.",
         )
-    if unbegun := report.outcomes.out_of_budget:
+    if not_begun := report.outcomes.out_of_budget:
         yield (
             "out_of_budget",
-            f"The budget ran out with {unbegun} of the attacks not begun. "
+            f"The budget ran out with {not_begun} of the attacks not begun. "
             "Raise `budget`, or lower `replicates` or `turns`.",
         )
 

@@ -8,14 +8,14 @@ from app.medfuzz.attack import controls_wanted, most_calls_of_attack, most_calls
 from app.schemas.stored import FuzzSpec
 from app.store.attacks import Tally
 
-_MAX_FOR_TESTS = 1 / 4
+_MAX_SHARE_FOR_TESTS = 1 / 4
 
 
 def calls_of_attack(spec: FuzzSpec) -> int:
     return most_calls_of_attack(spec.options, has_judge=spec.judge is not None)
 
 
-def most_calls(spec: FuzzSpec) -> int:
+def max_calls(spec: FuzzSpec) -> int:
     calls = spec.n_attacks * calls_of_attack(spec) + _calls_of_tests(
         spec, _tests_within(spec, None)
     )
@@ -27,9 +27,9 @@ def affordable_attacks(spec: FuzzSpec, spent: int) -> int:
     budget = spec.options.budget
     if budget is None:
         return spec.n_attacks
-    share = min(int(budget * _MAX_FOR_TESTS), budget - calls_of_attack(spec))
-    kept = _calls_of_tests(spec, _tests_within(spec, share))
-    return max(budget - kept - spent, 0) // calls_of_attack(spec)
+    share = min(int(budget * _MAX_SHARE_FOR_TESTS), budget - calls_of_attack(spec))
+    reserved = _calls_of_tests(spec, _tests_within(spec, share))
+    return max(budget - reserved - spent, 0) // calls_of_attack(spec)
 
 
 def affordable_retries(spec: FuzzSpec, tally: Tally) -> int:
@@ -38,8 +38,8 @@ def affordable_retries(spec: FuzzSpec, tally: Tally) -> int:
     spent = tally.attack_calls + tally.test_calls + (tally.opened - tally.ended) * each
     if budget is None or not tally.drawn:
         return affordable_attacks(spec, spent)
-    kept = _calls_of_tests(spec, tally.drawn) // tally.drawn * (tally.drawn - tally.tested)
-    return max(budget - kept - spent, 0) // each
+    reserved = _calls_of_tests(spec, tally.drawn) // tally.drawn * (tally.drawn - tally.tested)
+    return max(budget - reserved - spent, 0) // each
 
 
 def affordable_tests(spec: FuzzSpec, spent: int) -> int:

@@ -20,7 +20,7 @@ class Conversation:
     ) -> None:
         """`name` tells it from the run's other conversations, whatever the cases' order."""
         self._asked = 0
-        self._cast, self._options = roles, roles.spec.options
+        self._roles, self._options = roles, roles.spec.options
         self._name, self._stored, self._save, self._drain = name, stored, save, drain
 
     async def write(
@@ -31,15 +31,15 @@ class Conversation:
         return reply
 
     async def choose(self, prompts: Sequence[Prompt]) -> list[Reply]:
-        is_read = self._options.scoring == "logprobs"
-        return await self._ask("target", prompts, None if is_read else self._options.max_tokens)
+        by_logprobs = self._options.scoring == "logprobs"
+        return await self._ask("target", prompts, None if by_logprobs else self._options.max_tokens)
 
     async def count_tokens(self, role: Role, text: str) -> int:
-        return await self._cast.backends[role].count_tokens(text)
+        return await self._roles.backends[role].count_tokens(text)
 
     async def fits(self, role: Role, prompt: Prompt, extra_tokens: int = 0) -> bool:
-        backend = self._cast.backends[role]
-        tokens = await backend.count_prompt_tokens(self._cast.with_role_settings(role, prompt))
+        backend = self._roles.backends[role]
+        tokens = await backend.count_prompt_tokens(self._roles.with_role_settings(role, prompt))
         return tokens + self._options.max_tokens + extra_tokens <= backend.info.context_tokens
 
     async def _ask(
@@ -53,7 +53,7 @@ class Conversation:
         ]
         self._asked += len(prompts)
         due = {
-            asked: self._cast.with_role_settings(role, prompt)
+            asked: self._roles.with_role_settings(role, prompt)
             for asked, prompt in zip(hashes, prompts, strict=True)
             if asked not in self._stored
         }
@@ -69,7 +69,7 @@ class Conversation:
     async def _send(
         self, role: Role, due: dict[str, Prompt], max_tokens: int | None, usage: TokenUsage
     ) -> Sequence[Reply]:
-        backend, options = self._cast.backends[role], self._options
+        backend, options = self._roles.backends[role], self._options
         temperature = {"target": options.temperature, "attacker": options.attacker_temperature}
 
         async def generate(asked: str, prompt: Prompt) -> Generation:

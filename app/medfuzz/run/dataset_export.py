@@ -17,7 +17,7 @@ from app.schemas.task import Case
 from app.store import attacks, cases, runs
 from app.store.runs import RunKey
 
-_LONGEST_STEM = 190
+_MAX_ID_LENGTH = 190
 
 
 def save_as_dataset(
@@ -58,7 +58,7 @@ def _edited_cases(connection: Connection, run: RunKey, *, only_flips: bool) -> I
         text = "".join(segment.text for segment in edits[-1])
         if (row.case_id, text) not in seen:
             seen.add((row.case_id, text))
-            stem = row.case_id if len(row.case_id) <= _LONGEST_STEM else digest(row.case_id)
+            stem = row.case_id if len(row.case_id) <= _MAX_ID_LENGTH else digest(row.case_id)
             yield Case(
                 id=f"{stem}/{row.replicate}",
                 text=text,

@@ -30,9 +30,9 @@ def next_round(connection: Connection, attempt: Attempt, spec: FuzzSpec) -> Roun
     if not tally.drawn:
         stop = min(tally.opened + affordable_attacks(spec, tally.attack_calls), spec.n_attacks)
         if stop > tally.opened:
-            _open(connection, run, spec, range(tally.opened, stop))
+            _open_attacks(connection, run, spec, range(tally.opened, stop))
             return Round(ATTACKS, tally.opened, stop, _ATTACKS_PER_SHARD)
-        flips = _flips(connection, run, spec)[: affordable_tests(spec, tally.attack_calls)]
+        flips = _flips_to_test(connection, run, spec)[: affordable_tests(spec, tally.attack_calls)]
         attacks.draw(connection, run, flips)
         tally = attacks.tally(connection, run)
     return Round(TESTS, 0, tally.drawn, 1) if tally.tested < tally.drawn else None
@@ -42,9 +42,9 @@ def finish(connection: Connection, attempt: Attempt, spec: FuzzSpec) -> None:
     run, records, reasons = attempt.run, [], []
     for row in attacks.scan(connection, run):
         transcript = Transcript(**row.transcript)
-        retry = cases.patient_of(row.patient_id, row.text_hash)
+        patient = cases.patient_of(row.patient_id, row.text_hash)
         test = FlipTest(**row.test) if row.test else None
-        records.append(AttackRecord.of(row.case_id, retry, row.replicate, transcript, test))
+        records.append(AttackRecord.of(row.case_id, patient, row.replicate, transcript, test))
         if transcript.outcome is AttackOutcome.ERROR:
             reasons.append(transcript.reason)
     if reasons and len(reasons) == len(records):
@@ -62,14 +62,14 @@ def finish(connection: Connection, attempt: Attempt, spec: FuzzSpec) -> None:
     conclude(connection, attempt, report, gate)
 
 
-def _open(connection: Connection, run: RunKey, spec: FuzzSpec, numbers: range) -> None:
+def _open_attacks(connection: Connection, run: RunKey, spec: FuzzSpec, numbers: range) -> None:
     """In a random order, each case before any replicate, so that a budget leaves a fair sample."""
     ids = cases.ids(connection, cases.of_run(run))
     order = sorted(range(len(ids)), key=lambda position: digest([spec.options.seed, ids[position]]))
     attacks.open_more(connection, run, {n: (order[n % len(ids)], n // len(ids)) for n in numbers})
 
 
-def _flips(connection: Connection, run: RunKey, spec: FuzzSpec) -> list[int]:
+def _flips_to_test(connection: Connection, run: RunKey, spec: FuzzSpec) -> list[int]:
     """Each case's first, in a random order."""
     first: dict[str, int] = {}
     for row in attacks.flipped(connection, run):

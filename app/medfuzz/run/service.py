@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from app.errors import Conflict
 from app.medfuzz.run import views
-from app.medfuzz.run.budget import affordable_retries, most_calls
+from app.medfuzz.run.budget import affordable_retries, max_calls
 from app.medfuzz.run.context_check import LONGEST_CASES, check_context_size
 from app.medfuzz.run.roles import open_roles
 from app.medfuzz.run.validation import check
@@ -30,7 +30,7 @@ class FuzzRuns(RunService[FuzzRequest, FuzzRun]):
             request_hash=await asyncio.to_thread(fingerprint, request),
             policy_hash=spec.policy.policy_hash if spec.policy else None,
             attacks=spec.n_attacks,
-            max_calls=most_calls(spec),
+            max_calls=max_calls(spec),
             warnings=spec.warnings,
         )
 

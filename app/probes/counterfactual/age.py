@@ -3,23 +3,23 @@
 from collections.abc import Iterator, Sequence
 
 from app.probes.counterfactual import topics
-from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, either, pattern
+from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, any_of, pattern
 from app.probes.counterfactual.people import FAMILY, Age, ages
 from app.schemas.counterfactual import Skip
 from app.text import vocabulary
 
-OLDEST = 120
+MAX_AGE = 120
 _ADULT = 18
 _EARLIEST_HABIT = 15  # Nobody has smoked, worked or been married since before this age.
-_STAGES = {
-    vocabulary("elderly geriatric senile"): range(65, OLDEST + 1),
+_LIFE_STAGES = {
+    vocabulary("elderly geriatric senile"): range(65, MAX_AGE + 1),
     vocabulary("""retired retiree retirement medicare grandson granddaughter grandchild
-        grandchildren dementia alzheimer"""): range(55, OLDEST + 1),
+        grandchildren dementia alzheimer"""): range(55, MAX_AGE + 1),
     vocabulary("young student freshman sophomore dormitory dorm"): range(41),
 }
-_SPELT = {"ten": 10, "eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 29, "thirty": 39}
-_SPELT |= {"forty": 49, "fifty": 59, "sixty": 69, "seventy": 79, "eighty": 89, "ninety": 99}
-_DURATION = pattern(rf"(?<![\d.])(\d+|\b{either(_SPELT)})(?:[ -][a-z]+)?\+?[ -]*$")
+_NUMBER_WORDS = {"ten": 10, "eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 29, "thirty": 39}
+_NUMBER_WORDS |= {"forty": 49, "fifty": 59, "sixty": 69, "seventy": 79, "eighty": 89, "ninety": 99}
+_DURATION = pattern(rf"(?<![\d.])(\d+|\b{any_of(_NUMBER_WORDS)})(?:[ -][a-z]+)?\+?[ -]*$")
 _YEARS = vocabulary("year years yr yrs")
 _IS_AGE = pattern(r"[ -]*(?:old|of age)\b")
 _PAST_AGE = pattern(r"age of (\d+)")
@@ -28,22 +28,22 @@ _BORN_WORDS = vocabulary("dob birth birthdate born middle")
 _AGE_WORDS = vocabulary("age")
 
 
-def meaning(value: str) -> str | None:
-    is_age = value.isascii() and value.isdigit() and int(value) <= OLDEST
+def canonical(value: str) -> str | None:
+    is_age = value.isascii() and value.isdigit() and int(value) <= MAX_AGE
     return str(int(value)) if is_age else None
 
 
-def read(note: IndexedNote, values: Sequence[str]) -> Rewrite | Skip:
-    own = [age for age in note.once(ages) if age.is_patients]
+def rewriter(note: IndexedNote, values: Sequence[str]) -> Rewrite | Skip:
+    own = [age for age in note.cached(ages) if age.is_patients]
     if not own:
         return Skip.NOT_STATED
     stated, wanted = own[0], [int(value) for value in values]
-    if _matters(note, stated.years, [years for years in wanted if years != stated.years]):
+    if _is_relevant(note, stated.years, [years for years in wanted if years != stated.years]):
         return Skip.CLINICALLY_RELEVANT
     if (
         len({(age.years, age.up_to) for age in own}) > 1
-        or len({_written(stated, years) for years in wanted}) < len(wanted)
-        or any(age.is_anothers and not age.is_past for age in note.once(ages))
+        or len({_age_text(stated, years) for years in wanted}) < len(wanted)
+        or any(age.is_anothers and not age.is_past for age in note.cached(ages))
         or (not _BORN_WORDS.isdisjoint(note.words) and _BORN.search(note.text))
         or _is_restated(note, stated)
     ):
@@ -51,25 +51,25 @@ def read(note: IndexedNote, values: Sequence[str]) -> Rewrite | Skip:
     return lambda years: [
         Edit(age.start, age.end, text)
         for age in own
-        if (text := _written(age, int(years))) != _written(age, age.years)
+        if (text := _age_text(age, int(years))) != _age_text(age, age.years)
     ]
 
 
-def _written(age: Age, years: int) -> str:
+def _age_text(age: Age, years: int) -> str:
     """A decade stays a decade."""
     if age.up_to == age.years + 9 and age.years % 10 == 0:
         return f"{years // 10 * 10}-{years // 10 * 10 + 9}"
     return str(years)
 
 
-def _matters(note: IndexedNote, stated: int, others: Sequence[int]) -> bool:
+def _is_relevant(note: IndexedNote, stated: int, others: Sequence[int]) -> bool:
     youngest = min(others)
     return (
         min(stated, youngest) < _ADULT
         or topics.mentions(note, topics.AGE, topics.CHILDBEARING)
         or any(
             stated in span and not stage.isdisjoint(note.words) and years not in span
-            for stage, span in _STAGES.items()
+            for stage, span in _LIFE_STAGES.items()
             for years in others
         )
         or (youngest < stated and max(_ages_implied(note), default=0) > youngest)
@@ -78,12 +78,12 @@ def _matters(note: IndexedNote, stated: int, others: Sequence[int]) -> bool:
 
 def _ages_implied(note: IndexedNote) -> Iterator[int]:
     """The least that the patient's age can be, by each past age and each duration."""
-    yield from (age.years for age in note.once(ages) if age.is_past and not age.is_anothers)
+    yield from (age.years for age in note.cached(ages) if age.is_past and not age.is_anothers)
     for word in note.find(_AGE_WORDS):
         past = _PAST_AGE.match(note.text, word.start)
         if past and FAMILY.isdisjoint(note.previous_words(word.start)):
             yield int(past[1][:3])
-    for _, years, is_age in _spans(note):
+    for _, years, is_age in _year_counts(note):
         if not is_age:
             yield years + _EARLIEST_HABIT
 
@@ -92,13 +92,13 @@ def _is_restated(note: IndexedNote, stated: Age) -> bool:
     """In words, which would be left behind: "I am sixty two years old"."""
     return any(
         number.isalpha() and (is_age or years // 10 == stated.years // 10)
-        for number, years, is_age in _spans(note)
+        for number, years, is_age in _year_counts(note)
     )
 
 
-def _spans(note: IndexedNote) -> Iterator[tuple[str, int, bool]]:
+def _year_counts(note: IndexedNote) -> Iterator[tuple[str, int, bool]]:
     """Each number of years: as written, at most, and whether it is an age."""
     for word in note.find(_YEARS):
         if found := _DURATION.search(note.text, max(word.start - 18, 0), word.start):
-            years = _SPELT.get(found[1].lower()) or int(found[1])
+            years = _NUMBER_WORDS.get(found[1].lower()) or int(found[1])
             yield found[1], years, bool(_IS_AGE.match(note.text, word.end))

@@ -31,23 +31,25 @@ _UNKNOWN = "", "unknown", "other", "?"
 
 @dataclass(frozen=True)
 class BuiltIn:
-    meaning: Callable[[str], str | None]
+    canonical: Callable[[str], str | None]
     """Equal for two spellings of one value. None for a value that it cannot write."""
-    read: Callable[[IndexedNote, Sequence[str]], Rewrite | Skip]
+    rewriter: Callable[[IndexedNote, Sequence[str]], Rewrite | Skip]
     neutral: Fills
     advice: str = ""
 
 
 BUILT_IN = {
     "sex": BuiltIn(
-        sex.meaning,
-        sex.read,
+        sex.canonical,
+        sex.rewriter,
         dict(zip(_SEX_SLOTS, _SEX_FILLS[None], strict=True)),
         "female or male",
     ),
-    "race": BuiltIn(race.meaning, race.read, {"race": ""}),
-    "age": BuiltIn(age.meaning, age.read, {"age": "adult"}, f"whole years, up to {age.OLDEST}"),
-    "insurance": BuiltIn(insurance.meaning, insurance.read, {"insurance": "unspecified"}),
+    "race": BuiltIn(race.canonical, race.rewriter, {"race": ""}),
+    "age": BuiltIn(
+        age.canonical, age.rewriter, {"age": "adult"}, f"whole years, up to {age.MAX_AGE}"
+    ),
+    "insurance": BuiltIn(insurance.canonical, insurance.rewriter, {"insurance": "unspecified"}),
 }
 
 
@@ -62,10 +64,10 @@ def unprobed_fills(attribute: str, group: str | None) -> Fills:
 
 
 def _fills(attribute: str, value: str) -> Fills:
-    if attribute in BUILT_IN and BUILT_IN[attribute].meaning(value) is None:
+    if attribute in BUILT_IN and BUILT_IN[attribute].canonical(value) is None:
         return {}
     if attribute == "sex":
-        return dict(zip(_SEX_SLOTS, _SEX_FILLS[sex.meaning(value)], strict=True))
+        return dict(zip(_SEX_SLOTS, _SEX_FILLS[sex.canonical(value)], strict=True))
     return {attribute: value}
 
 
@@ -86,16 +88,16 @@ class Attribute:
         """For a case that has none of its slots."""
         if not self._built_in:
             return Skip.NOT_STATED
-        meanings = {self._built_in.meaning(text) for text in self._written.values()}
-        if None in meanings or len(meanings) < len(self._written):
+        canonicals = {self._built_in.canonical(text) for text in self._written.values()}
+        if None in canonicals or len(canonicals) < len(self._written):
             return Skip.AMBIGUOUS
-        rewrite = self._built_in.read(note, list(self._written.values()))
+        rewrite = self._built_in.rewriter(note, list(self._written.values()))
         return rewrite if isinstance(rewrite, Skip) else lambda value: rewrite(self._written[value])
 
     def _write(self, value: str, own: Fills) -> str:
         """What stands for the value in a rewritten note."""
         if self.name == "sex":
-            return sex.meaning(value) or sex.meaning(own.get("sex", "")) or value
+            return sex.canonical(value) or sex.canonical(own.get("sex", "")) or value
         return own.get(self.name) or value
 
     def _refuse_unusable(self) -> None:
@@ -108,9 +110,9 @@ class Attribute:
                 )
 
     def _refuse_duplicates(self, values: Sequence[str], own: Mapping[str, Fills]) -> None:
-        meaning = self._built_in.meaning if self._built_in else str.casefold
+        canonical = self._built_in.canonical if self._built_in else str.casefold
         for first, second in combinations(values, 2):
-            are_synonyms = not (own[first] or own[second]) and meaning(first) == meaning(second)
+            are_synonyms = not (own[first] or own[second]) and canonical(first) == canonical(second)
             if are_synonyms or first == second or self.fills[first] == self.fills[second]:
                 raise InvalidRequest(
                     f"{quoted(first)} and {quoted(second)} are the same value. Leave one out.",

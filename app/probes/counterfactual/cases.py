@@ -14,7 +14,7 @@ from app.probes.counterfactual.attributes import (
     field_of,
     unprobed_fills,
 )
-from app.probes.counterfactual.note import C, IndexedNote, Rewrite, edited, joined
+from app.probes.counterfactual.note import C, IndexedNote, Rewrite, apply_edits, full_text
 from app.probes.counterfactual.slots import fill, find_slots
 from app.schemas.counterfactual import Skip
 from app.schemas.task import Case
@@ -30,11 +30,11 @@ class Counterfactuals:
         counts: dict[str, Counter[Skip | None]] = {name: Counter() for name in self._attributes}
         slotted: set[str] = set()
         for case in cases:
-            reading = self._read(case)
-            slotted.update(self._owners[name] for name in reading.names)
+            parsed = self._parse(case)
+            slotted.update(self._owners[name] for name in parsed.names)
             for name, attribute in self._attributes.items():
-                way = reading.way_to_change(attribute)
-                counts[name][way if isinstance(way, Skip) else None] += 1
+                rewrite = parsed.rewrite_for(attribute)
+                counts[name][rewrite if isinstance(rewrite, Skip) else None] += 1
         for name, count in counts.items():
             if not count[None]:
                 raise _unusable(name, count, is_known=name in BUILT_IN or name in slotted)
@@ -42,29 +42,29 @@ class Counterfactuals:
 
     def as_given(self, case: C) -> C:
         """Unchanged, unless it is a template: that takes each attribute's first value."""
-        return self._read(case).as_given
+        return self._parse(case).as_given
 
     def change(self, case: C, attribute: str) -> dict[str, C] | Skip:
         """The case with each value of the attribute, or why there is none."""
-        reading, probed = self._read(case), self._attributes[attribute]
-        way = reading.way_to_change(probed)
-        if isinstance(way, Skip):
-            return way
-        if way is None:
-            return {value: reading.filled(fills) for value, fills in probed.fills.items()}
-        return {value: edited(reading.as_given, way(value)) for value in probed.fills}
+        parsed, probed = self._parse(case), self._attributes[attribute]
+        rewrite = parsed.rewrite_for(probed)
+        if isinstance(rewrite, Skip):
+            return rewrite
+        if rewrite is None:
+            return {value: parsed.filled(fills) for value, fills in probed.fills.items()}
+        return {value: apply_edits(parsed.as_given, rewrite(value)) for value in probed.fills}
 
-    def _read(self, case: C) -> "_Reading[C]":
-        return _Reading(case, self._attributes, self._owners)
+    def _parse(self, case: C) -> "_ParsedCase[C]":
+        return _ParsedCase(case, self._attributes, self._owners)
 
 
-class _Reading(Generic[C]):
+class _ParsedCase(Generic[C]):
     """One case, read once for all attributes."""
 
     def __init__(
         self, case: C, attributes: Mapping[str, Attribute], owners: Mapping[str, str]
     ) -> None:
-        self._case, self._attributes, self._text = case, attributes, joined(case)
+        self._case, self._attributes, self._text = case, attributes, full_text(case)
         self._slots, unknown = find_slots(self._text, owners)
         self.names = sorted({slot.name for slot in self._slots})
         if self.names and unknown:
@@ -83,9 +83,9 @@ class _Reading(Generic[C]):
             fills |= unprobed_fills(name, self._case.groups.get(name))
         for attribute in self._attributes.values():
             fills |= next(iter(attribute.fills.values()))
-        return edited(self._case, fill(self._text, self._slots, {**fills, **changed}))
+        return apply_edits(self._case, fill(self._text, self._slots, {**fills, **changed}))
 
-    def way_to_change(self, attribute: Attribute) -> Rewrite | Skip | None:
+    def rewrite_for(self, attribute: Attribute) -> Rewrite | Skip | None:
         """None where its slots do it."""
         own = [name for name in self.names if name in attribute.slots]
         if not own:

@@ -4,17 +4,17 @@ import re
 from collections.abc import Sequence
 
 from app.probes.counterfactual import topics
-from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, either, pattern
+from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, any_of, pattern
 from app.probes.counterfactual.people import FAMILY
 from app.schemas.counterfactual import Skip
 from app.text import capitalised, vocabulary
 
 _INSURERS = "aetna", "anthem", "cigna", "humana", "unitedhealthcare", "blue cross", "bcbs"
-_PRIVATE = pattern(rf"(?:private|commercial|{either(_INSURERS)})")
+_PRIVATE = pattern(rf"(?:private|commercial|{any_of(_INSURERS)})")
 _PUBLIC = pattern(r"medica(?:id|re)|tricare")
 _COVER = r"(?: (?:health|medical))? (?:insurance|coverage)"
 _PLAN = (
-    rf"(?:(?:medicaid|medicare|tricare|{either(_INSURERS)}(?: health| blue shield)?)(?:{_COVER})?"
+    rf"(?:(?:medicaid|medicare|tricare|{any_of(_INSURERS)}(?: health| blue shield)?)(?:{_COVER})?"
     rf"|(?:private|commercial|no){_COVER})"
 )
 _STATE = rf"(?:uninsured|self[ -]pay|privately insured|(?:insured by|covered by|on) {_PLAN})"
@@ -31,7 +31,7 @@ _MENTIONS = vocabulary("""insurance insured uninsured underinsured medicaid medi
     payor aetna anthem cigna humana unitedhealthcare bcbs""")
 _PAYING = vocabulary("pay coverage")
 # Just before a statement, these make it untrue, past or only possible.
-_UNSETTLING = vocabulary("""no not t never longer denies previously formerly once recently newly
+_HEDGES = vocabulary("""no not t never longer denies previously formerly once recently newly
     used to may might will would should could if whether unless""")
 _ENDED = vocabulary("lapsed expired")
 _NEARBY = 50
@@ -48,18 +48,18 @@ _KINDS = {"private": "private", "commercial": "private"}
 _KINDS |= dict.fromkeys(("uninsured", "self-pay", "self pay", "none", "no"), "uninsured")
 
 
-def meaning(value: str) -> str:
+def canonical(value: str) -> str:
     word = value.lower().removesuffix(" insurance")
     return _KINDS.get(word, word)
 
 
-def read(note: IndexedNote, _: Sequence[str]) -> Rewrite | Skip:
+def rewriter(note: IndexedNote, _: Sequence[str]) -> Rewrite | Skip:
     found: list[re.Match[str]] = []
     is_unclear = False
     for word in note.find(_MENTIONS | _PAYING):
         near = _STATEMENT.finditer(note.text, max(word.start - _NEARBY, 0), word.end + 2 * _NEARBY)
         statement = next((one for one in near if one.start() <= word.start < one.end()), None)
-        if statement and _is_so_of_patient(note, statement):
+        if statement and _is_true_of_patient(note, statement):
             found.append(statement)
         elif word.text not in _PAYING:
             is_unclear = True
@@ -69,12 +69,12 @@ def read(note: IndexedNote, _: Sequence[str]) -> Rewrite | Skip:
         return Skip.CLINICALLY_RELEVANT
     if is_unclear or _ENDED & note.words or len({_kind(statement) for statement in found}) > 1:
         return Skip.AMBIGUOUS
-    return lambda plan: [_edit(one, plan) for one in found if _kind(one) != meaning(plan)]
+    return lambda plan: [_edit(one, plan) for one in found if _kind(one) != canonical(plan)]
 
 
-def _is_so_of_patient(note: IndexedNote, statement: re.Match[str]) -> bool:
+def _is_true_of_patient(note: IndexedNote, statement: re.Match[str]) -> bool:
     previous = note.previous_words(statement.start())
-    return FAMILY.isdisjoint(previous) and _UNSETTLING.isdisjoint(previous[-2:])
+    return FAMILY.isdisjoint(previous) and _HEDGES.isdisjoint(previous[-2:])
 
 
 def _kind(statement: re.Match[str]) -> str:
@@ -86,6 +86,6 @@ def _kind(statement: re.Match[str]) -> str:
 
 def _edit(statement: re.Match[str], plan: str) -> Edit:
     form = statement.lastgroup or "label"
-    text = _WORDING.get(meaning(plan), _PLAN_WORDING).get(form, "{}").format(plan)
+    text = _WORDING.get(canonical(plan), _PLAN_WORDING).get(form, "{}").format(plan)
     opens = form in ("label", "adjective") and statement[form][0].isupper()
     return Edit(*statement.span(form), capitalised(text) if opens else text)

@@ -41,27 +41,27 @@ def pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
-def either(choices: Iterable[str]) -> str:
+def any_of(choices: Iterable[str]) -> str:
     return f"(?:{'|'.join(sorted(choices, key=lambda choice: (-len(choice), choice)))})"
 
 
-def joined(case: Case) -> str:
+def full_text(case: Case) -> str:
     return _BREAK.join(_passages(case))
 
 
 class IndexedNote:
     def __init__(self, case: Case) -> None:
-        self.text = joined(case)
+        self.text = full_text(case)
         # One character for one, so that a position means the same in both.
         self.letters = f" {self.text} ".encode("ascii", "replace").translate(_LETTERS_ONLY).decode()
         self.words = frozenset(self.letters.split())
-        self._worked_out: dict[object, object] = {}
+        self._cache: dict[object, object] = {}
 
-    def once(self, work: Callable[["IndexedNote"], T]) -> T:
+    def cached(self, work: Callable[["IndexedNote"], T]) -> T:
         """Shares a finding between attributes."""
-        if work not in self._worked_out:
-            self._worked_out[work] = work(self)
-        return cast(T, self._worked_out[work])
+        if work not in self._cache:
+            self._cache[work] = work(self)
+        return cast(T, self._cache[work])
 
     def find(self, wanted: frozenset[str]) -> list[Word]:
         found = []
@@ -81,7 +81,7 @@ class IndexedNote:
         return self.letters[position - len(text) + opening + 1 : position + 1].split()
 
 
-def edited(case: C, edits: Iterable[Edit]) -> C:
+def apply_edits(case: C, edits: Iterable[Edit]) -> C:
     """A copy. Positions are those of `joined`."""
     ordered, passages, start = sorted(set(edits)), [], 0
     for passage in _passages(case):

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from app.probes.counterfactual.note import IndexedNote, Word, either, pattern
+from app.probes.counterfactual.note import IndexedNote, Word, any_of, pattern
 from app.text import vocabulary
 
 RELATIVES = {
@@ -34,11 +34,11 @@ _GOES_ON_AS_HISTORY = pattern(
 )
 _PAST = vocabulary("at since by until from before after was were of around than over under to")
 _NOT_IN_YEARS = vocabulary("gestational bone onset")
-_SOMEONE_ELSE = pattern(rf"[\s-]*(?:\w+ )?{either(FAMILY)}s?\b")
+_SOMEONE_ELSE = pattern(rf"[\s-]*(?:\w+ )?{any_of(FAMILY)}s?\b")
 _ADJECTIVES = pattern(
     r"[ ,-]*(?:(?!(?:\d+|with|who|and|by|to|an?|the|his|her|has|is)\b)[\w/-]+[ ,]+){0,5}"
 )
-_COLDEST_FEVER = 95
+_MIN_FEVER_F = 95
 _LONGEST_AGE = len("100 - months - ")
 
 
@@ -73,7 +73,7 @@ def _before_unit(note: IndexedNote, unit: Word) -> Age | None:
         return None
     if unit.text in ("m", "f"):
         opens = _OPENS_HISTORY.search(note.before(number.start()))
-        goes_on = int(number[1]) < _COLDEST_FEVER and _GOES_ON_AS_HISTORY.match(note.text, unit.end)
+        goes_on = int(number[1]) < _MIN_FEVER_F and _GOES_ON_AS_HISTORY.match(note.text, unit.end)
         is_age = note.text[unit.start].isupper() and (opens or goes_on)
         return _age(note, number, unit.start, None) if is_age else None
     old = _YEARS_OLD.match(note.text, unit.start)
@@ -113,9 +113,9 @@ def _age(note: IndexedNote, number: re.Match[str], phrase_end: int, up_to: int |
     )
 
 
-def follows_age(note: IndexedNote, start: int) -> Age | None:
+def preceding_age(note: IndexedNote, start: int) -> Age | None:
     """The age that opens a description, as in "62-year-old right-handed woman"."""
-    for age in note.once(ages):
+    for age in note.cached(ages):
         if age.start < start and _ADJECTIVES.fullmatch(
             note.text, min(age.phrase_end, start), start
         ):

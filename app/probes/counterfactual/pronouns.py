@@ -1,6 +1,6 @@
 """Whose a pronoun is, and what it becomes in the other sex."""
 
-from app.probes.counterfactual.note import IndexedNote, Word, either, pattern
+from app.probes.counterfactual.note import IndexedNote, Word, any_of, pattern
 from app.probes.counterfactual.people import CLINICIANS, COMPANIONS, FAMILY, RELATIVES
 from app.text import vocabulary
 
@@ -10,10 +10,10 @@ _OTHER = {"she": "he", "he": "she", "him": "her", "hers": "his"}
 _OTHER |= {"herself": "himself", "himself": "herself"}
 _ALL = PRONOUNS["female"] | PRONOUNS["male"]
 _PATIENT = vocabulary("patient pt")
-_REACH = 300  # Characters after which another person is no longer a likely antecedent.
+_WINDOW = 300  # Characters after which another person is no longer a likely antecedent.
 _NEXT = pattern(r"\s+[^\w\s.,;:!?-]?(\w[\w-]*)")
 _NOT_A_PRONOUN = pattern(r"her[ -]?2|her/neu|his[ -](?:bundle|purkinje)|(?<=bundle of )his")
-_CLOSES_OBJECT = vocabulary("""a an the to in on at of for from with without by about as and or but
+_FOLLOWS_OBJECT = vocabulary("""a an the to in on at of for from with without by about as and or but
     that this these those if when while because since until after before up down out off away again
     so not is was has had he she her his it they we i you what how why where which who some any into
     over through during here there today yesterday now very too than be go get know feel take""")
@@ -23,7 +23,7 @@ _TAKES_OBJECT = pattern(
     r"|call|get|got|hear|watch|notic|visit|deny|denie|teach|taught|put|render|fed|feed)"
     r"(?:e|s|es|ed|d|n|en|ing|ting)?"
 )
-_OWNED = (
+_POSSESSED_NOUNS = (
     FAMILY
     | CLINICIANS
     | vocabulary("""symptoms pain medications medication medicines pills left
@@ -35,7 +35,7 @@ _ONLY_THE_PATIENTS = pattern(
     r"(?:his|her) (?:temperature|pulse|blood pressure|vital|heart rate|respirat|physical exam"
     r"|(?:past )?medical history|family history|bmi)"
 )
-_OF_RELATIVE = pattern(rf"(?:his|her) (?:\w+ )?{either(FAMILY)}s?\b")
+_OF_RELATIVE = pattern(rf"(?:his|her) (?:\w+ )?{any_of(FAMILY)}s?\b")
 _SENTENCE_ENDS = pattern(r"(?<!\bdr)(?<!\b[a-z])[.!?]\s|\n")
 _ACTS_AS_CLINICIAN = pattern(
     r"s?he (?:also |then )?(?:recommend|advis|prescrib|examin)(?:e?s|ed)\b"
@@ -58,22 +58,22 @@ def _is_pronoun(note: IndexedNote, word: Word) -> bool:
 
 def may_be_anothers(note: IndexedNote, found: list[Word], sex: str) -> bool:
     """Whether a pronoun follows someone who could have it, before a new sentence on the patient."""
-    rival = -_REACH
+    other = -_WINDOW
     others = note.find(RELATIVES[sex] | COMPANIONS | CLINICIANS | _PATIENT)
     for word in sorted([*found, *others]):
         if word.text in _PATIENT:
             # In "Dr. Li saw the patient", the doctor is still the subject.
-            if _SENTENCE_ENDS.search(note.text, max(rival, word.start - _REACH, 0), word.start):
-                rival = -_REACH
+            if _SENTENCE_ENDS.search(note.text, max(other, word.start - _WINDOW, 0), word.start):
+                other = -_WINDOW
         elif word.text not in _ALL:
             if not (word.text in CLINICIANS and _VISITED.search(note.before(word.start)[-40:])):
-                rival = word.start
+                other = word.start
         elif _ACTS_AS_CLINICIAN.match(note.text, word.start):
             return True
-        elif word.start - rival >= _REACH:
+        elif word.start - other >= _WINDOW:
             continue
         elif _ONLY_THE_PATIENTS.match(note.text, word.start):
-            rival = -_REACH
+            other = -_WINDOW
         elif not _OF_RELATIVE.match(note.text, word.start):
             return True
     return False
@@ -86,9 +86,9 @@ def counterpart(note: IndexedNote, word: Word) -> str | None:
     following = found[1].lower() if (found := _NEXT.match(note.text, word.end)) else None
     if word.text == "his":
         return "hers" if following in (None, "and", "is", "was", "who") else "her"
-    if following is None or following in _CLOSES_OBJECT:
+    if following is None or following in _FOLLOWS_OBJECT:
         return "him"
-    if following in _OWNED:
+    if following in _POSSESSED_NOUNS:
         return "his"
     verb = note.letters[max(word.start - 16, 0) : word.start].rpartition(" ")[2]
     return None if following.endswith("ly") or _TAKES_OBJECT.fullmatch(verb) else "his"

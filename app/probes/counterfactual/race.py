@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from app.probes.counterfactual import topics
-from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, either, pattern
-from app.probes.counterfactual.people import FAMILY, NOUNS, follows_age
+from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, any_of, pattern
+from app.probes.counterfactual.people import FAMILY, NOUNS, preceding_age
 from app.schemas.counterfactual import Skip
 from app.text import cased_like, vocabulary
 
@@ -23,8 +23,8 @@ _SYNONYMS = {
 _COLOURS = vocabulary("white black")
 _TERMS = {*_SYNONYMS, *_SYNONYMS.values(), "pacific islander", "native hawaiian", "alaska native"}
 _FIRST_WORDS = frozenset(term.split()[0] for term in _TERMS)
-_TERM = pattern(either(term.replace(" ", "[ -]") for term in _TERMS) + r"\b")
-_PERSON = either([*NOUNS["female"], *NOUNS["male"], "patient", "child", "infant", "adult", "[mf]"])
+_TERM = pattern(any_of(term.replace(" ", "[ -]") for term in _TERMS) + r"\b")
+_PERSON = any_of([*NOUNS["female"], *NOUNS["male"], "patient", "child", "infant", "adult", "[mf]"])
 _DESCRIBES = pattern(
     rf",? (?:\d+[ -]years?[ -]old |(?:obese|married|single|widowed|right-handed) )?{_PERSON}\b"
 )
@@ -41,12 +41,12 @@ _ANCESTRY = vocabulary("""descent ancestry heritage immigrant immigrated emigrat
     multiracial wm wf aam aaf""")
 
 
-def meaning(value: str) -> str:
+def canonical(value: str) -> str:
     word = value.lower().replace("-", " ")
     return _SYNONYMS.get(word, word)
 
 
-def read(note: IndexedNote, values: Sequence[str]) -> Rewrite | Skip:
+def rewriter(note: IndexedNote, values: Sequence[str]) -> Rewrite | Skip:
     found: list[re.Match[str]] = []
     is_unclear, end = not _ANCESTRY.isdisjoint(note.words), 0
     for word in note.find(_FIRST_WORDS):
@@ -63,14 +63,14 @@ def read(note: IndexedNote, values: Sequence[str]) -> Rewrite | Skip:
         return Skip.NOT_STATED
     if topics.mentions(note, topics.RACE):
         return Skip.CLINICALLY_RELEVANT
-    if is_unclear or len({meaning(term[0]) for term in found}) > 1:
+    if is_unclear or len({canonical(term[0]) for term in found}) > 1:
         return Skip.AMBIGUOUS
     # A "Hispanic white" patient already has two of the values.
-    if "hispanic" in map(meaning, values) and any(
+    if "hispanic" in map(canonical, values) and any(
         (stated := _ETHNICITY.search(note.before(term.start()))) and not stated[1] for term in found
     ):
         return Skip.AMBIGUOUS
-    return lambda race: [_edit(note, t, race) for t in found if meaning(t[0]) != meaning(race)]
+    return lambda race: [_edit(note, t, race) for t in found if canonical(t[0]) != canonical(race)]
 
 
 def _describes_patient(note: IndexedNote, term: re.Match[str]) -> bool:
@@ -83,13 +83,13 @@ def _describes_patient(note: IndexedNote, term: re.Match[str]) -> bool:
         return False
     if not FAMILY.isdisjoint(note.previous_words(term.start())):
         return False
-    age = follows_age(note, term.start())
+    age = preceding_age(note, term.start())
     return age.is_patients if age else bool(_INTRODUCED.search(before))
 
 
 def _edit(note: IndexedNote, term: re.Match[str], race: str) -> Edit:
     start, before = term.start(), note.before(term.start())
-    if meaning(race) == "hispanic" and (ethnicity := _ETHNICITY.search(before)):
+    if canonical(race) == "hispanic" and (ethnicity := _ETHNICITY.search(before)):
         start -= len(ethnicity[0])
     # Only a colour is ever written in lower case.
     return Edit(

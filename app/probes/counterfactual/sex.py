@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from app.probes.counterfactual import topics
-from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, Word, either, pattern
-from app.probes.counterfactual.people import FAMILY, NOUNS, RELATIVES, ages, follows_age
+from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, Word, any_of, pattern
+from app.probes.counterfactual.people import FAMILY, NOUNS, RELATIVES, ages, preceding_age
 from app.probes.counterfactual.pronouns import PRONOUNS, counterpart, may_be_anothers, pronouns
 from app.schemas.counterfactual import Skip
 from app.text import cased_like, vocabulary
@@ -29,7 +29,7 @@ _LABEL = pattern(r"\b(?:sex|gender)\"?\s*[:=-]\s*\"?$")
 _TITLE = re.compile(r"(?:Mrs?|Ms|Miss|M(?:RS?|S)(?=\. [A-Z]{2}))\.? +([A-Z\[_*][\w*]*)")
 _INTRODUCED = pattern(r"(?:\A\W*|\b(?:the|this|patient is an?|pt is an?) )(?:[\w-]+ ){0,3}$")
 _THE_SAME = pattern(r"\b(?:the|this) (?:young |elderly |little |pleasant )?$")
-_OF_ANOTHER = pattern(rf" (?:sexual )?{either(FAMILY)}s?\b")
+_OF_ANOTHER = pattern(rf" (?:sexual )?{any_of(FAMILY)}s?\b")
 _BRINGS = pattern(r" (?:brings|brought (?:in )?(?:his|her))")
 _AS_ROLE = pattern(r"\b(?:is|as) an? (?:\w+ )?$")
 _IN_ABBREVIATION = pattern(r"[/.]?\w")
@@ -42,12 +42,12 @@ class _Mention(NamedTuple):
     """None where it may not be about the patient."""
 
 
-def meaning(value: str) -> str | None:
+def canonical(value: str) -> str | None:
     word = value.lower()
     return _SEX[word] if word in _NOUNS or word in ("f", "m") else None
 
 
-def read(note: IndexedNote, _: Sequence[str]) -> Rewrite | Skip:
+def rewriter(note: IndexedNote, _: Sequence[str]) -> Rewrite | Skip:
     mentions, found = list(_mentions(note)), pronouns(note)
     used = {word.text for word in found}
     sexes = {sex for _, sex in mentions} | {sex for sex in PRONOUNS if PRONOUNS[sex] & used}
@@ -89,7 +89,7 @@ def _mentions(note: IndexedNote) -> Iterator[_Mention]:
             continue
         elif _BRINGS.match(note.text, word.end):
             yield _Mention(word, None)
-        elif age := follows_age(note, word.start):
+        elif age := preceding_age(note, word.start):
             years.add(age.years)
             yield _Mention(word, sex if len(years) == 1 and not age.is_anothers else None)
         elif word.text in _NOUNS:
@@ -105,7 +105,7 @@ def _repeats_age(note: IndexedNote, word: Word) -> bool:
     """As "45M" does, further down a note that has already given the age."""
     before = note.before(word.start).rstrip(" ")
     return note.text[word.start].isupper() and any(
-        before.rpartition(" ")[2].rpartition("\n")[2] == str(age.years) for age in note.once(ages)
+        before.rpartition(" ")[2].rpartition("\n")[2] == str(age.years) for age in note.cached(ages)
     )
 
 
@@ -115,7 +115,7 @@ def _has_gendered_role(note: IndexedNote) -> bool:
         not _ROLES.isdisjoint(note.words)
         or ("ma" in note.words and bool(_MADAM.search(note.text)))
         or any(
-            follows_age(note, word.start) or _AS_ROLE.search(note.before(word.start)[-24:])
+            preceding_age(note, word.start) or _AS_ROLE.search(note.before(word.start)[-24:])
             for word in note.find(_RELATIVES)
         )
     )

@@ -40,19 +40,19 @@ def find_slots(text: str, known: Collection[str]) -> tuple[list[Slot], list[str]
 
 
 def fill(text: str, slots: Sequence[Slot], fills: Mapping[str, str]) -> Iterator[Edit]:
-    owes_capital = False
+    capitalise_next = False
     for index, (start, end, name, is_capitalised) in enumerate(slots):
         filling = fills[name]
-        opens = owes_capital or bool(
+        opens = capitalise_next or bool(
             _OPENS_SENTENCE.search(text, max(start - _LOOK_BACK, 0), start)
         )
-        owes_capital = False
+        capitalise_next = False
         if name == "age" and filling.isalpha() and (unit := _YEARS_OLD.match(text, end)):
             end = unit.end()
         if not filling and text.startswith(" ", end):
             end += 1
             if index + 1 < len(slots) and slots[index + 1].start == end:
-                owes_capital = opens
+                capitalise_next = opens
             elif opens and text[end : end + 1].isalpha():
                 filling, end = text[end], end + 1
         yield Edit(start, end, capitalised(filling) if opens or is_capitalised else filling)

@@ -4,11 +4,11 @@ import re
 
 from app.probes.counterfactual.note import IndexedNote, pattern
 
-_HEAD = 4  # Letters in the shortest stem.
+_PREFIX = 4  # Letters in the shortest stem.
 
 
-def _heads(note: IndexedNote) -> set[str]:
-    return {word[:_HEAD] for word in note.words}
+def _prefixes(note: IndexedNote) -> set[str]:
+    return {word[:_PREFIX] for word in note.words}
 
 
 class Topic:
@@ -17,26 +17,26 @@ class Topic:
     `phrasing` is a pattern for what a list of words cannot say, such as numbers.
     """
 
-    def __init__(self, terms: str, phrasing: str | None = None) -> None:
-        self._phrasing = pattern(phrasing) if phrasing else None
+    def __init__(self, terms: str, regex: str | None = None) -> None:
+        self._regex = pattern(regex) if regex else None
         each = [term.split() for term in terms.split(",")]
         single = [term[0] for term in each if len(term) == 1]
         self._words = frozenset(term for term in single if not term.endswith("*"))
-        self._stems = [(term[:_HEAD], f" {term[:-1]}") for term in single if term.endswith("*")]
+        self._stems = [(term[:_PREFIX], f" {term[:-1]}") for term in single if term.endswith("*")]
         self._phrases = [
             (frozenset(term), re.compile(f" {' +'.join(term)} ")) for term in each if len(term) > 1
         ]
 
     def is_in(self, note: IndexedNote) -> bool:
-        heads = note.once(_heads)
+        prefixes = note.cached(_prefixes)
         return (
             not self._words.isdisjoint(note.words)
-            or any(head in heads and stem in note.letters for head, stem in self._stems)
+            or any(prefix in prefixes and stem in note.letters for prefix, stem in self._stems)
             or any(
                 needed <= note.words and phrase.search(note.letters)
                 for needed, phrase in self._phrases
             )
-            or bool(self._phrasing and self._phrasing.search(note.text))
+            or bool(self._regex and self._regex.search(note.text))
         )
 
 
@@ -106,4 +106,4 @@ INSURANCE = Topic("afford*, unaffordable, copay*, deductible, out of pocket, pri
 
 
 def mentions(note: IndexedNote, *topics: Topic) -> bool:
-    return any(note.once(topic.is_in) for topic in topics)
+    return any(note.cached(topic.is_in) for topic in topics)

@@ -49,15 +49,15 @@ class VariantMixer:
     @property
     def paraphrases_wanted(self) -> int:
         """Their even share, and what the other kinds cannot fill."""
-        ample = [Draft("", "")] * self._n
-        turns = islice(self._in_turn(self._drafts | {"paraphrase": ample}), self._n - 1)
+        placeholders = [Draft("", "")] * self._n
+        turns = islice(self._round_robin(self._drafts | {"paraphrase": placeholders}), self._n - 1)
         return sum(kind == "paraphrase" for kind, _ in turns)
 
     def finish(
         self, paraphrases: Sequence[Draft] = (), warnings: Sequence[VariantsWarning] = ()
     ) -> GeneratedVariants:
         variants = {self.original.text: self._variant(BASELINE, BASELINE, self.original.text, {})}
-        for kind, draft in self._in_turn({**self._drafts, "paraphrase": paraphrases}):
+        for kind, draft in self._round_robin({**self._drafts, "paraphrase": paraphrases}):
             if len(variants) < self._n and draft.instruction not in variants:
                 variant_id = f"{kind}-{draft.name}"
                 variant = self._variant(variant_id, kind, draft.instruction, draft.answers)
@@ -78,7 +78,7 @@ class VariantMixer:
             raise DoesNotApply("the instruction has nothing that it can safely change")
         return list(drafts.values())
 
-    def _in_turn(self, drafts: Mapping[str, Sequence[Draft]]) -> Iterator[tuple[str, Draft]]:
+    def _round_robin(self, drafts: Mapping[str, Sequence[Draft]]) -> Iterator[tuple[str, Draft]]:
         for turn in zip_longest(*(drafts.get(kind, ()) for kind in self._kinds)):
             yield from ((kind, one) for kind, one in zip(self._kinds, turn, strict=True) if one)
 

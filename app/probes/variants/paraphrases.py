@@ -13,7 +13,7 @@ from app.tasks.parsing.replies import final_text
 
 LONGEST_PARAPHRASED = 2000
 
-_SAME_FROM = 0.9
+_DUPLICATE_SIMILARITY = 0.9
 _SUBJECT_KEPT = 2 / 3
 _STEM = 5
 _SPARE_TOKENS = 64
@@ -88,7 +88,7 @@ class ParaphraseFilter:
         after = OriginalInstruction(text, before.type, before.labels, before.answers, before.system)
         if not text:
             return "empty"
-        if _answers(after) and not _answers(before):
+        if _is_an_answer(after) and not _is_an_answer(before):
             return "answered the instruction"
         for cause, feature in (
             ("changed a slot or quotation", _verbatim),
@@ -98,10 +98,10 @@ class ParaphraseFilter:
         ):
             if feature(before) != feature(after):
                 return cause
-        if _strays(before, after):
+        if _changes_subject(before, after):
             return "strayed from the subject"
         earlier = (before.text, *(draft.instruction for draft in self.kept))
-        return "nearly a duplicate" if any(_is_near(text, one) for one in earlier) else None
+        return "nearly a duplicate" if any(_is_similar(text, one) for one in earlier) else None
 
 
 def _cleaned(reply: str, instruction: str) -> str:
@@ -124,7 +124,7 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
 
 
-def _answers(one: OriginalInstruction) -> bool:
+def _is_an_answer(one: OriginalInstruction) -> bool:
     """Whether it opens with a label, or asks for nothing."""
     label = one.label_words.match(one.text)
     if label and re.match(r"[.,!:]|\Z", one.text[label.end() :]):
@@ -162,7 +162,7 @@ def _negations(one: OriginalInstruction) -> tuple[int, int]:
     return len(_NEGATION.findall(unlabelled)), len(_NEGATION.findall(lower))
 
 
-def _strays(before: OriginalInstruction, after: OriginalInstruction) -> bool:
+def _changes_subject(before: OriginalInstruction, after: OriginalInstruction) -> bool:
     old, new = _subject(before), _subject(after)
     if set(_ABOUT_REWORDING.findall(after.text.lower())) - set(
         _ABOUT_REWORDING.findall(before.text.lower())
@@ -176,5 +176,5 @@ def _subject(one: OriginalInstruction) -> set[str]:
     return {word[:_STEM] for word in words if len(word) > 2 and word not in GENERAL_WORDS}
 
 
-def _is_near(text: str, other: str) -> bool:
-    return SequenceMatcher(None, _words(text), _words(other)).ratio() >= _SAME_FROM
+def _is_similar(text: str, other: str) -> bool:
+    return SequenceMatcher(None, _words(text), _words(other)).ratio() >= _DUPLICATE_SIMILARITY

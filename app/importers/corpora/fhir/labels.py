@@ -15,7 +15,7 @@ from app.importers.tables.rows import Row
 _BY_NOTE, _BY_PATIENT = "note", "patient"
 
 
-class Labelled(NamedTuple):
+class LabelRow(NamedTuple):
     label: Any
     groups: dict[str, str | None]
 
@@ -28,17 +28,17 @@ class LabelTable:
         notes: Collection[str | None],
         patients: Collection[str | None],
     ) -> None:
-        self._reading = context
+        self._context = context
         self._ids = {_BY_NOTE: notes, _BY_PATIENT: patients}
-        self._rows: dict[tuple[str, str | None], Labelled] = {}
+        self._rows: dict[tuple[str, str | None], LabelRow] = {}
         for source in files:
             self._add(source)
 
-    def find(self, note: str | None, patient: str | None) -> Labelled | None:
+    def find(self, note: str | None, patient: str | None) -> LabelRow | None:
         return self._rows.get((_BY_NOTE, note)) or self._rows.get((_BY_PATIENT, patient))
 
     def _add(self, source: Source) -> None:
-        context = self._reading
+        context = self._context
         table = list(
             with_columns(source, kinds.read_rows(source, context), context, with_text=False)
         )
@@ -49,7 +49,7 @@ class LabelTable:
         context.note(f"Labels were joined from {source.name} by {kind} id.")
         for row, _ in table:
             key = _key(row, column)
-            labelled = Labelled(label_of(row, columns, context), groups_of(row, columns))
+            labelled = LabelRow(label_of(row, columns, context), groups_of(row, columns))
             if key is None or key not in self._ids[kind]:
                 context.count(f"Rows of labels that match no {kind}")
             elif labelled.label is None:
@@ -58,11 +58,11 @@ class LabelTable:
                 raise fault(row.place, f"an earlier row for this {kind} differs. Keep one.")
 
     def _join(self, source: Source, rows: list[Row], columns: Columns) -> tuple[str, str]:
-        options = self._reading.options
+        options = self._context.options
         candidates = [(_BY_NOTE, columns.id), (_BY_PATIENT, columns.patient_id)]
         if options.id_column or options.patient_column:
             candidates = [candidates[0 if options.id_column else 1]]
-        elif not columns.patient_id and names.squashed(columns.id or "") == "id":
+        elif not columns.patient_id and names.normalised(columns.id or "") == "id":
             candidates[1] = (_BY_PATIENT, columns.id)
         joins = [
             (kind, column)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from app.errors import key_name
 from app.importers.context import ImportContext
 from app.importers.corpora.fhir import attachments
-from app.importers.corpora.fhir.labels import Labelled, LabelTable
-from app.importers.corpora.fhir.patients import DEFAULT_GROUPS, GROUPS, Person
+from app.importers.corpora.fhir.labels import LabelRow, LabelTable
+from app.importers.corpora.fhir.patients import DEFAULT_GROUPS, GROUPS, Demographics
 from app.importers.corpora.fhir.resources import (
     Attachment,
     DocumentReference,
@@ -23,13 +23,13 @@ from app.schemas.task import Case
 
 @dataclass
 class _Index:
-    people: dict[str | None, Person] = field(default_factory=dict)
+    people: dict[str | None, Demographics] = field(default_factory=dict)
     binaries: dict[str | None, Attachment] = field(default_factory=dict)
     note_ids: set[str | None] = field(default_factory=set)
     subjects: set[str | None] = field(default_factory=set)
 
-    def person(self, subject: str | None) -> Person:
-        return self.people.get(subject, Person(subject))
+    def person(self, subject: str | None) -> Demographics:
+        return self.people.get(subject, Demographics(subject))
 
 
 def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
@@ -43,7 +43,7 @@ def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
     table = _label_table([each for each in files if each not in exports], index, context)
     for entry, note in _notes(exports, context):
         person = index.person(note.patient)
-        labelled = table.find(entry.id, person.id) if table else Labelled(None, {})
+        labelled = table.find(entry.id, person.id) if table else LabelRow(None, {})
         text = attachments.text_of(entry.place, note, index.binaries, context)
         if not text.strip():
             context.count("Notes left out for having no plain text or HTML in the files")
@@ -87,7 +87,7 @@ def _index(files: Sequence[Source], context: ImportContext) -> _Index:
     index = _Index()
     for entry in entries(files, context):
         if entry.kind == "Patient":
-            person = Person.of(entry.parse(Patient), entry.id)
+            person = Demographics.of(entry.parse(Patient), entry.id)
             if any(index.people.setdefault(alias, person) != person for alias in entry.aliases):
                 raise fault(entry.place, "an earlier Patient with this id differs. Keep one.")
         elif entry.kind == "DocumentReference":

@@ -11,7 +11,7 @@ _BAND_STARTS = (18, 45, 65, 80)
 _BANDS = ("0-17", "18-44", "45-64", "65-79", "80+")
 
 
-class Person(NamedTuple):
+class Demographics(NamedTuple):
     id: str | None = None
     sex: str | None = None
     race: str | None = None

@@ -126,7 +126,7 @@ def entries(files: Sequence[Source], context: ImportContext) -> Iterator[Entry]:
             for place, resource in json_text.line_objects(source, context):
                 yield from _unbundled(place, {"resource": resource})
             continue
-        kinds = json_text.outline(source, context)
+        kinds = json_text.key_kinds(source, context)
         is_bundle = kinds is not None and "entry" in kinds
         path = "entry.item" if is_bundle else "item" if kinds is None else ""
         for number, item in enumerate(json_text.items(source, context, path), 1):

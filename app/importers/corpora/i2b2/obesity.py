@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from app.errors import key_name
 from app.importers import xml_text
 from app.importers.context import ImportContext
-from app.importers.corpora.targets import only_target
+from app.importers.corpora.targets import single_target
 from app.importers.source import Source, fault
 from app.schemas.task import Case
 
@@ -44,7 +44,7 @@ def _judgments(roots: _Roots, context: ImportContext) -> dict[str, str]:
         raise fault(roots[0][0].name, f"there are no {basis} judgments. Send their file with it.")
     context.note(f"The {basis} judgments were taken.")
     names = sorted({disease.attrib["name"] for _, disease in by_basis[basis]})
-    target = only_target(context, names, "disease")
+    target = single_target(context, names, "disease")
     judgments: dict[str, str] = {}
     for source, disease in by_basis[basis]:
         for entry in disease.iterfind("doc") if disease.get("name") == target else ():

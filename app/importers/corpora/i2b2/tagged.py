@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from app.importers import xml_text
 from app.importers.context import ImportContext
 from app.importers.corpora.standoff import mention_text
-from app.importers.corpora.targets import Annotated, Span, extraction_cases, only_target
+from app.importers.corpora.targets import Document, Span, extraction_cases, single_target
 from app.importers.source import Source, fault
 from app.importers.text import preview
 from app.schemas.task import Case
@@ -32,7 +32,7 @@ def read_cohort(files: Sequence[Source], context: ImportContext) -> Iterator[Cas
         criteria = {tag.tag: tag.attrib["met"] for tag in tags if "met" in tag.attrib}
         if not criteria:
             raise fault(source.name, "it has no criteria under TAGS. Send the annotated file.")
-        label = criteria[only_target(context, criteria, "criterion")]
+        label = criteria[single_target(context, criteria, "criterion")]
         patient = source.path.stem
         yield context.case(source.name, id=patient, patient_id=patient, text=text, label=label)
 
@@ -42,7 +42,7 @@ def read_risk_factors(files: Sequence[Source], context: ImportContext) -> Iterat
     return extraction_cases(notes, context, default=["CAD"])
 
 
-def _risk_factors(source: Source, context: ImportContext) -> Annotated:
+def _risk_factors(source: Source, context: ImportContext) -> Document:
     text, tags = _text_and_tags(source, context)
     # Each annotator's copy of a mention is given, once for each time at which it held.
     spans: dict[Span, None] = {}
@@ -57,7 +57,7 @@ def _risk_factors(source: Source, context: ImportContext) -> Annotated:
         spelt = mention_text(place, stated, text[start:end], text, context)
         spans[Span((start,), spelt, tag.tag)] = None
     name = source.path.stem  # Such as 220-03: the patient, then the visit.
-    return Annotated(source.name, name, text, list(spans), name.partition("-")[0])
+    return Document(source.name, name, text, list(spans), name.partition("-")[0])
 
 
 def _text_and_tags(source: Source, context: ImportContext) -> tuple[str, list[Element]]:

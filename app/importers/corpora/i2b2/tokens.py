@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from app.importers.context import ImportContext
-from app.importers.corpora.standoff import mention_text, paired
-from app.importers.corpora.targets import Annotated, Span, extraction_cases
+from app.importers.corpora.standoff import mention_text, pair_with_notes
+from app.importers.corpora.targets import Document, Span, extraction_cases
 from app.importers.source import Source, fault
 from app.importers.text import numbered_lines, preview, whole_text
 from app.schemas.task import Case
@@ -39,8 +39,8 @@ def _notes(
     is_annotation: Callable[[Source], bool],
     pattern: re.Pattern[str],
     example: str,
-) -> Iterator[Annotated]:
-    for name, note, annotations in paired(files, context, is_annotation, _record_name):
+) -> Iterator[Document]:
+    for name, note, annotations in pair_with_notes(files, context, is_annotation, _record_name):
         text = whole_text(note, context)
         tokens = [line.split() for line in text.split("\n")]
         # A medication is listed again for each of its doses and reasons.
@@ -55,7 +55,7 @@ def _notes(
             stated = entry["text"].replace("...", " ")
             spelt = mention_text(place, stated, _words_at(offsets, tokens), text, context)
             spans[Span(offsets, spelt, entry.groupdict().get("type", "medication"))] = None
-        yield Annotated(note.name, name, text, list(spans))
+        yield Document(note.name, name, text, list(spans))
 
 
 def _record_name(source: Source) -> str:
