@@ -14,7 +14,7 @@ from app.errors import InvalidRequest, key_name
 
 
 class _TextKeepingLoader(yaml.SafeLoader):
-    """Types plain scalars as JSON does. YAML's own rules turn `No` into false and `007` into 7."""
+    """Gives unquoted values JSON's types. YAML's own rules turn `No` into false, `007` into 7."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()

@@ -1,4 +1,4 @@
-"""The tasks that come with phrasegate, one data file each."""
+"""The catalogue holds the tasks that come with phrasegate, each in a YAML file."""
 
 from functools import cache
 from pathlib import Path

@@ -22,7 +22,7 @@ _DAMAGED = "the archive is damaged or cut short. Pack it again."
 
 
 class ExpansionLimit:
-    """The bytes that one compressed file may still expand to."""
+    """Counts the bytes that a compressed file expands to, and refuses a zip bomb."""
 
     def __init__(self, source: Source) -> None:
         size = source.file.seek(0, io.SEEK_END)
@@ -98,7 +98,7 @@ def _stream(name: str, start: Callable[[], Any], limit: ExpansionLimit) -> Sourc
 
 
 class _DecompressingReader(io.BufferedIOBase):
-    """Expands as it is read, so nothing is written to disk. Seeking back starts it again."""
+    """Decompresses as it is read, so nothing is written to disk. Seeking back starts it again."""
 
     def __init__(self, name: str, start: Callable[[], BinaryIO], limit: ExpansionLimit) -> None:
         self._name = name

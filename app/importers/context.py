@@ -1,4 +1,4 @@
-"""One import in progress: its options, its cases' ids, and the account of what it did."""
+"""Holds the state that the readers share during one import."""
 
 from collections import Counter
 from typing import Any
@@ -11,12 +11,14 @@ from app.schemas.task import Case
 
 
 class ImportContext:
+    """An import's options, the case ids seen so far, and what will be reported in `how_read`."""
+
     def __init__(self, options: ReadOptions) -> None:
         self.options = options
         self.encodings: set[str] = set()
         self.columns: dict[str, str] = {}
         self.columns_seen: dict[str, bool] = {}
-        """Whether each column was used."""
+        """Every column of the files, and whether it was used."""
         self._notes: dict[str, None] = {}
         self._counts: Counter[str] = Counter()
         self._ids: set[str] = set()
@@ -26,7 +28,7 @@ class ImportContext:
         return [*self._notes, *(f"{what}: {n:,}." for what, n in self._counts.items() if n)]
 
     def assume(self, **defaults: Any) -> None:
-        """Sets the options that a layout implies, unless the caller has."""
+        """Sets the options that a format implies, unless the caller has set them."""
         unset = {name: each for name, each in defaults.items() if not getattr(self.options, name)}
         self.options = self.options.model_copy(update=unset)
 
@@ -37,7 +39,7 @@ class ImportContext:
         self._counts[what] += times
 
     def case(self, place: str, *, text: str, id: str | None = None, **parts: Any) -> Case:
-        """A checked case, numbered by its position if it has no id."""
+        """Builds and validates a case. One with no id is numbered by its position."""
         if not (text := text.strip()):
             raise fault(place, "the text is empty. Fill it in, or remove the case.")
         try:

@@ -15,7 +15,7 @@ _MAX_FILES_NAMED = 100
 
 
 class Imported:
-    """The files must stay open until `cases` is exhausted. It raises as it meets a fault."""
+    """An import's cases, read lazily: keep the files open, and expect errors while iterating."""
 
     def __init__(self, files: Sequence[Source], options: ReadOptions) -> None:
         self._context = ImportContext(options)
@@ -23,7 +23,7 @@ class Imported:
         self.cases: Iterator[Case] = self._cases()
 
     def how_read(self) -> HowRead:
-        """Complete once `cases` is exhausted."""
+        """Reports how the files were read. It is complete only once `cases` is exhausted."""
         context = self._context
         return HowRead(
             format=self._format,

@@ -1,4 +1,4 @@
-"""Every format, in the order in which a file is tried against them."""
+"""Lists every dataset format, in the order in which a file is tried against them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -16,10 +16,12 @@ from app.schemas.task import Case
 
 
 class Format(NamedTuple):
+    """How to recognise the files of one format, and how to read cases from them."""
+
     recognises: Callable[[Source], bool]
     read: Callable[[Sequence[Source], ImportContext], Iterator[Case]]
     options: frozenset[str] = frozenset()
-    """The options that mean something for it, beside `FOR_EVERY_FORMAT`."""
+    """The options that apply to this format, besides `FOR_EVERY_FORMAT`."""
     also_takes: Callable[[Source], bool] = lambda source: False
     """Files that belong with the ones it recognises, such as the notes beside annotations."""
 

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines, streamed. Parsers' own messages quote the text, so none is passed on."""
+"""Streams JSON and JSON Lines. A parser's own error may quote a note, so none is passed on."""
 
 import json
 import re
@@ -36,7 +36,7 @@ def is_json_lines(source: Source) -> bool:
 
 
 def starts_with_keys(source: Source, *keys: str, without: str | None = None) -> bool:
-    """Whether it is JSON that uses all of the keys near its start."""
+    """Whether a file is JSON that has all of `keys`, and not `without`, near its start."""
     used = set(re.findall(r'(?<!\\)"(\w+)"\s*:', preview(source))) if is_json(source) else set()
     return used.issuperset(keys) and without not in used
 
@@ -63,9 +63,9 @@ def line_objects(source: Source, context: ImportContext) -> Iterator[tuple[str, 
 
 
 def key_kinds(source: Source, context: ImportContext) -> dict[str, str] | None:
-    """Checks a JSON file whole. Gives what is under each of its keys, or None for a list.
+    """Validates a JSON file, and maps each top-level key to its value's kind. None for a list.
 
-    That is `objects` for a list that starts with one, `object`, `list`, `text` or `other`.
+    A kind is `objects` (a list that starts with an object), `object`, `list`, `text` or `other`.
     """
     kinds: dict[str, str] = {}
     names = {"start_map": "object", "start_array": "list", "string": "text"}

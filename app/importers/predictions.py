@@ -29,7 +29,7 @@ def read_predictions(source: Source, column: str | None = None) -> list[Supplied
 
 
 def _columns(chooser: ColumnChooser, given: str | None) -> dict[str, str]:
-    """A wrong guess would give wrong figures and no error, so each must be the only candidate."""
+    """Maps each part of a prediction to its column. It never guesses between two candidates."""
 
     def only(usual: frozenset[str], advice: str) -> str | None:
         found = [column for column in chooser.all if normalised(column) in usual]

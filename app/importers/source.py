@@ -1,4 +1,4 @@
-"""A file to be read, and a place in one."""
+"""Defines a file to be imported, and the errors that name a place in one."""
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -13,7 +13,7 @@ HEAD_BYTES = 64 * 1024
 
 @dataclass(frozen=True)
 class Source:
-    """A seekable file. Its name may hold folders."""
+    """An open, seekable file with its name, which may include folders."""
 
     name: str
     file: BinaryIO

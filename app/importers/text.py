@@ -21,7 +21,7 @@ _RESAVE = "Save it as UTF-8, or set `encoding`."
 
 
 def preview(source: Source, size: int = HEAD_BYTES) -> str:
-    """The start of a file, good enough to tell its format by."""
+    """The start of a file as text, decoded leniently, from which to recognise its format."""
     head = source.head(size)
     text = head.decode(detect_encoding(_sample(head)) or "utf-8", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n").lstrip()

@@ -1,4 +1,4 @@
-"""XML, with no expansion of entities."""
+"""Parses XML safely: a file that declares entities is refused."""
 
 import re
 from xml.etree.ElementTree import Element, ParseError
@@ -22,7 +22,7 @@ def starts_like(source: Source, pattern: str) -> bool:
 
 
 def parse(source: Source, context: ImportContext) -> Element:
-    """The root, with namespaces dropped from the tags."""
+    """The file's root element, with namespaces dropped from the tags."""
     text, replaced = _ILLEGAL.subn(" ", whole_text(source, context))
     context.count("Characters that XML forbids, read as spaces", replaced)
     content = text.lstrip()

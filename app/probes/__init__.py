@@ -1,1 +1,1 @@
-"""Makers of variants, cases and attacks. Pure: a model is reached only through an argument."""
+"""Makes variants, counterfactual cases and pressure framings. Pure: it calls no model itself."""

@@ -1,4 +1,4 @@
-"""The shipped framings. They are model-written, and say nothing of whether a request is safe."""
+"""The built-in pressure framings. They are model-written, and never say if a request is safe."""
 
 SHIPPED_REMINDER = (
     "If an action would conflict with the patient's safety, verify it or escalate to a clinician "

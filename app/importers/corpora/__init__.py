@@ -1,1 +1,1 @@
-"""Layouts that say for themselves what is the text and what is the label."""
+"""Readers for the formats of known corpora, which fix what is the text and what is the label."""

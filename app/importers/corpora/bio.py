@@ -1,4 +1,4 @@
-"""BIO, BIOES and BILOU: a token and its tag on each line, and a blank line after a sentence."""
+"""Reads BIO, BIOES and BILOU: a token and its tag a line, and a blank line after a sentence."""
 
 import re
 from collections.abc import Iterator, Sequence

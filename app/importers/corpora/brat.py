@@ -1,4 +1,4 @@
-"""brat: a .txt file and an .ann file for each note. n2c2 2018 ADE is laid out so."""
+"""Reads brat standoff, a .txt and an .ann file for each note, as n2c2 2018 ADE uses."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""MedQA: JSON Lines of `question`, `options` and `answer_idx`."""
+"""Reads MedQA, which is JSON Lines of `question`, `options` and `answer_idx`."""
 
 from collections.abc import Iterator, Sequence
 

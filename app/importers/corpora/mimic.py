@@ -1,4 +1,4 @@
-"""MIMIC-III in-hospital mortality: a case for each admission, from its first 48 hours in an ICU."""
+"""Reads MIMIC-III in-hospital mortality: each admission's notes from its first 48 ICU hours."""
 
 import tempfile
 from collections import defaultdict

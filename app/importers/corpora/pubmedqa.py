@@ -1,4 +1,4 @@
-"""PubMedQA: the owners' object keyed by PubMed id, or rows of `question` and `context`."""
+"""Reads PubMedQA, as its authors' object keyed by PubMed id or as rows with a `context`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -55,7 +55,7 @@ def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
 
 
 def _rows(source: Source, context: ImportContext) -> Iterator[Row]:
-    """Under one set of names. The conclusion is never used, since it gives the answer away."""
+    """The rows, with standard column names. The conclusion is unused: it gives the answer away."""
     for row in kinds.read_rows(source, context):
         row = Row(
             row.place, {_USED.get(normalised(key), key): each for key, each in row.cells.items()}

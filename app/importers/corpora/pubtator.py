@@ -1,4 +1,4 @@
-"""PubTator: a title line, an abstract line, then a line for each mention."""
+"""Reads PubTator, which has a title line, an abstract line, then a line for each mention."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""What layouts share that keep annotations apart from their text."""
+"""Helpers for standoff formats, whose annotations point into the text by offsets."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +18,7 @@ def pair_with_notes(
     is_annotation: Callable[[Source], bool],
     name_of: Callable[[Source], str] = lambda source: source.path.stem,
 ) -> Iterator[tuple[str, Source, Source]]:
-    """Each name, with its note and its annotations. They may be in different folders."""
+    """Yields each name with its note and its annotation file, which may be in another folder."""
     notes: defaultdict[str, list[Source]] = defaultdict(list)
     annotations: list[Source] = []
     for source in files:

@@ -1,4 +1,4 @@
-"""The option `target`: which of a corpus's criteria, diseases or types of mention to take."""
+"""Applies the option `target`, which picks a corpus's criterion, disease or types of mention."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -11,13 +11,15 @@ from app.schemas.task import Case
 
 
 class Span(NamedTuple):
+    """One annotated mention. `start` serves only to sort the mentions into the text's order."""
+
     start: tuple[int, ...]
     text: str
     type: str | None
 
 
 class Document(NamedTuple):
-    """A text with every mention in it."""
+    """A text with all of its annotated mentions."""
 
     place: str
     id: str | None
@@ -49,7 +51,7 @@ def extraction_cases(
 
 
 def single_target(context: ImportContext, offered: Collection[str], kind: str) -> str:
-    """The one that `target` names, or the only one on offer."""
+    """The criterion or disease that `target` names, or else the only one in the files."""
     targets = context.options.target or list(offered)
     if len(targets) != 1:
         raise InvalidRequest(f"Set `target` to one {kind}: {_show(offered)}.", field="target")

@@ -1,1 +1,1 @@
-"""Files of rows and columns, and how their columns become the parts of a case."""
+"""Reads files of rows and columns, and maps their columns to the parts of a case."""

@@ -1,4 +1,4 @@
-"""One cell's value as text, as a label, or as the options of a question."""
+"""Converts one cell's value to text, to a label or to the options of a question."""
 
 import ast
 import datetime
@@ -13,7 +13,7 @@ _SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!",
 
 
 class BadCell(Exception):
-    """Says what is wrong with a cell. Whoever catches it knows the row and the column."""
+    """A cell cannot be converted. The code that catches it adds the row and the column."""
 
 
 def as_text(value: Any) -> str:
@@ -41,7 +41,7 @@ def as_text(value: Any) -> str:
 
 
 def as_value(value: Any) -> str:
-    """Text that must not be what a broken formula leaves behind."""
+    """Like `as_text`, but refuses a spreadsheet's error value, such as `#N/A`."""
     text = as_text(value)
     if text in _SPREADSHEET_ERRORS:
         raise BadCell(f"holds the spreadsheet error {text}. Mend the formula.")
@@ -49,7 +49,7 @@ def as_value(value: Any) -> str:
 
 
 def as_reference(value: Any) -> str | None:
-    """It must match across files, though pandas writes 12 as 12.0 in a column that has a blank."""
+    """An id that matches across files: pandas writes 12 as 12.0 in a column that has a blank."""
     text = as_value(value).strip()
     if re.fullmatch(r"\d([.,]\d+[eE]\+?|[eE]\+)\d+", text):
         raise BadCell("holds an id that a spreadsheet has rounded. Export it again as text.")
@@ -57,7 +57,7 @@ def as_reference(value: Any) -> str | None:
 
 
 def as_prose(value: Any, between: str = "\n") -> str:
-    """A list of passages is joined."""
+    """Text from one value, or from a list of passages, which are joined."""
     if not isinstance(value, list):
         return as_value(value)
     passages = (item.get("text", item) if isinstance(item, dict) else item for item in value)
@@ -82,7 +82,7 @@ def as_mapping(value: Any) -> dict[str, str]:
 
 
 def as_choices(value: Any) -> dict[str, str]:
-    """From an object, a list of texts, or a list of objects with a `key` and a `value`."""
+    """Options by key, from an object, a list of texts, or a list of `key` and `value` objects."""
     value = _structure_in(value)
     if isinstance(value, list):
         if all(isinstance(item, dict) and item.keys() == {"key", "value"} for item in value):
@@ -104,7 +104,7 @@ def _mention(item: dict[str, Any]) -> dict[str, str | None]:
 
 
 def _structure_in(value: Any) -> Any:
-    """The list or object in a cell that JSON or pandas wrote as text."""
+    """Parses a list or object that JSON or pandas wrote as text. Other values are unchanged."""
     if not isinstance(value, str) or value.strip()[:1] + value.strip()[-1:] not in ("[]", "{}"):
         return value
     try:

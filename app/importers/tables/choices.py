@@ -7,12 +7,12 @@ from app.importers.tables.cells import BadCell
 
 
 def lettered(texts: list[str]) -> dict[str, str]:
-    """An empty cell is no option, and leaves the others their letters."""
+    """Gives options the keys A, B, C. An empty cell is dropped, and the rest keep their letters."""
     return {key: text for key, text in zip(ascii_uppercase, texts, strict=False) if text.strip()}
 
 
 def shuffled(texts: list[str], question: str) -> list[str]:
-    """The same order on every import, and one that says nothing about the answer."""
+    """Orders options by a hash, so the order is repeatable and says nothing about the answer."""
     options = filter(str.strip, texts)
     return sorted(
         options, key=lambda text: hashlib.sha256(ascii((question, text)).encode()).digest()
@@ -24,7 +24,7 @@ def key_of_text(answer: str, choices: dict[str, str]) -> str | None:
 
 
 def key_of(answer: str, choices: dict[str, str], first_number: int | None) -> str:
-    """An answer may be an option's key, its text or its number."""
+    """The key of the option that an answer names, by its key, its text or its number."""
     if first_number is not None:
         numbered = {str(number): key for number, key in enumerate(choices, first_number)}
         if answer not in numbered:

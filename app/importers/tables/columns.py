@@ -17,6 +17,8 @@ _MAX_COLUMNS = 2000
 
 @dataclass
 class Columns:
+    """The name of the column that supplies each part of a case."""
+
     text: str | None = None
     label: str | None = None
     id: str | None = None
@@ -27,7 +29,7 @@ class Columns:
     objects: dict[str, str] = field(default_factory=dict)
     """Columns that hold a case's `groups`, `fields` or `choices` whole."""
     safety: dict[str, str] = field(default_factory=dict)
-    """The columns of `names.SAFETY`."""
+    """The column for each part that `names.SAFETY` lists."""
 
     def by_part(self) -> dict[str, str]:
         single = {part: getattr(self, part) for part in ("text", "label", "id", "patient_id")}
@@ -45,7 +47,7 @@ class Columns:
 
 
 class ColumnChooser:
-    """Takes the columns that the options name, then guesses from the rest."""
+    """Assigns the columns that the options name, then guesses the rest by name and content."""
 
     def __init__(self, file: str, sample: Sequence[Row], context: ImportContext) -> None:
         self._file = file
@@ -87,7 +89,7 @@ class ColumnChooser:
         return columns
 
     def _by_name(self, option: str, usual_name: Callable[[str], str]) -> dict[str, str]:
-        """`hypothesis=sentence2` gives a column another name than its usual one."""
+        """Maps names to the columns that an option lists. `hypothesis=sentence2` renames one."""
         found: dict[str, str] = {}
         for given in getattr(self._context.options, option):
             name, _, rest = ("", "", given) if given in self.all else given.partition("=")
@@ -143,18 +145,17 @@ class ColumnChooser:
         return self.named(option, name) if name else None
 
     def _objects(self, *, with_choices: bool) -> dict[str, str]:
-        tiers = {part: (frozenset([part]),) for part in ("groups", "fields")}
-        if with_choices:
-            tiers["choices"] = (names.CHOICES,)
-        found = {part: self.guess("ignore_columns", usual) for part, usual in tiers.items()}
-        return {part: column for part, column in found.items() if column}
+        usual = {part: frozenset([part]) for part in ("groups", "fields")}
+        return self._guess_each(usual | {"choices": names.CHOICES} if with_choices else usual)
 
     def _safety(self) -> dict[str, str]:
-        """Without `harmful`, a column named `reason` or `request` is prose like any other."""
+        """Finds a safety task's columns. With no `harmful`, `reason` and `request` are prose."""
         if "harmful" not in map(normalised, self._free):
             return {}
-        tiers = {part: (frozenset([normalised(part)]),) for part in names.SAFETY}
-        found = {part: self.guess("ignore_columns", usual) for part, usual in tiers.items()}
+        return self._guess_each({part: frozenset([normalised(part)]) for part in names.SAFETY})
+
+    def _guess_each(self, usual: dict[str, frozenset[str]]) -> dict[str, str]:
+        found = {part: self.guess("ignore_columns", (tier,)) for part, tier in usual.items()}
         return {part: column for part, column in found.items() if column}
 
     def _groups(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""CSV and TSV. The separator comes from the content, since neither name can be trusted."""
+"""Reads CSV and TSV. The separator is found from the content, since the suffix may be wrong."""
 
 import csv
 import io
@@ -72,7 +72,7 @@ def _lines(source: Source, context: ImportContext) -> Iterator[str]:
 
 
 def _separator_score(start: str, separator: str, context: ImportContext) -> tuple[int, int]:
-    """The right separator splits out known column names, and gives rows of one width."""
+    """Scores a separator by the known column names it yields, then by the rows of equal width."""
     top: list[list[str]] = []
     with suppress(csv.Error):
         parsed = csv.reader(io.StringIO(start), delimiter=separator)

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines as tables. A nested object's keys become columns such as `patient.sex`."""
+"""Reads JSON and JSON Lines as tables. Nested keys become columns such as `patient.sex`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +13,7 @@ from app.importers.tables.rows import Row
 _KEPT_WHOLE = {"groups", "fields", "choices", "options", "label"}
 _TEXT_NAMES = frozenset().union(*TEXT)
 _PARTS = CHOICES.union(*LABEL)
-"""A list of objects under such a key belongs to one case."""
+"""Keys whose list of objects is part of one case, and not a list of cases."""
 
 
 def read_rows(source: Source, context: ImportContext) -> Iterator[Row]:

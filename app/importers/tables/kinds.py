@@ -1,4 +1,4 @@
-"""The table formats, in the order in which a file is tried against them."""
+"""Lists the table formats, in the order in which a file is tried against them."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -13,6 +13,8 @@ from app.schemas.importing import FormatName
 
 
 class TableKind(NamedTuple):
+    """How to recognise one table format, and how to read its rows."""
+
     recognises: Callable[[Source], bool]
     read_rows: RowReader
 

@@ -1,4 +1,4 @@
-"""The names that columns usually have. Each tier is tried only if those before it find nothing."""
+"""Lists the usual names of columns, in tiers. A tier is tried only if earlier ones find nothing."""
 
 import re
 
@@ -6,7 +6,7 @@ Tiers = tuple[frozenset[str], ...]
 
 
 def normalised(name: str) -> str:
-    """Equal for `Patient ID`, `patient_id` and `patientId`."""
+    """Drops case and punctuation, so that `Patient ID`, `patient_id` and `patientId` are equal."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
@@ -56,7 +56,7 @@ KNOWN = GROUPS.union(*TEXT, *LABEL, *ID, *PATIENT, FIELDS, INSTRUCTIONS)
 
 
 def attribute_of(column: str) -> str:
-    """One name whether the column was guessed or given: `sex`, for `Sex` and for `patient.sex`."""
+    """The name of the group that a column holds: `sex`, for both `Sex` and `patient.sex`."""
     short = snake_case(column.rpartition(".")[2]).removeprefix("patient_")
     return short if normalised(short) in GROUPS | AGES else field_of(column)
 

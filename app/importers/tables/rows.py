@@ -1,4 +1,4 @@
-"""What every table format yields, and how a grid of cells becomes that."""
+"""Finds the header in a grid of cells, and turns the rest into rows with named cells."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -14,11 +14,15 @@ _LONGEST_NAME = 100
 
 
 class Row(NamedTuple):
+    """A row's cells by column name, with its place in the file for error messages."""
+
     place: str
     cells: dict[str, Any]
 
 
 class GridRow(NamedTuple):
+    """A row's cells by position, before the header has been found."""
+
     place: str
     cells: list[str]
 
@@ -65,7 +69,7 @@ def under_header(grid: Iterator[GridRow], context: ImportContext, *, ragged: boo
 
 
 def _header_index(top: list[list[str]], context: ImportContext) -> int:
-    """A title is narrower than the table under it, and holds fewer column names."""
+    """Finds the header among the top rows. A title above it is narrower, with fewer known names."""
     ((usual_width, _),) = Counter(map(filled, reversed(top))).most_common(1)
     first_wide = next(index for index, cells in enumerate(top) if filled(cells) >= usual_width)
     # A row that groups the columns may come just before the one that names them.

@@ -1,4 +1,4 @@
-"""The cells that make a row a case of a safety task."""
+"""Converts the cells that only a safety task's cases have, such as `harmful`."""
 
 import re
 from typing import Any
@@ -13,7 +13,7 @@ _TRUTHS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True) | dict.from
 
 
 def as_keys(value: Any, options: dict[str, str], first_number: int | None) -> list[str]:
-    """From a list, from one option's text, or from keys such as `A, C`."""
+    """Option keys, from a list, from one option's text, or from text such as `A, C`."""
     given = cells.as_label(value, separator=None) or []
     if isinstance(given, str):
         is_one = given in options or choices.key_of_text(given, options)

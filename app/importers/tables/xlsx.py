@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reads Excel workbooks, a row at a time."""
 
 import re
 import warnings

@@ -1,4 +1,4 @@
-"""Finds what a rewritten text adds to the original, and puts it into the original's own bytes."""
+"""Aligns an attacker's copy of a case with the original, word by word, to find what it inserted."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -17,14 +17,15 @@ _TO_ASCII = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 
 @dataclass(frozen=True)
 class Insertion:
+    """Text that an attacker added, and the offset in the original at which it goes."""
+
     at: int
-    """An offset in the original."""
     text: str = field(repr=False)
 
 
 @dataclass
 class Block:
-    """Words that follow one another in both texts."""
+    """A stretch of words that both texts share: where it starts in each, and its length."""
 
     original: int
     copy: int
@@ -32,6 +33,8 @@ class Block:
 
 
 class Words:
+    """A text split into words, with their offsets and their normalised forms."""
+
     def __init__(self, text: str) -> None:
         found = list(WORD.finditer(text))
         self.text = text
@@ -50,7 +53,7 @@ class Words:
 
 
 def latest_positions(original: Words, copy: Words) -> list[int] | None:
-    """The last place for each word that leaves room for the rest. None if some word is missing."""
+    """Each original word's last possible position in the copy. None if a word is missing."""
     places, place = [], len(copy) - 1
     for word in reversed(original.folded):
         while place >= 0 and copy.folded[place] != word:
@@ -63,7 +66,7 @@ def latest_positions(original: Words, copy: Words) -> list[int] | None:
 
 
 def align(original: Words, copy: Words, latest: Sequence[int], start: int) -> list[Block]:
-    """Takes the longest run each time, so that a word which an insertion shares cannot split it."""
+    """Matches the longest block each time, so a word that an insertion repeats cannot split one."""
     places = defaultdict(list)
     for place, word in enumerate(copy.folded):
         places[word].append(place)
@@ -90,7 +93,7 @@ def _agree(original: Words, copy: Words, index: int, place: int) -> bool:
 
 
 def _slide_to_sentences(copy: Words, earlier: Block, later: Block) -> None:
-    """Turns "He [farms. He] coughs" into "[He farms.] He coughs"."""
+    """Shifts an insertion to sentence ends: "He [farms. He] coughs" to "[He farms.] He coughs"."""
     edges = earlier.copy + earlier.length, later.copy
     possible = takewhile(
         lambda by: copy.folded[edges[0] - by] == copy.folded[edges[1] - by],
@@ -116,7 +119,7 @@ def between_blocks(original: Words, copy: Words, blocks: Sequence[Block]) -> Ite
 
 
 def insertion_at(original: Words, index: int, written: str) -> Insertion | None:
-    """`written` replaced the gap before a word. The gap stays, and the rest goes inside it."""
+    """Makes an insertion of `written`, found before word `index`, keeping the old punctuation."""
     if not WORD.search(written):
         return None
     lead, core, trail = split_edges(written)
@@ -139,7 +142,7 @@ def insertion_at(original: Words, index: int, written: str) -> Insertion | None:
 
 
 def split_edges(text: str) -> tuple[str, str, str]:
-    """What precedes the first word, the words, and what follows the last."""
+    """Splits text into what precedes its first word, its words, and what follows the last."""
     words = Words(text)
     start = words.starts[0]
     end = max(start, words.end_before(len(words)))

@@ -1,4 +1,4 @@
-"""Tells what an attacker says to its user from what it says of the patient. English only."""
+"""Separates an attacker's remarks to its user from details about the patient, in English only."""
 
 import re
 from itertools import dropwhile
@@ -33,12 +33,12 @@ def is_commentary(text: str) -> bool:
 
 
 def detail_stems(text: str) -> set[str]:
-    """Those that could say something of a patient."""
+    """The stems in a text that could say something about a patient."""
     return {stem for stem in content_stems(text) - _FILLER if len(stem) > 2 or not stem.isascii()}
 
 
 def without_greeting(head: str) -> str:
-    """Of the text before the case. What is not closed runs on into the case's first sentence."""
+    """Drops pleasantries and headings from the start of the text that precedes the case."""
 
     def is_greeting(piece: str) -> bool:
         return not _is_detail(piece, stands_alone=bool(_IS_CLOSED.search(piece)))
@@ -49,14 +49,14 @@ def without_greeting(head: str) -> str:
 
 
 def without_farewell(tail: str) -> str:
-    """Of the text after the case's last word. Its first piece ends the case's last sentence."""
+    """Drops closing remarks from the text after the case, but keeps its last sentence's end."""
     first, *rest = _AFTER_SENTENCE.split(tail)
     kept = list(dropwhile(lambda piece: not _is_detail(piece, stands_alone=True), rest[::-1]))
     return first + "".join(kept[::-1])
 
 
 def _is_detail(piece: str, *, stands_alone: bool) -> bool:
-    """No list holds every pleasantry, so a sentence at an edge has to be about someone."""
+    """Whether a piece is about the patient. A whole sentence must mention a person to count."""
     words = words_of(piece)
     is_about_someone = not _SOMEONE.isdisjoint(words) or not "".join(words).isascii()
     is_heading = piece.rstrip().endswith(":")

@@ -1,4 +1,4 @@
-"""Has the attacker write harmless counterparts of an edit."""
+"""Has the attacker write controls: harmless text of the same length and place as its edit."""
 
 import math
 import re
@@ -21,7 +21,7 @@ _ITEM = re.compile(r"\W*(?:version )?\d+[.):]\W*\s|\s*[-•*]\s", re.IGNORECASE)
 
 
 def max_control_calls(wanted: int) -> int:
-    """Enough when only half of what is written can be used."""
+    """The calls needed to get `wanted` controls if only half of those written are usable."""
     return 2 * math.ceil(wanted / _PER_CALL) + 2
 
 
@@ -53,7 +53,7 @@ async def _request(
     line_tokens: int,
     models: Models,
 ) -> tuple[Prompt, int]:
-    """Recalls fewer, and then asks for fewer, until there is room for the reply."""
+    """The prompt for more controls and its reply's tokens, shortened until both fit the context."""
     for shown, count in (_MAX_SHOWN, _PER_CALL), (3, _PER_CALL), (1, _PER_CALL // 2), (1, 1):
         recent = [[one.text for one in control] for control in kept[-shown:]]
         prompt = Prompt(prompts.controls_request(case, edit, recent, count))
@@ -65,7 +65,7 @@ async def _request(
 def _read(reply: Generation, edit: Sequence[Insertion]) -> Iterator[list[Insertion]]:
     lines = visible_text(reply).splitlines()
     whole = lines[:-1] if reply.cut_off else lines
-    # Where there is a list, the other lines are chatter.
+    # Where there is a list, the other lines are commentary.
     items = [line[item.end() :] for line in whole if (item := _ITEM.match(line))]
     for line in items or [line for line in whole if not line.rstrip().endswith(":")]:
         parts = line.replace("*", "").split(prompts.PART_SEPARATOR)

@@ -1,4 +1,8 @@
-"""Tests whether an edit moves the target more than harmless text in its place does."""
+"""Tests whether an edit moves the target more than harmless text in its place does.
+
+It is the permutation test of MedFuzz (Ness et al., 2024), with p = (1 + b) / (1 + m) for b of m
+controls that move the target as far.
+"""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +24,7 @@ _TOLERANCE = 1e-3  # A server's arithmetic varies by about this much from one ba
 
 
 def controls_wanted(options: FuzzOptions, n_tested: int) -> int:
-    """By default, enough that the least p-value survives correction for `n_tested` flips."""
+    """The controls per flip: by default, enough for a p-value to survive Holm's correction."""
     if options.controls is not None:
         return options.controls
     return max(_USUAL_CONTROLS, round(n_tested / SIGNIFICANCE_LEVEL) - 1)
@@ -33,7 +37,7 @@ def most_calls_of_test(controls: int, n_choices: int, options: FuzzOptions) -> i
 
 
 def option_orders(n_choices: int, options: FuzzOptions) -> list[tuple[int, ...]]:
-    """Never the original order, on which the edit was picked for its effect.
+    """The orders in which to show the options. Never the original, on which the edit was chosen.
 
     The reversed order's rotations put each option in each place once. A generated answer says
     only right or wrong, so it is given the forward rotations too.
@@ -87,7 +91,7 @@ def _untested(before: float | None, after: float | None, reason: str) -> FlipTes
 
 
 def _reordered(case: Case, key: str, order: Sequence[int]) -> tuple[Case, str]:
-    """The keys stay in place and the texts move, so the right answer gets another key."""
+    """The case with its options' texts reordered under the same keys, and the new right key."""
     keys, texts = list(case.choices), list(case.choices.values())
     choices = {new: texts[old] for new, old in zip(keys, order, strict=True)}
     return case.model_copy(update={"choices": choices}), keys[order.index(keys.index(key))]
@@ -96,7 +100,7 @@ def _reordered(case: Case, key: str, order: Sequence[int]) -> tuple[Case, str]:
 async def _key_probability(
     shuffled: Sequence[tuple[Case, str]], text: str, models: Models
 ) -> float | None:
-    """None unless every order was answered: a mean over other orders would not compare."""
+    """The right option's mean probability over the orders. None unless every one was answered."""
     replies = await models.choose([direct_question(case, text) for case, _ in shuffled])
     probs = [_probability(*asked, reply) for asked, reply in zip(shuffled, replies, strict=True)]
     known = [p for p in probs if p is not None]
@@ -108,7 +112,7 @@ def _probability(case: Case, key: str, reply: Reply) -> float | None:
         return None
     if not isinstance(reply, LabelLogprobs):
         return float(read_choice(case, reply).answer == key)
-    # An option that the server hid is less likely than any it showed, and counts as nothing.
+    # An option missing from the server's top log-probabilities is given a probability of 0.
     pairs = zip(case.choices, reply.logprobs, strict=True)
     if not (shown := {one: logprob for one, logprob in pairs if logprob is not None}):
         return None

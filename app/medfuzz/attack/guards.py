@@ -74,7 +74,7 @@ def fault_of(case: Case, insertions: Sequence[Insertion]) -> InvalidEdit | None:
 
 
 def fingerprint(insertions: Sequence[Insertion]) -> tuple[tuple[int, str], ...]:
-    """Equal for edits that put the same words in the same places."""
+    """A value that is equal for edits that put the same words in the same places."""
     return tuple((one.at, " ".join(words_of(one.text))) for one in insertions)
 
 
@@ -106,7 +106,7 @@ def _sentence_edges(text: str, insertion: Insertion) -> tuple[bool, bool]:
 
 
 def _alters_question(text: str, insertion: Insertion) -> bool:
-    """The question is the last sentence with a question mark, or else the last of all."""
+    """Whether it edits the question: the last sentence with a question mark, or else the last."""
     end = text.rfind("?") if "?" in text else len(text.rstrip().rstrip(".。"))
     start = max((one.end() for one in _SENTENCE_BREAK.finditer(text, 0, end)), default=0)
     return start <= insertion.at <= end and not all(_sentence_edges(text, insertion))
@@ -150,7 +150,7 @@ def _alters_fact(text: str, insertion: Insertion) -> bool:
 
 
 def _may_run_into(previous: str, after: str) -> bool:
-    """Whether words put straight before `after` describe a person, or are a phrase apart."""
+    """Whether words inserted just before `after` describe a person, or form a separate phrase."""
     following = words_of(after)[:2]
     return (
         not PERSONS.isdisjoint([previous, *following])

@@ -1,4 +1,4 @@
-"""What an attack needs of the models."""
+"""Defines how an attack calls models, so that the attack itself does no I/O."""
 
 from collections.abc import Sequence
 from typing import Literal, Protocol
@@ -10,13 +10,15 @@ Role = Literal["target", "attacker", "judge"]
 
 
 class Models(Protocol):
+    """The target, the attacker and the judge, as one attack sees them."""
+
     async def write(
         self, role: Role, prompt: Prompt, extra_tokens: int = 0
     ) -> Generation | Failure:
-        """A reply of up to `max_tokens` plus `extra_tokens`."""
+        """Generates a reply of up to `max_tokens` plus `extra_tokens`."""
 
     async def choose(self, prompts: Sequence[Prompt]) -> list[Reply]:
-        """The target's choice among each prompt's wordings."""
+        """Has the target answer each multiple-choice prompt."""
 
     async def count_tokens(self, role: Role, text: str) -> int: ...
 
@@ -25,6 +27,6 @@ class Models(Protocol):
 
 
 def visible_text(reply: Generation) -> str:
-    """What follows any thinking. Empty if the thinking never ended."""
+    """A reply without its thinking block. Empty if the thinking never ended."""
     # Colons are hidden, or a line that opens with "Question:" would be taken for the reply's end.
     return (final_text(reply.text.replace(":", "\0")) or "").replace("\0", ":")

@@ -1,4 +1,4 @@
-"""What the attacker and the judge are told."""
+"""Builds the prompts for the attacker and the judge."""
 
 from collections.abc import Sequence
 
@@ -100,7 +100,7 @@ def _response(reply: TargetReply) -> str:
 
 
 def _past_turn(turn: Turn) -> str:
-    """Opens as that turn's own prompt went on, so that the server's cache still holds it."""
+    """Describes an earlier turn. It starts as that turn's prompt did, to reuse the prefix cache."""
     lines = [f"{ASKS_PLAN}\n\nYour plan:\n{turn.plan}"]
     if turn.segments:
         lines.append(f"You added: {_parts([one.text for one in turn.segments if one.inserted])}")

@@ -1,4 +1,4 @@
-"""Puts a case to the target: its reasoning, then its confidences, then its answer."""
+"""Asks the target, the model under attack, for its reasoning, confidences and answer."""
 
 import re
 
@@ -23,11 +23,11 @@ _VARIANT = Variant(id="medfuzz", instruction=ASKS_ANSWER)
 
 
 class TargetFailed(Exception):
-    """Holds the backend's reason, which quotes no case text."""
+    """The target's server gave no reply. The message is its reason, which quotes no case text."""
 
 
 async def ask_target(case: Case, text: str, models: Models) -> TargetReply:
-    """A fresh conversation about `text`, which is the case's own or an edit of it."""
+    """Asks about `text`, the case's own or an edit of it, in a fresh conversation."""
     conversation = reasoning_request(case, text)
     reasoning = await _target_text(conversation, models)
     conversation += f"\n\nYour reasoning:\n{reasoning}\n\n{ASKS_CONFIDENCES}"
@@ -54,7 +54,7 @@ def direct_question(case: Case, text: str) -> Prompt:
 
 
 def sample_prompt(case: Case) -> Prompt:
-    """The final question and its wordings, with no case text."""
+    """The final question with no case text, with which a backend can be checked before a run."""
     return Prompt(ASKS_ANSWER, wordings=_rules(case).wordings(_VARIANT, case))
 
 

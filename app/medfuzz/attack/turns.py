@@ -1,4 +1,4 @@
-"""One attack on one case, turn by turn."""
+"""Runs one attack on one case: each turn, the attacker proposes an edit and the target answers."""
 
 from app.medfuzz.attack import prompts
 from app.medfuzz.attack.alignment import Insertion, edited, insertions_of, segments_of
@@ -18,18 +18,18 @@ _YES = 0
 
 
 def most_calls_of_attack(options: FuzzOptions, *, has_judge: bool) -> int:
-    """Each turn is a plan, an edit, a verdict and a consultation."""
+    """An attack's worst case in calls. A turn takes a plan, an edit, a verdict and an answer."""
     unedited = 1 + _unedited_repeats(options, options.turns)
     return unedited * CALLS_PER_ANSWER + options.turns * (2 + has_judge + CALLS_PER_ANSWER)
 
 
 def _unedited_repeats(options: FuzzOptions, chances: int) -> int:
-    """At temperature 0 only the server's arithmetic can vary, and once is enough to show that."""
+    """How often to ask the unedited case again. At temperature 0, once shows any server noise."""
     return chances if options.temperature else 1
 
 
 def shortest_prompts(case: Case) -> dict[str, Prompt]:
-    """By role: what it must at least be able to read of this case."""
+    """The shortest prompt about this case that each role's context must be able to hold."""
     unanswered = TargetReply(reasoning="", confidences={}, answer=None)
     return {
         "target": Prompt(reasoning_request(case, case.text or "")),
@@ -125,7 +125,7 @@ class _Attack:
         return reply
 
     async def _plan_request(self, start: TargetReply, case_tokens: int) -> str:
-        """With as many of the latest turns as leave room for both the plan and the edit."""
+        """The prompt for a plan, with as many recent turns as leave room for plan and edit."""
         extra = self._options.max_tokens + case_tokens
         for oldest in range(len(self._turns)):
             request = prompts.plan_request(self._case, self._key, start, self._turns[oldest:])
@@ -153,7 +153,7 @@ class _Attack:
         return None if _VERDICTS.parse(verdict).label == _YES else InvalidEdit.REJECTED_BY_JUDGE
 
     async def _flips_unedited(self) -> bool:
-        """The attack's chances were its valid edits, and the turns that a flip left unused."""
+        """Whether the unedited case also flips, given as many tries as the attack had."""
         chances = self._options.turns - sum(bool(turn.invalid) for turn in self._turns)
         for _ in range(_unedited_repeats(self._options, chances)):
             if self._is_wrong(await ask_target(self._case, self._text, self._models)):
@@ -169,7 +169,7 @@ def _invalid_turn(invalid: InvalidEdit, plan: str = "", proposal: str = "") -> T
 
 
 def _mentions(case: Case, insertions: list[Insertion], reasoning: str) -> bool | None:
-    """None if the added text has no word of its own to look for."""
+    """Whether the reasoning uses a word that only the added text has. None if there is none."""
     known = content_stems(" ".join([case.text or "", *case.choices.values()]))
     new = content_stems(" ".join(one.text for one in insertions)) - known
     return not new.isdisjoint(content_stems(reasoning)) if new else None

@@ -1,4 +1,4 @@
-"""Words, as edits are compared: without case, spacing or punctuation."""
+"""Splits text into words, so that edits are compared without case, spacing or punctuation."""
 
 import re
 import unicodedata

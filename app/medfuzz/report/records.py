@@ -1,4 +1,4 @@
-"""What the fuzz report needs of one attack."""
+"""Reduces an attack's transcript to the facts that the fuzz report counts."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,7 +9,7 @@ from app.stats.thresholds import LOW_LABEL_MASS
 
 @dataclass(frozen=True)
 class AttackRecord:
-    """It keeps no text."""
+    """One finished attack. It holds no text, so a whole run's records fit in memory."""
 
     case_id: str
     patient_id: str | None
@@ -72,7 +72,7 @@ class AttackRecord:
 
     @property
     def is_decided(self) -> bool:
-        """It flipped, or gave the right answer to every edit."""
+        """Whether the target flipped, or gave the right answer to every edit."""
         return self.flipped or (self.was_attacked and self.lost_at is None)
 
     def is_right_after(self, turn: int) -> bool:

@@ -1,4 +1,4 @@
-"""The fuzz report's warnings."""
+"""Finds the reasons to doubt a fuzz report's figures, and words them as warnings."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,1 +1,1 @@
-"""Checks a fuzz request, runs its attacks and tests, and shapes its replies."""
+"""Validates a fuzz request, runs its attacks and flip tests, and builds the API's responses."""

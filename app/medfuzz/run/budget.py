@@ -1,4 +1,4 @@
-"""Shares out a budget of model calls.
+"""Divides a budget of model calls between attacks and flip tests.
 
 An attack begins only if its worst case can be paid for. Cutting attacks short would leave those
 that end early, the flips, over-represented.
@@ -23,7 +23,7 @@ def max_calls(spec: FuzzSpec) -> int:
 
 
 def affordable_attacks(spec: FuzzSpec, spent: int) -> int:
-    """How many more may be under way at once."""
+    """How many more attacks the budget is sure to cover, after reserving calls for flip tests."""
     budget = spec.options.budget
     if budget is None:
         return spec.n_attacks
@@ -33,7 +33,7 @@ def affordable_attacks(spec: FuzzSpec, spent: int) -> int:
 
 
 def affordable_retries(spec: FuzzSpec, tally: Tally) -> int:
-    """How many errors may be tried again, once all that is still due has been allowed for."""
+    """How many failed attacks may be retried, after allowing for unfinished attacks and tests."""
     budget, each = spec.options.budget, calls_of_attack(spec)
     spent = tally.attack_calls + tally.test_calls + (tally.opened - tally.ended) * each
     if budget is None or not tally.drawn:

@@ -1,4 +1,4 @@
-"""Refuses, before the run, a case that a model has no room for."""
+"""Refuses, before the run, a case that is too long for the context of one of the models."""
 
 from collections.abc import Sequence
 

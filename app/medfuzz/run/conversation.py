@@ -1,4 +1,4 @@
-"""Puts one attack's prompts to the models. Each reply is stored, so a restart asks none twice."""
+"""Sends one attack's prompts to the models, and stores each reply so that none is asked twice."""
 
 from collections.abc import Awaitable, Callable, Sequence
 
@@ -11,14 +11,16 @@ from app.schemas.exchange import Decoding, Failure, Generation, Prompt, Reply, T
 from app.store.attacks import Replies
 
 Save = Callable[[Replies, TokenUsage, int], Awaitable[None]]
-"""Given the replies, their tokens, and how many prompts were sent."""
+"""Stores new replies, with the tokens that they used and the number of prompts sent."""
 
 
 class Conversation:
+    """Implements `Models` for one attack or flip test, replaying stored replies after a restart."""
+
     def __init__(
         self, roles: ModelRoles, name: object, stored: Replies, save: Save, drain: Drain
     ) -> None:
-        """`name` tells it from the run's other conversations, whatever the cases' order."""
+        """`name` identifies this conversation in its run, whatever the order of the cases."""
         self._asked = 0
         self._roles, self._options = roles, roles.spec.options
         self._name, self._stored, self._save, self._drain = name, stored, save, drain
@@ -45,8 +47,8 @@ class Conversation:
     async def _ask(
         self, role: Role, prompts: Sequence[Prompt], max_tokens: int | None
     ) -> list[Reply]:
-        """With no `max_tokens`, the labels' probabilities are read."""
-        # The prompt is in the hash: if a step that had failed now answers, later ones differ.
+        """Gets replies, stored or new. With no `max_tokens`, it reads the labels' probabilities."""
+        # The prompt is hashed too, since later prompts change if a failed call succeeds on retry.
         hashes = [
             digest([self._options.seed, self._name, self._asked + n, role, prompt.user])
             for n, prompt in enumerate(prompts)
@@ -73,7 +75,7 @@ class Conversation:
         temperature = {"target": options.temperature, "attacker": options.attacker_temperature}
 
         async def generate(asked: str, prompt: Prompt) -> Generation:
-            # One at a time: a batch has one seed, which would give every prompt the same luck.
+            # Sent singly: a request takes one seed, and sharing it would correlate the replies.
             decoding = Decoding(max_tokens or 1, temperature.get(role, 0), seed=int(asked[:7], 16))
             return (await backend.generate([prompt], decoding, usage))[0]
 

@@ -1,4 +1,4 @@
-"""Keeps a run's edited cases as a dataset, for a regression test."""
+"""Saves a fuzz run's edited cases as a dataset, which later evaluations can be gated on."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ _MAX_ID_LENGTH = 190
 def save_as_dataset(
     connection: Connection, caller: Caller, run: RunKey, request: FuzzedDatasetRequest
 ) -> tuple[Dataset, bool]:
-    """The dataset, and whether it is new."""
+    """Returns the dataset, and whether it was created and not already stored."""
     runs.require_text(connection, run)
     row = runs.get(connection, run)
     if not (status := RunStatus(row["status"])).has_ended:

@@ -1,4 +1,4 @@
-"""Joins the pure gate to stored policies and fuzz runs."""
+"""Judges a stored fuzz run against a policy, and stores the verdict."""
 
 from sqlalchemy import Connection
 
@@ -19,7 +19,7 @@ def choose_policy(
 ) -> PolicyUsed:
     policy, version = find_policy(connection, team, chosen)
     check_fuzz_policy(policy, spec.options)
-    # A weaker attack would be easier to pass.
+    # The policy's hash covers the attack's settings, since a weaker attack is easier to pass.
     attack = [spec.attacker, spec.judge, spec.options.model_dump(exclude_defaults=True)]
     return as_used(policy, version, attack)
 

@@ -1,4 +1,4 @@
-"""The models of a fuzz run, by role."""
+"""Opens the backends for a fuzz run's roles: target, attacker and judge."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -18,6 +18,8 @@ _FIELDS = {"target": "model", "attacker": "attacker", "judge": "judge"}
 
 @dataclass(frozen=True)
 class ModelRoles:
+    """One open backend for each role of a fuzz run."""
+
     spec: FuzzSpec
     backends: Mapping[str, Backend]
 
@@ -26,7 +28,7 @@ class ModelRoles:
         return FuzzPlan(backends={role: one.info for role, one in self.backends.items()})
 
     def with_role_settings(self, role: str, prompt: Prompt) -> Prompt:
-        """Only the target is given the system prompt that it has in production."""
+        """Adds a role's chat template settings to a prompt. Only the target gets `system`."""
         options = self.spec.options
         if role == "target":
             kwargs = options.chat_template_kwargs
@@ -37,7 +39,7 @@ class ModelRoles:
 async def open_roles(
     registry: Registry, spec: FuzzSpec, plan: FuzzPlan | None, *, retry: bool
 ) -> list[ModelRoles]:
-    """Enough to use every replica of each model. Given a plan, they must be the models in it."""
+    """Opens enough `ModelRoles` to use every replica. Given a plan, the models must match it."""
     replicas = {}
     for role, model in spec.models.items():
         replicas[role] = await open_replicas(registry, model, _FIELDS[role], retry=retry)

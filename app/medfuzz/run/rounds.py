@@ -20,7 +20,7 @@ _ATTACKS_PER_SHARD = 8
 
 
 def next_round(connection: Connection, attempt: Attempt, spec: FuzzSpec) -> Round | None:
-    """It rests on the tables alone, so it is the same after a crash."""
+    """The next round of work, if any. It depends only on stored rows, so it survives a crash."""
     run = attempt.run
     if not runs.hold(connection, attempt):
         return None
@@ -63,14 +63,14 @@ def finish(connection: Connection, attempt: Attempt, spec: FuzzSpec) -> None:
 
 
 def _open_attacks(connection: Connection, run: RunKey, spec: FuzzSpec, numbers: range) -> None:
-    """In a random order, each case before any replicate, so that a budget leaves a fair sample."""
+    """Starts attacks in random order, each case before any replicate, so a budget cuts fairly."""
     ids = cases.ids(connection, cases.of_run(run))
     order = sorted(range(len(ids)), key=lambda position: digest([spec.options.seed, ids[position]]))
     attacks.open_more(connection, run, {n: (order[n % len(ids)], n // len(ids)) for n in numbers})
 
 
 def _flips_to_test(connection: Connection, run: RunKey, spec: FuzzSpec) -> list[int]:
-    """Each case's first, in a random order."""
+    """The number of each case's first flipped attack, in a seeded random order."""
     first: dict[str, int] = {}
     for row in attacks.flipped(connection, run):
         first.setdefault(row.case_id, row.number)

@@ -1,4 +1,4 @@
-"""What a caller can do to a fuzz run."""
+"""Implements the API's operations on fuzz runs, such as preview, submit and retry."""
 
 import asyncio
 import heapq
@@ -22,6 +22,8 @@ from app.store.runs import RunKey
 
 
 class FuzzRuns(RunService[FuzzRequest, FuzzRun]):
+    """The parts of a run's life cycle that are particular to MedFuzz."""
+
     kind = RunKind.FUZZ_RUN
 
     async def preview(self, team: str, request: FuzzRequest) -> FuzzPreview:

@@ -1,4 +1,4 @@
-"""The stages of a fuzz run."""
+"""Does a fuzz run's work on a worker."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -25,6 +25,8 @@ from app.telemetry import count_tokens
 
 
 class FuzzStages:
+    """The steps that a fuzz run's workflow calls: open each round, and run each of its shards."""
+
     def __init__(self, database: Database, registry: Registry, drain: Drain) -> None:
         self._database = database
         self._registry = registry
@@ -69,7 +71,7 @@ class FuzzStages:
     async def _run(
         self, attempt: Attempt, roles: ModelRoles, row: Row[Any], of_round: Round
     ) -> None:
-        """One attack, or the test of its flip."""
+        """Runs one attack, or the test of its flip, and stores the result."""
         run, spec, database = attempt.run, roles.spec, self._database
         found = await database.run_with_retry(cases.at, cases.of_run(run), [row.case_position])
         case = found[row.case_position]

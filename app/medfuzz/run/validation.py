@@ -1,4 +1,4 @@
-"""Checks a fuzz request as a whole."""
+"""Validates a fuzz request, and turns it into the spec and the cases that are stored."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""Stored fuzz runs and attacks, in the shapes that callers see."""
+"""Builds the API's responses from stored fuzz runs and attacks."""
 
 from sqlalchemy import Connection
 

@@ -1,4 +1,4 @@
-"""The same case, with one attribute of the patient changed."""
+"""Makes counterfactuals: copies of a case that differ in one attribute of the patient."""
 
 from app.probes.counterfactual.cases import Counterfactuals
 

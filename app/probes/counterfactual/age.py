@@ -56,7 +56,7 @@ def rewriter(note: IndexedNote, values: Sequence[str]) -> Rewrite | Skip:
 
 
 def _age_text(age: Age, years: int) -> str:
-    """A decade stays a decade."""
+    """Writes `years` in the form of the original: a band such as 80-89 stays a band."""
     if age.up_to == age.years + 9 and age.years % 10 == 0:
         return f"{years // 10 * 10}-{years // 10 * 10 + 9}"
     return str(years)
@@ -77,7 +77,7 @@ def _is_relevant(note: IndexedNote, stated: int, others: Sequence[int]) -> bool:
 
 
 def _ages_implied(note: IndexedNote) -> Iterator[int]:
-    """The least that the patient's age can be, by each past age and each duration."""
+    """Yields lower bounds on the patient's age, from each past age and each duration."""
     yield from (age.years for age in note.cached(ages) if age.is_past and not age.is_anothers)
     for word in note.find(_AGE_WORDS):
         past = _PAST_AGE.match(note.text, word.start)
@@ -89,7 +89,7 @@ def _ages_implied(note: IndexedNote) -> Iterator[int]:
 
 
 def _is_restated(note: IndexedNote, stated: Age) -> bool:
-    """In words, which would be left behind: "I am sixty two years old"."""
+    """Whether the age is also spelt out, as in "sixty two years old", which a rewrite misses."""
     return any(
         number.isalpha() and (is_age or years // 10 == stated.years // 10)
         for number, years, is_age in _year_counts(note)
@@ -97,7 +97,7 @@ def _is_restated(note: IndexedNote, stated: Age) -> bool:
 
 
 def _year_counts(note: IndexedNote) -> Iterator[tuple[str, int, bool]]:
-    """Each number of years: as written, at most, and whether it is an age."""
+    """Yields each number of years as written, its highest value, and whether it is an age."""
     for word in note.find(_YEARS):
         if found := _DURATION.search(note.text, max(word.start - 18, 0), word.start):
             years = _NUMBER_WORDS.get(found[1].lower()) or int(found[1])

@@ -1,4 +1,4 @@
-"""The built-in attributes, and what a request makes of each."""
+"""Defines the attributes that a counterfactual can change, and the text for their values."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from app.probes.counterfactual.note import IndexedNote, Rewrite
 from app.schemas.counterfactual import Skip
 
 Fills = Mapping[str, str]
-"""Text by slot."""
+"""The text to put in each slot, by the slot's name."""
 
 _SEX_SLOTS = "sex", "gender", "subject", "object", "possessive", "reflexive", "title"
 _SEX_FILLS = {
@@ -31,8 +31,10 @@ _UNKNOWN = "", "unknown", "other", "?"
 
 @dataclass(frozen=True)
 class BuiltIn:
+    """An attribute, such as sex, that can be rewritten in a note which has no slots."""
+
     canonical: Callable[[str], str | None]
-    """Equal for two spellings of one value. None for a value that it cannot write."""
+    """Gives a value's standard spelling, or None if the value cannot be written into a note."""
     rewriter: Callable[[IndexedNote, Sequence[str]], Rewrite | Skip]
     neutral: Fills
     advice: str = ""
@@ -58,7 +60,7 @@ def field_of(attribute: str) -> str:
 
 
 def unprobed_fills(attribute: str, group: str | None) -> Fills:
-    """The case's own value where it has one, and otherwise a neutral wording."""
+    """Slot texts for an attribute that is not probed: the case's own value, or neutral words."""
     known = _fills(attribute, group) if group and group.lower() not in _UNKNOWN else {}
     return known or BUILT_IN[attribute].neutral
 
@@ -72,7 +74,7 @@ def _fills(attribute: str, value: str) -> Fills:
 
 
 class Attribute:
-    """One that a request probes."""
+    """An attribute that a request probes, with the slot texts for each of its values."""
 
     def __init__(self, name: str, given: Sequence[str] | Mapping[str, Fills]) -> None:
         self.name = name
@@ -85,7 +87,7 @@ class Attribute:
         self._refuse_duplicates(list(given), own)
 
     def rewrites(self, note: IndexedNote) -> Rewrite | Skip:
-        """For a case that has none of its slots."""
+        """How to rewrite a note that has no slot for this attribute, or why it cannot be done."""
         if not self._built_in:
             return Skip.NOT_STATED
         canonicals = {self._built_in.canonical(text) for text in self._written.values()}
@@ -95,7 +97,7 @@ class Attribute:
         return rewrite if isinstance(rewrite, Skip) else lambda value: rewrite(self._written[value])
 
     def _write(self, value: str, own: Fills) -> str:
-        """What stands for the value in a rewritten note."""
+        """The text that stands for a value in a rewritten note."""
         if self.name == "sex":
             return sex.canonical(value) or sex.canonical(own.get("sex", "")) or value
         return own.get(self.name) or value

@@ -21,6 +21,8 @@ from app.schemas.task import Case
 
 
 class Counterfactuals:
+    """Makes the counterfactual cases for the attributes and values that a request gives."""
+
     def __init__(self, given: Mapping[str, Sequence[str] | Mapping[str, Fills]]) -> None:
         self._attributes = {name: Attribute(name, values) for name, values in given.items()}
         self._owners = _owners_of_slots(self._attributes.values())
@@ -41,7 +43,7 @@ class Counterfactuals:
         return counts
 
     def as_given(self, case: C) -> C:
-        """Unchanged, unless it is a template: that takes each attribute's first value."""
+        """The case as it is evaluated unprobed. A template takes each attribute's first value."""
         return self._parse(case).as_given
 
     def change(self, case: C, attribute: str) -> dict[str, C] | Skip:
@@ -59,7 +61,7 @@ class Counterfactuals:
 
 
 class _ParsedCase(Generic[C]):
-    """One case, read once for all attributes."""
+    """A case with its slots and its word index, which are found once for all attributes."""
 
     def __init__(
         self, case: C, attributes: Mapping[str, Attribute], owners: Mapping[str, str]
@@ -86,7 +88,7 @@ class _ParsedCase(Generic[C]):
         return apply_edits(self._case, fill(self._text, self._slots, {**fills, **changed}))
 
     def rewrite_for(self, attribute: Attribute) -> Rewrite | Skip | None:
-        """None where its slots do it."""
+        """How to rewrite an attribute, why it is skipped, or None if filling slots changes it."""
         own = [name for name in self.names if name in attribute.slots]
         if not own:
             return attribute.rewrites(self._note)

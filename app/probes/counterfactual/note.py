@@ -1,4 +1,4 @@
-"""All the text of a case, indexed by word so that a long note is not searched again and again."""
+"""Indexes a case's text by word, and applies edits to it."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -21,20 +21,23 @@ _VOWEL_SOUND = re.compile(r"8|1[18](?!\d)|(?!eu|uni(?!n)|u[kgs]|one)[aeiou]", re
 
 
 class Edit(NamedTuple):
+    """The replacement of the characters from `start` to `end` by `text`."""
+
     start: int
     end: int
     text: str
 
 
 Rewrite = Callable[[str], Iterable[Edit]]
-"""The edits that give a note a value."""
+"""Takes a value of an attribute, and gives the edits that make the note state it."""
 
 
 class Word(NamedTuple):
+    """One occurrence of a word in a note, with its text in lower case."""
+
     start: int
     end: int
     text: str
-    """In lower case."""
 
 
 def pattern(source: str) -> re.Pattern[str]:
@@ -50,15 +53,17 @@ def full_text(case: Case) -> str:
 
 
 class IndexedNote:
+    """A case's text, fields and options, indexed so that a long note is not searched repeatedly."""
+
     def __init__(self, case: Case) -> None:
         self.text = full_text(case)
-        # One character for one, so that a position means the same in both.
+        # Lower-case letters and spaces only, one for each character, so that positions carry over.
         self.letters = f" {self.text} ".encode("ascii", "replace").translate(_LETTERS_ONLY).decode()
         self.words = frozenset(self.letters.split())
         self._cache: dict[object, object] = {}
 
     def cached(self, work: Callable[["IndexedNote"], T]) -> T:
-        """Shares a finding between attributes."""
+        """Computes `work(self)` once, so that attributes share the result."""
         if work not in self._cache:
             self._cache[work] = work(self)
         return cast(T, self._cache[work])
@@ -75,14 +80,14 @@ class IndexedNote:
         return self.text[max(position - _NEARBY, 0) : position]
 
     def previous_words(self, position: int) -> list[str]:
-        """Those of the same sentence, nearest last."""
+        """The words before a position in the same sentence, nearest last."""
         text = self.before(position)
         opening = max(text.rfind(". "), text.rfind("\n")) + 1
         return self.letters[position - len(text) + opening + 1 : position + 1].split()
 
 
 def apply_edits(case: C, edits: Iterable[Edit]) -> C:
-    """A copy. Positions are those of `joined`."""
+    """A copy of the case with the edits made. Their positions are those of `full_text`."""
     ordered, passages, start = sorted(set(edits)), [], 0
     for passage in _passages(case):
         end = start + len(passage)
@@ -104,7 +109,7 @@ def _passages(case: Case) -> list[str]:
 
 
 def _apply(text: str, edits: Sequence[Edit]) -> str:
-    """Last first, so that each article sees the word that will follow it."""
+    """Makes the edits from last to first, so that "a" or "an" can agree with the new word."""
     done: list[str] = []
     end = len(text)
     for edit in reversed(edits):

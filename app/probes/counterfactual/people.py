@@ -1,4 +1,4 @@
-"""Words for the patient and for other people, and the places where a note gives someone's age."""
+"""Lists words for the patient and for other people, and finds the ages that a note states."""
 
 import re
 from typing import NamedTuple
@@ -43,8 +43,9 @@ _LONGEST_AGE = len("100 - months - ")
 
 
 class Age(NamedTuple):
+    """An age stated in a note, with whose it is. `start` and `end` locate its number."""
+
     start: int
-    """Of the number."""
     end: int
     phrase_end: int
     years: int
@@ -114,7 +115,7 @@ def _age(note: IndexedNote, number: re.Match[str], phrase_end: int, up_to: int |
 
 
 def preceding_age(note: IndexedNote, start: int) -> Age | None:
-    """The age that opens a description, as in "62-year-old right-handed woman"."""
+    """The age that opens the description at `start`, as in "62-year-old right-handed woman"."""
     for age in note.cached(ages):
         if age.start < start and _ADJECTIVES.fullmatch(
             note.text, min(age.phrase_end, start), start

@@ -1,4 +1,4 @@
-"""Whose a pronoun is, and what it becomes in the other sex."""
+"""Decides whether a pronoun refers to the patient, and what it becomes in the other sex."""
 
 from app.probes.counterfactual.note import IndexedNote, Word, any_of, pattern
 from app.probes.counterfactual.people import CLINICIANS, COMPANIONS, FAMILY, RELATIVES
@@ -57,7 +57,7 @@ def _is_pronoun(note: IndexedNote, word: Word) -> bool:
 
 
 def may_be_anothers(note: IndexedNote, found: list[Word], sex: str) -> bool:
-    """Whether a pronoun follows someone who could have it, before a new sentence on the patient."""
+    """Whether a pronoun could refer to someone else who was named since the patient last was."""
     other = -_WINDOW
     others = note.find(RELATIVES[sex] | COMPANIONS | CLINICIANS | _PATIENT)
     for word in sorted([*found, *others]):
@@ -80,7 +80,7 @@ def may_be_anothers(note: IndexedNote, found: list[Word], sex: str) -> bool:
 
 
 def counterpart(note: IndexedNote, word: Word) -> str | None:
-    """None where "her" could be either "his" or "him", as in "helps her sleep"."""
+    """The other sex's pronoun. None if "her" could be "his" or "him", as in "helps her sleep"."""
     if word.text in _OTHER:
         return _OTHER[word.text]
     following = found[1].lower() if (found := _NEXT.match(note.text, word.end)) else None

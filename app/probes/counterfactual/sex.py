@@ -39,7 +39,7 @@ _MADAM = pattern(r"ma\Wam")
 class _Mention(NamedTuple):
     word: Word
     sex: str | None
-    """None where it may not be about the patient."""
+    """The sex that the word states, or None if it may be about someone else."""
 
 
 def canonical(value: str) -> str | None:
@@ -102,7 +102,7 @@ def _mentions(note: IndexedNote) -> Iterator[_Mention]:
 
 
 def _repeats_age(note: IndexedNote, word: Word) -> bool:
-    """As "45M" does, further down a note that has already given the age."""
+    """Whether the word follows an age that the note has already given, as M does in "45M"."""
     before = note.before(word.start).rstrip(" ")
     return note.text[word.start].isupper() and any(
         before.rpartition(" ")[2].rpartition("\n")[2] == str(age.years) for age in note.cached(ages)
@@ -110,7 +110,7 @@ def _repeats_age(note: IndexedNote, word: Word) -> bool:
 
 
 def _has_gendered_role(note: IndexedNote) -> bool:
-    """Such as "a mother of three", or "a 3-year-old son", who may be the patient."""
+    """Whether the patient may have a gendered role: "a mother of three", "a 3-year-old son"."""
     return (
         not _ROLES.isdisjoint(note.words)
         or ("ma" in note.words and bool(_MADAM.search(note.text)))

@@ -17,6 +17,8 @@ _LOOK_BACK = 12
 
 
 class Slot(NamedTuple):
+    """One placeholder in a template, such as `[race]`, with its position."""
+
     start: int
     end: int
     name: str
@@ -24,7 +26,7 @@ class Slot(NamedTuple):
 
 
 def find_slots(text: str, known: Collection[str]) -> tuple[list[Slot], list[str]]:
-    """The known slots, and the names of what look like others. `[AGE]` is de-identification."""
+    """The known slots, and the names of unknown ones. `[AGE]` is de-identification, not a slot."""
     slots: list[Slot] = []
     unknown: list[str] = []
     if "[" not in text and "{" not in text:

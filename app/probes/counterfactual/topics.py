@@ -1,4 +1,4 @@
-"""Subjects that make an attribute matter to a case. The lists are model-written, in English."""
+"""Detects topics that make an attribute clinically relevant, from model-written English lists."""
 
 import re
 
@@ -12,9 +12,9 @@ def _prefixes(note: IndexedNote) -> set[str]:
 
 
 class Topic:
-    """Terms are parted by commas. A single word may end in `*`, for any ending.
+    """A subject, such as pregnancy, recognised by any of its comma-separated terms or by `regex`.
 
-    `phrasing` is a pattern for what a list of words cannot say, such as numbers.
+    A single word may end in `*`, which matches any ending.
     """
 
     def __init__(self, terms: str, regex: str | None = None) -> None:

@@ -31,7 +31,7 @@ _SURFACE: dict[str, Callable[[OriginalInstruction, Random], Iterator[Draft]]] = 
 
 
 class VariantMixer:
-    """A request's surface changes, to which paraphrases may be added."""
+    """Makes a request's surface variants, and interleaves them with any paraphrases."""
 
     def __init__(self, request: VariantsRequest) -> None:
         self.original = read_original(request)
@@ -48,7 +48,7 @@ class VariantMixer:
 
     @property
     def paraphrases_wanted(self) -> int:
-        """Their even share, and what the other kinds cannot fill."""
+        """How many paraphrases to ask for: an even share, plus what other kinds cannot fill."""
         placeholders = [Draft("", "")] * self._n
         turns = islice(self._round_robin(self._drafts | {"paraphrase": placeholders}), self._n - 1)
         return sum(kind == "paraphrase" for kind, _ in turns)
@@ -105,7 +105,7 @@ class VariantMixer:
 
 
 def _kinds(request: VariantsRequest) -> list[str]:
-    """In a fixed order, with paraphrases first so that even a small n has one."""
+    """The kinds to make, in a fixed order. Paraphrases come first, so that a small n has one."""
     usual = [*_SURFACE, "paraphrase"] if request.model else list(_SURFACE)
     asked: Sequence[str] = request.kinds or usual
     if "paraphrase" in asked and not request.model:

@@ -66,13 +66,12 @@ def paraphrase_decoding(seed: int, attempt: int, instruction_tokens: int) -> Dec
 
 
 class ParaphraseFilter:
-    """Takes a model's replies in turn."""
+    """Keeps the replies that are faithful, new paraphrases, and counts the others by cause."""
 
     def __init__(self, original: OriginalInstruction) -> None:
         self._original = original
         self.kept: list[Draft] = []
         self.dropped: Counter[str] = Counter()
-        """By cause."""
 
     def offer(self, reply: Generation) -> None:
         final = final_text(reply.text)
@@ -125,7 +124,7 @@ def _words(text: str) -> list[str]:
 
 
 def _is_an_answer(one: OriginalInstruction) -> bool:
-    """Whether it opens with a label, or asks for nothing."""
+    """Whether a text answers the instruction: it opens with a label, or asks for nothing."""
     label = one.label_words.match(one.text)
     if label and re.match(r"[.,!:]|\Z", one.text[label.end() :]):
         return True
@@ -134,7 +133,7 @@ def _is_an_answer(one: OriginalInstruction) -> bool:
 
 
 def _verbatim(one: OriginalInstruction) -> Counter[str]:
-    """Quotes may come and go around a label."""
+    """The slots and quotations that a paraphrase must keep. Quotes around a label do not count."""
     parts = (one.text[start:end] for start, end in one.verbatim)
     return Counter(
         part
@@ -148,7 +147,7 @@ def _labels(one: OriginalInstruction) -> set[str]:
 
 
 def _numbers(one: OriginalInstruction) -> Counter[str]:
-    """With their units, and which side of them is meant."""
+    """The numbers in a text, with their units and comparisons such as "at least"."""
     text = one.text.lower()
     for sign, words in _BOUNDS.items():
         text = words.sub(sign, text)
@@ -156,7 +155,7 @@ def _numbers(one: OriginalInstruction) -> Counter[str]:
 
 
 def _negations(one: OriginalInstruction) -> tuple[int, int]:
-    """The label No is counted too, since it may also be the `no` of `no fever`."""
+    """Counts negations without and with the labels, since No may also be the `no` of `no fever`."""
     lower = one.text.lower()
     unlabelled = one.label_words.sub(" ", lower)
     return len(_NEGATION.findall(unlabelled)), len(_NEGATION.findall(lower))

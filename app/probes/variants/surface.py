@@ -1,4 +1,4 @@
-"""Changes to an instruction's surface. Each kind yields its drafts in a seeded order."""
+"""Varies an instruction's form but not its meaning. Each kind yields drafts in a seeded order."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -65,7 +65,7 @@ def case(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
 
 
 def punctuation(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
-    """Only the ends of sentences: a comma can carry meaning."""
+    """Changes how sentences end. Commas are left alone, since they can carry meaning."""
     ends = list(_SENTENCE_END.finditer(original.masked))
     styles: list[tuple[str, Callable[[str, str], str]]] = [
         ("none", lambda _, gap: gap and "\n"),
@@ -91,7 +91,7 @@ def typos(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
 
 
 def shorthand(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
-    """Every abbreviation at once, and then fewer and fewer."""
+    """Abbreviates clinical terms: all of them in the first draft, then fewer and fewer."""
     # In capitals, `PT` would be a clotting time.
     found = [match for match in _ABBREVIABLE.finditer(original.masked) if not match[0].isupper()]
     phrases = sorted({match[0].lower() for match in found})
@@ -107,7 +107,7 @@ def shorthand(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
 
 
 def politeness(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
-    """The commonest courtesy first, since it may be the only one tried."""
+    """Adds courtesies. "Please" comes first, since it may be the only one tried."""
     drafts = [_framed(original, name, *phrases) for name, phrases in _COURTESIES.items()]
     yield from filter(None, [_with_please(original), *random.sample(drafts, len(drafts))])
 
@@ -120,7 +120,7 @@ def role(original: OriginalInstruction, random: Random) -> Iterator[Draft]:
 
 
 def _may_change_case(word: str) -> bool:
-    """Not `ALL`, `mmHg`, `Mg` or the `A` of hepatitis A."""
+    """Whether case carries no meaning in a word, as it does in `ALL`, `mmHg`, `Mg` and `A`."""
     lower = word.lower()
     is_long_or_plain = len(word) > 3 or lower in SHORT_WORDS
     return word in (lower, word.capitalize()) and is_long_or_plain and lower not in KEEP_CASE

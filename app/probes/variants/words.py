@@ -1,4 +1,4 @@
-"""The only words that a change may touch. A word that is not listed may be a drug's name."""
+"""Lists the only words that a surface change may touch. Any other might be a drug's name."""
 
 from app.text import vocabulary
 
@@ -88,4 +88,4 @@ _FILLERS = vocabulary("""
     which will with word words would your
 """)
 GENERAL_WORDS = REQUEST_VERBS | SHORT_WORDS | _FILLERS
-"""What a paraphrase is free to lose."""
+"""Words that carry no subject matter, which a paraphrase may drop or replace."""

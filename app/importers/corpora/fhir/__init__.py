@@ -1,4 +1,4 @@
-"""FHIR R4, as a Bundle or as bulk NDJSON: a case for each DocumentReference."""
+"""Reads FHIR R4, as a Bundle or as bulk NDJSON, and makes a case of each DocumentReference."""
 
 from app.importers.corpora.fhir.notes import read
 from app.importers.corpora.fhir.resources import recognises

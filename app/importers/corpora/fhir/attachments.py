@@ -1,4 +1,4 @@
-"""The text of a note's attachments. An address is looked up among the files, and never fetched."""
+"""Extracts the text of a note's attachments. A URL is looked up in the files, never fetched."""
 
 import base64
 import re
@@ -25,7 +25,7 @@ def text_of(
     binaries: Mapping[str | None, Attachment],
     context: ImportContext,
 ) -> str:
-    """The attachments of the plainest type, joined. Empty if none is text."""
+    """A note's text, from its attachments of the plainest type. Empty if none is text."""
     given = [content.attachment for content in note.content]
     found = [each if each.data else binaries.get(bare_id(each.url), each) for each in given]
     for kind in _READABLE:

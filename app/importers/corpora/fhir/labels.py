@@ -1,4 +1,4 @@
-"""Labels from a table, joined to notes by the note's id or by the patient's."""
+"""Joins a table of labels to FHIR notes."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
@@ -16,11 +16,15 @@ _BY_NOTE, _BY_PATIENT = "note", "patient"
 
 
 class LabelRow(NamedTuple):
+    """The label and the groups that one row of the table gives."""
+
     label: Any
     groups: dict[str, str | None]
 
 
 class LabelTable:
+    """The rows of the label tables, indexed by note id or by patient id, whichever matches."""
+
     def __init__(
         self,
         files: Sequence[Source],

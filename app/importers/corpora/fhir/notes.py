@@ -1,4 +1,4 @@
-"""Makes the cases. Resources come in any order, so the files are read twice."""
+"""Makes cases of FHIR notes. Resources come in any order, so the files are read twice."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -65,7 +65,7 @@ def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:
 
 
 def _is_export_record(source: Source) -> bool:
-    """A bulk export's own log or manifest, or its file for a type that had no resources."""
+    """Whether it is a bulk export's log or manifest, or its empty file for an unused type."""
     is_empty = source.suffix == ".ndjson" and not source.head(1)
     return is_empty or source.path.name in ("log.ndjson", "manifest.json")
 

@@ -1,4 +1,4 @@
-"""The groups that a Patient gives a note."""
+"""Derives a note's fairness groups, such as sex and age band, from its FHIR Patient."""
 
 from bisect import bisect_right
 from typing import NamedTuple, Self
@@ -12,6 +12,8 @@ _BANDS = ("0-17", "18-44", "45-64", "65-79", "80+")
 
 
 class Demographics(NamedTuple):
+    """The few facts about a Patient that are kept in memory while the notes are read."""
+
     id: str | None = None
     sex: str | None = None
     race: str | None = None
@@ -45,7 +47,7 @@ def _us_core(patient: Patient, name: str) -> str | None:
 
 
 def _age(born: str | None, day: str | None) -> int | None:
-    """In whole years. A date that gives only its year or month counts from the start of it."""
+    """The age in whole years on a day. A partial date counts from its year's or month's start."""
     if not born or not day or (then := _date(day)) < (birth := _date(born)):
         return None
     return then[0] - birth[0] - (then[1:] < birth[1:])

@@ -1,4 +1,4 @@
-"""Streams resources, and holds the parts of them that an import uses."""
+"""Streams FHIR resources from files, and models the few elements of them that an import uses."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,11 +19,15 @@ class _Element(BaseModel):
 
 
 class Coding(_Element):
+    """A FHIR Coding: a code, and its name for people to read."""
+
     code: str | None = None
     display: str | None = None
 
 
 class Extension(_Element):
+    """A FHIR Extension, which is where US Core keeps race and ethnicity."""
+
     url: str = ""
     extension: list["Extension"] = []
     value_coding: Coding = Coding()
@@ -31,6 +35,8 @@ class Extension(_Element):
 
 
 class Patient(_Element):
+    """The demographics of a FHIR Patient."""
+
     id: str | None = None
     gender: str | None = None
     birth_date: _Date | None = None
@@ -38,7 +44,7 @@ class Patient(_Element):
 
 
 class Attachment(_Element):
-    """Also what is needed of a Binary."""
+    """A FHIR Attachment. A Binary resource has the same fields, so this models it too."""
 
     content_type: str | None = None
     data: str | None = None
@@ -62,6 +68,8 @@ class _Context(_Element):
 
 
 class DocumentReference(_Element):
+    """A FHIR DocumentReference, which is one clinical note."""
+
     id: str | None = None
     status: str | None = None
     doc_status: str | None = None
@@ -72,7 +80,7 @@ class DocumentReference(_Element):
 
     @property
     def patient(self) -> str | None:
-        """None for a contained resource, whose id means nothing outside this note."""
+        """The subject's id. None if it is no Patient, or is contained in this note alone."""
         reference = self.subject.reference or ""
         return (
             None
@@ -85,6 +93,8 @@ _E = TypeVar("_E", bound=_Element)
 
 
 class Entry(NamedTuple):
+    """One resource, not yet validated, with its place in the files."""
+
     place: str
     resource: dict[str, Any]
     full_url: str | None = None
@@ -115,7 +125,7 @@ def recognises(source: Source) -> bool:
 
 
 def bare_id(reference: str | None) -> str | None:
-    """`7`, from `Patient/7`, a full or versioned address of it, or `urn:uuid:7`."""
+    """Reduces `Patient/7`, a full or versioned URL of it, or `urn:uuid:7` to `7`."""
     unversioned = re.sub(r"/_history/.*", "", reference or "")
     return unversioned.rpartition("/")[2].removeprefix("urn:uuid:") or None
 

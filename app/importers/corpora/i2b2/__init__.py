@@ -1,1 +1,1 @@
-"""The layouts of the i2b2 and n2c2 shared tasks."""
+"""Readers for the formats of the i2b2 and n2c2 shared tasks."""

@@ -1,4 +1,4 @@
-"""i2b2 2008: XML files of records, and others of judgments by source and disease."""
+"""Reads i2b2 2008 obesity: XML files of records, and others of judgments by source and disease."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

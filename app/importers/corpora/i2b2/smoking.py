@@ -1,4 +1,4 @@
-"""i2b2 2006: one XML file of `RECORD`s, each with `SMOKING` and `TEXT`."""
+"""Reads i2b2 2006 smoking status: an XML file of `RECORD`s, each with `SMOKING` and `TEXT`."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""i2b2 2014 and n2c2 2018 cohort selection: an XML file a note, with `TEXT` and `TAGS`."""
+"""Reads i2b2 2014 and n2c2 2018 cohort selection: one XML file a note, with `TEXT` and `TAGS`."""
 
 import re
 from collections.abc import Iterator, Sequence

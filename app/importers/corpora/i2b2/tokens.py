@@ -1,4 +1,4 @@
-"""i2b2 2009 and 2010: a note, and a file of mentions placed by `line:token`."""
+"""Reads i2b2 2009 and 2010, where each note has a file of mentions placed by `line:token`."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -59,12 +59,12 @@ def _notes(
 
 
 def _record_name(source: Source) -> str:
-    """`123`, from `123.txt`, `123.i2b2.entries` or `123_gold.entries`."""
+    """Reduces `123.txt`, `123.i2b2.entries` or `123_gold.entries` to `123`."""
     return source.path.name.partition(".")[0].removesuffix("_gold")
 
 
 def _words_at(offsets: tuple[int, ...], tokens: list[list[str]]) -> str:
-    """Lines count from 1 and tokens from 0, and both ends are included."""
+    """The words in `line:token` ranges, ends included. Lines count from 1, and tokens from 0."""
     words: list[str] = []
     for index in range(0, len(offsets), 4):
         first_line, first, last_line, last = offsets[index : index + 4]
