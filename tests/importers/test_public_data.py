@@ -43,7 +43,7 @@ def test_brat_and_pubtator_agree():
         ("chemprot/*", 800, 6),
         ("rqe/*", 302, 2),
         ("medec/*", 597, 2),
-        ("mts_dialog/*", 700, 20),
+        ("mts_dialog/t*.jsonl", 700, 20),
         ("diabetes130/*.jsonl", 995, 2),
         ("qpain/*", 55, 4),
     ],
