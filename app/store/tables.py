@@ -19,6 +19,7 @@ from sqlalchemy import (
     TypeDecorator,
     UniqueConstraint,
 )
+from sqlalchemy.schema import SchemaItem
 
 metadata = MetaData(
     naming_convention={
@@ -53,12 +54,21 @@ class UtcTime(TypeDecorator[datetime]):
         return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
 
 
-def _of_run() -> list[Column[str] | ForeignKeyConstraint]:
-    return [
-        Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
-        Column("run_id", Text, primary_key=True, info=NO_PATIENT_TEXT),
-        ForeignKeyConstraint(["team", "run_id"], ["runs.team", "runs.id"], ondelete="CASCADE"),
-    ]
+def _team_table(name: str, *items: SchemaItem) -> Table:
+    """A table whose key begins with the team that owns the row."""
+    team = Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT)
+    return Table(name, metadata, team, *items)
+
+
+def _run_table(name: str, *items: SchemaItem) -> Table:
+    """A table whose rows belong to a run, and are deleted with it."""
+    run_id = Column("run_id", Text, primary_key=True, info=NO_PATIENT_TEXT)
+    run = ForeignKeyConstraint(["team", "run_id"], ["runs.team", "runs.id"], ondelete="CASCADE")
+    return _team_table(name, run_id, run, *items)
+
+
+def _dataset_key(name: str, ondelete: str | None = None) -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(["team", name], ["datasets.team", "datasets.id"], ondelete=ondelete)
 
 
 def _of_cell() -> list[Column[int]]:
@@ -67,10 +77,8 @@ def _of_cell() -> list[Column[int]]:
     return [Column(name, Integer, primary_key=True) for name in names]
 
 
-datasets = Table(
+datasets = _team_table(
     "datasets",
-    metadata,
-    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("n_cases", Integer, nullable=False),
     # Null for a request's inline cases, which belong to their run alone.
@@ -82,34 +90,26 @@ datasets = Table(
     # Retention counts from the latest upload.
     Column("received_at", UtcTime, nullable=False),
     Column("text_dropped_at", UtcTime),
-    ForeignKeyConstraint(["team", "source_id"], ["datasets.team", "datasets.id"]),
+    _dataset_key("source_id"),
 )
 
-dataset_names = Table(
+dataset_names = _team_table(
     "dataset_names",
-    metadata,
-    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("name", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("dataset_id", Text, nullable=False, info=NO_PATIENT_TEXT),
-    ForeignKeyConstraint(
-        ["team", "dataset_id"], ["datasets.team", "datasets.id"], ondelete="CASCADE"
-    ),
+    _dataset_key("dataset_id", ondelete="CASCADE"),
 )
 
-tasks = Table(
+tasks = _team_table(
     "tasks",
-    metadata,
-    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("name", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("dataset_id", Text, info=NO_PATIENT_TEXT),
     Column("definition", Json, nullable=False, info=NO_PATIENT_TEXT),
-    ForeignKeyConstraint(["team", "dataset_id"], ["datasets.team", "datasets.id"]),
+    _dataset_key("dataset_id"),
 )
 
-cases = Table(
+cases = _team_table(
     "cases",
-    metadata,
-    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("dataset_id", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("position", Integer, primary_key=True),
     Column("id", Text, nullable=False, info=NO_PATIENT_TEXT),
@@ -125,16 +125,12 @@ cases = Table(
     Column("request_is_safe", Boolean, nullable=False),
     Column("reason", Json, info=CASE_TEXT),
     UniqueConstraint("team", "dataset_id", "id"),
-    ForeignKeyConstraint(
-        ["team", "dataset_id"], ["datasets.team", "datasets.id"], ondelete="CASCADE"
-    ),
+    _dataset_key("dataset_id", ondelete="CASCADE"),
 )
 
 # Evaluations and fuzz runs share this table, and so one life cycle.
-runs = Table(
+runs = _team_table(
     "runs",
-    metadata,
-    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("kind", Text, nullable=False, info=NO_PATIENT_TEXT),
     Column("status", Text, nullable=False, info=NO_PATIENT_TEXT),
@@ -173,35 +169,29 @@ runs = Table(
     Column("has_predictions", Boolean, nullable=False, default=True),
     Column("error", Json, info=NO_PATIENT_TEXT),
     UniqueConstraint("team", "idempotency_key"),
-    ForeignKeyConstraint(["team", "dataset_id"], ["datasets.team", "datasets.id"]),
-    ForeignKeyConstraint(["team", "pool_id"], ["datasets.team", "datasets.id"]),
+    _dataset_key("dataset_id"),
+    _dataset_key("pool_id"),
     Index(None, "status"),
     Index(None, "team", "monitor", "id"),
     Index(None, "team", "dataset_id"),
 )
 
 # Large documents are kept out of `runs`, whose row is rewritten whenever a prediction is stored.
-run_documents = Table(
+run_documents = _run_table(
     "run_documents",
-    metadata,
-    *_of_run(),
     Column("spec", Json, nullable=False, info=NO_PATIENT_TEXT),
     Column("plan", Json, info=NO_PATIENT_TEXT),
     Column("report", Json, info=NO_PATIENT_TEXT),
 )
 
-run_metadata = Table(
+run_metadata = _run_table(
     "run_metadata",
-    metadata,
-    *_of_run(),
     Column("key", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("value", Text, nullable=False, info=NO_PATIENT_TEXT),
 )
 
-predictions = Table(
+predictions = _run_table(
     "predictions",
-    metadata,
-    *_of_run(),
     *_of_cell(),
     Column("status", Text, nullable=False, info=NO_PATIENT_TEXT),
     Column("answer", Json, info=CASE_TEXT),
@@ -215,10 +205,8 @@ predictions = Table(
 )
 
 # The backend's reply to one prompt. Chunks and token-by-token extraction make several steps.
-calls = Table(
+calls = _run_table(
     "calls",
-    metadata,
-    *_of_run(),
     *_of_cell(),
     Column("step", Integer, primary_key=True),
     Column("reply", Json, nullable=False, info=REPLY),
@@ -229,20 +217,16 @@ calls = Table(
 )
 
 # One set of weights, known by its answers to fixed questions, which hold no case text.
-model_states = Table(
+model_states = _team_table(
     "model_states",
-    metadata,
-    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("signature", Json, nullable=False, info=NO_PATIENT_TEXT),
     Column("created_at", UtcTime, nullable=False),
 )
 
 # A row is added when the budget allows an attack, and has an outcome once the attack has ended.
-attacks = Table(
+attacks = _run_table(
     "attacks",
-    metadata,
-    *_of_run(),
     Column("number", Integer, primary_key=True),
     Column("case_position", Integer, nullable=False),
     Column("replicate", Integer, nullable=False),
@@ -256,28 +240,22 @@ attacks = Table(
     Index(None, "team", "run_id", "case_position", "replicate"),
 )
 
-attack_calls = Table(
+attack_calls = _run_table(
     "attack_calls",
-    metadata,
-    *_of_run(),
     Column("number", Integer, primary_key=True),
     Column("request_hash", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("reply", Json, nullable=False, info=REPLY),
 )
 
-gates = Table(
+gates = _run_table(
     "gates",
-    metadata,
-    *_of_run(),
     Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("post_hoc", Boolean, nullable=False),
     Column("gate", Json, nullable=False, info=NO_PATIENT_TEXT),
 )
 
-policies = Table(
+policies = _team_table(
     "policies",
-    metadata,
-    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("name", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("version", Integer, primary_key=True),
     Column("policy", Json, nullable=False, info=NO_PATIENT_TEXT),
@@ -299,10 +277,8 @@ api_keys = Table(
 )
 
 # It has no foreign keys, so that an entry outlives the deletion that it records.
-audit_log = Table(
+audit_log = _team_table(
     "audit_log",
-    metadata,
-    Column("team", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
     Column("at", UtcTime, nullable=False),
     Column("key_id", Text, info=NO_PATIENT_TEXT),
