@@ -1,11 +1,17 @@
 """The interface through which the rest of the service calls a model."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from app.schemas.exchange import Decoding, Failure, Generation, LabelLogprobs, Prompt, TokenUsage
 from app.schemas.model import BackendInfo, ScoringMethod
 from app.schemas.options import Scoring
+
+Vectors = NDArray[np.float32]
+Embedder = Callable[[Sequence[str]], Awaitable[Vectors]]
 
 NOT_A_NUMBER = Failure("The model gave a log-probability that is not a number.")
 
@@ -13,8 +19,7 @@ NOT_A_NUMBER = Failure("The model gave a log-probability that is not a number.")
 class Backend(Protocol):
     """One replica of a model. A bad prompt raises PromptRejected, and all else BackendError."""
 
-    @property
-    def info(self) -> BackendInfo: ...
+    info: BackendInfo
 
     async def prepare(self, samples: Sequence[Prompt], scoring: Scoring) -> None:
         """Raises InvalidRequest unless prompts like these, which hold no case text, can be run."""

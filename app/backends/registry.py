@@ -6,8 +6,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from app.backends.http.server import Refused, Server
-from app.backends.protocol import Backend
-from app.backends.providers.embedding import Embedder, served_embedder
+from app.backends.protocol import Backend, Embedder
 from app.backends.providers.served_models import ServedModel, connect_any, served_models
 from app.backends.tokens.token_backend import TokenBackend
 from app.concurrency import gather
@@ -105,7 +104,7 @@ class Registry:
             return await asyncio.to_thread(_local_embedder, model)
         failures = await self._discover(self._servers, retry=False)
         if replicas := self._replicas(model, failures):
-            return served_embedder(replicas[0])
+            return replicas[0].embed
         if self.has_seen(model):
             raise BackendUnavailable(f"The server of {model!r} is not answering.")
         raise UnknownModel(

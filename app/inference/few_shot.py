@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 import numpy as np
 
-from app.backends.providers.embedding import Embedder, Vectors
+from app.backends.protocol import Embedder, Vectors
 from app.backends.registry import Registry
 from app.errors import PromptRejected, quoted
 from app.hashing import digest

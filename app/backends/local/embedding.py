@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from app.backends.local.engine import DEVICE_THREAD, first_line
-from app.backends.providers.embedding import Embedder, Vectors
+from app.backends.protocol import Embedder, Vectors
 from app.errors import BackendError
 
 

@@ -1,11 +1,14 @@
 """Reads a server's list of models, and chooses the backend that suits each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from app.backends.http.openai_format import Json
 from app.backends.http.server import Refused, Server
-from app.backends.protocol import Backend
+from app.backends.protocol import Backend, Vectors
 from app.backends.providers.chat import ChatBackend
 from app.backends.providers.vllm import VllmEngine, lacks_chat_template
 from app.backends.tokens.token_backend import TokenBackend
@@ -24,6 +27,15 @@ class ServedModel:
     name: str
     weights: str
     context_tokens: int | None
+
+    async def embed(self, texts: Sequence[str]) -> Vectors:
+        def parse(reply: Json) -> Vectors:
+            by_index = {one["index"]: one["embedding"] for one in reply["data"]}
+            return np.array([by_index[index] for index in range(len(texts))], np.float32)
+
+        # A text's opening is enough to find its neighbours.
+        request = {"model": self.name, "input": list(texts), "truncate_prompt_tokens": -1}
+        return await self.server.ask("/v1/embeddings", request, parse, is_heavy=True)
 
 
 def served_models(server: Server, reply: Json) -> dict[str, ServedModel]:

@@ -34,8 +34,7 @@ class NextTokens:
 class Engine(Protocol):
     """A model that exposes its tokenizer and its next-token probabilities."""
 
-    @property
-    def info(self) -> BackendInfo: ...
+    info: BackendInfo
 
     async def logprob_method(self) -> ScoringMethod: ...
 

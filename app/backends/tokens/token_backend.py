@@ -16,7 +16,7 @@ from app.schemas.exchange import (
     TokenUsage,
     Wording,
 )
-from app.schemas.model import BackendInfo, ScoringMethod
+from app.schemas.model import ScoringMethod
 from app.schemas.options import Scoring
 from app.tasks.parsing.replies import opens_thought
 
@@ -25,14 +25,11 @@ class TokenBackend:
     """A `Backend` built on an `Engine`, so it can score labels of any number of tokens."""
 
     def __init__(self, engine: Engine) -> None:
+        self.info = engine.info
         self._engine = engine
         self._encoder = PromptEncoder(engine)
         self._labels: dict[tuple[Wording, ...], LabelTokens] = {}
         self._token_texts: dict[int, str] = {}
-
-    @property
-    def info(self) -> BackendInfo:
-        return self._engine.info
 
     async def prepare(self, samples: Sequence[Prompt], scoring: Scoring) -> None:
         for sample in samples:

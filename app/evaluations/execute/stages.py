@@ -10,13 +10,13 @@ from weakref import WeakValueDictionary
 from sqlalchemy import Connection
 
 from app.analysis.report import build_report
+from app.analysis.sections.counterfactual import counterfactual_report, counterfactual_warnings
 from app.backends.registry import Registry
 from app.batching import Batcher
 from app.concurrency import Drain, gather
 from app.errors import BackendError
-from app.evaluations.execute.counterfactual import add_counterfactuals
 from app.evaluations.results.gating import make_gate
-from app.evaluations.results.grid import load_grid
+from app.evaluations.results.grid import load_grid, load_grids
 from app.grid.grid import Grid
 from app.inference.cache_validation import cases_to_check, with_cache
 from app.inference.context import LONGEST_CASES, EvalContext, open_contexts
@@ -26,6 +26,7 @@ from app.inference.predict import predict
 from app.runs.replicas import Replicas
 from app.runs.stages import Round, Shard
 from app.runs.verdicts import conclude
+from app.schemas.counterfactual import Skip
 from app.schemas.exchange import TokenUsage
 from app.schemas.report import Report
 from app.schemas.stored import Plan, Spec, StoredCase
@@ -42,6 +43,7 @@ _CASES_AT_ONCE = 8
 _POOLS_KEPT = 8
 # A first attempt is stopped if this many shards get no answer. A retry goes through every case.
 _SHARDS_OF_GRACE = 3
+_SKIPS = {skip.value: skip for skip in Skip}
 
 Work = list[tuple[StoredCase, list[Cell], Calls]]
 
@@ -98,7 +100,7 @@ class EvaluationStages:
         async with self._analysing:
             grid = await self._database.run(load_grid, attempt.run, spec)
             report = await asyncio.to_thread(build_report, grid, spec.options)
-            await self._database.run(add_counterfactuals, attempt.run, spec, report)
+            await self._database.run(_add_counterfactuals, attempt.run, spec, report)
             await self._database.run(_conclude, attempt, spec, grid, report)
 
     async def _run_cases(
@@ -192,6 +194,16 @@ def _unfinished(connection: Connection, run: RunKey, spec: Spec, positions: rang
     stored = predictions.stored_calls(connection, run, list(due))
     texts = cases.at(connection, cases.of_run(run), list(due))
     return [(texts[position], due[position], stored) for position in sorted(texts)]
+
+
+def _add_counterfactuals(connection: Connection, run: RunKey, spec: Spec, report: Report) -> None:
+    for attribute, values in spec.probes.counterfactual.items():
+        forms = [spec.probes.forms.index((attribute, value)) for value in values]
+        grids = dict(zip(values, load_grids(connection, run, spec, forms), strict=True))
+        reasons = predictions.skip_reasons(connection, run, forms[0])
+        skips = {case: _SKIPS[reason] for case, reason in reasons.items() if reason in _SKIPS}
+        report.counterfactual[attribute] = found = counterfactual_report(grids, skips, spec.options)
+        report.warnings += counterfactual_warnings(attribute, found)
 
 
 def _conclude(
