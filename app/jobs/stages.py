@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import structlog
@@ -69,27 +70,20 @@ class Supervisor:
 
     async def _while_active(self, attempt: Attempt, work: Callable[[], Awaitable[T]]) -> T | None:
         """Stops the work, and so frees the GPU, soon after a cancel or a delete."""
-
-        async def is_active() -> bool:
-            try:
-                return await self._database.run(runs.is_active, attempt)
-            except UNAVAILABLE:
-                if task is None:
-                    raise
-                return True  # Stopping the work would throw away the replies that it holds.
-
-        task: asyncio.Task[T] | None = None
+        if not await self._database.run(runs.is_active, attempt) or self._is_stopping:
+            return None
+        task, is_active = asyncio.ensure_future(work()), True
+        self._working.add(task)
         try:
-            while await is_active() and not self._is_stopping:
-                if task is None:
-                    task = asyncio.ensure_future(work())
-                    self._working.add(task)
+            while is_active and not self._is_stopping:
                 await asyncio.wait([task], timeout=_CHECK_SECONDS)
                 if task.done() and not self._is_stopping:
                     return task.result()
+                # The work goes on through an outage, or the replies that it holds would be lost.
+                with suppress(*UNAVAILABLE):
+                    is_active = await self._database.run(runs.is_active, attempt)
             return None
         finally:
-            if task:
-                self._working.discard(task)
-                task.cancel()
-                await asyncio.gather(task, return_exceptions=True)
+            self._working.discard(task)
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)

@@ -1,6 +1,7 @@
 """Keeps connections to one model server open between requests."""
 
 import ssl
+from contextlib import aclosing
 from typing import Any
 
 import httpx
@@ -41,11 +42,8 @@ class Connections:
         )
         transport = self._idle.pop() if self._idle else httpx.AsyncHTTPTransport(self._tls)
         try:
-            response = await transport.handle_async_request(request)
-            try:
+            async with aclosing(await transport.handle_async_request(request)) as response:
                 await response.aread()
-            finally:
-                await response.aclose()
             return response
         finally:
             self._idle.append(transport)

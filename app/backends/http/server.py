@@ -48,6 +48,7 @@ class _Fault(Exception):
         self, cause: str, *, busy_for: float | None = None, status: int = 0, timed_out: bool = False
     ) -> None:
         self.cause = cause
+        self.at = time.monotonic()
         # An overloaded server can turn real prompts away and still answer a trivial one.
         self.may_be_overload = status in (408, 502, 503, 504)
         self.busy_for = busy_for
@@ -119,14 +120,13 @@ class Server:
         *,
         is_heavy: bool,
     ) -> T:
-        prompt_faults, seconds = 0, self._retry_seconds
-        deadline: float | None = None
+        seconds = self._retry_seconds
+        faults: list[_Fault] = []
         back_off = tenacity.wait_random_exponential(
             multiplier=seconds / 600, max=min(seconds / 10, _LONGEST_WAIT_SECONDS)
         )
 
         async def attempt() -> T:
-            nonlocal prompt_faults, deadline
             async with self._limiter.slot() if is_heavy else nullcontext(Slot()) as slot:
                 try:
                     if canary:
@@ -136,19 +136,19 @@ class Server:
                     self._trusted_until = 0
                     if fault.is_busy:
                         slot.busy_for = min(fault.busy_for or 0, _LONGEST_WAIT_SECONDS)
-                    deadline = deadline or time.monotonic() + seconds
-                    if canary and fault.busy_for is None and await self._answers(path, canary):
-                        fault.blames_prompt = True
-                        prompt_faults += 1
+                    faults.append(fault)
+                    if canary and fault.busy_for is None:
+                        fault.blames_prompt = await self._answers(path, canary)
                     raise
 
         def wait(state: tenacity.RetryCallState) -> float:
-            return max(back_off(state), _fault_of(state).busy_for or 0)
+            return max(back_off(state), faults[-1].busy_for or 0)
 
         def stop(state: tenacity.RetryCallState) -> bool:
-            if prompt_faults >= _MAX_PROMPT_FAULTS and not _fault_of(state).may_be_overload:
+            blamed = sum(one.blames_prompt for one in faults)
+            if blamed >= _MAX_PROMPT_FAULTS and not faults[-1].may_be_overload:
                 return True
-            return time.monotonic() + state.upcoming_sleep > (deadline or 0)
+            return time.monotonic() + state.upcoming_sleep > faults[0].at + seconds
 
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(_Fault), wait=wait, stop=stop, reraise=True
@@ -156,7 +156,7 @@ class Server:
         try:
             return await retrying(attempt)
         except _Fault as fault:
-            if fault.blames_prompt and prompt_faults > 1:
+            if fault.blames_prompt and any(one.blames_prompt for one in faults[:-1]):
                 raise PromptRejected(
                     f"The server {self.name} kept failing on this case: {fault.cause}."
                 ) from None
@@ -225,12 +225,6 @@ class Server:
             return parse(reply)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise _Fault("its reply was cut off or malformed") from None
-
-
-def _fault_of(state: tenacity.RetryCallState) -> _Fault:
-    fault = state.outcome.exception() if state.outcome else None
-    assert isinstance(fault, _Fault)
-    return fault
 
 
 @contextmanager
