@@ -28,13 +28,15 @@ from app.schemas.stored import StoredCase
 from app.schemas.task import Case
 from app.store import audit, cases, datasets, predictions
 from app.store.predictions import PredictionBatch
-from app.store.runs import RunKey
 
 
 class Evaluations(RunService[EvaluationRequest, Evaluation]):
     """Previews and accepts evaluations. `RunService` has the life cycle that follows."""
 
     kind = RunKind.EVALUATION
+    _view = staticmethod(views.evaluation)
+    _has_failures = staticmethod(predictions.has_failed)
+    _forget_failures = staticmethod(predictions.forget_unanswered)
 
     async def preview(
         self, caller: Caller, request: EvaluationRequest, case_id: str | None
@@ -79,15 +81,6 @@ class Evaluations(RunService[EvaluationRequest, Evaluation]):
                 connection, attempt, [PredictionBatch(submission.supplied)]
             ),
         )
-
-    def _view(self, connection: Connection, run: RunKey) -> Evaluation:
-        return views.evaluation(connection, run)
-
-    def _has_failures(self, connection: Connection, run: RunKey) -> bool:
-        return predictions.has_failed(connection, run)
-
-    def _forget_failures(self, connection: Connection, run: RunKey) -> None:
-        predictions.forget_unanswered(connection, run)
 
     async def _check(self, team: str, request: EvaluationRequest) -> Submission:
         sources = await self._database.run(gather_sources, team, request)

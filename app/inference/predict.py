@@ -6,6 +6,7 @@ text (`rounds.py`), and combine the chunks' outcomes into one.
 
 from collections.abc import AsyncIterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 
 from app.errors import PromptRejected
 from app.inference.cached_model import CachedModel
@@ -22,6 +23,7 @@ from app.tasks.long_text import ChunkedText
 
 Merged = dict[Cell, list[Cell]]
 """Each cell that is put to the model, with the cells that take its answer."""
+_repeat = attrgetter("repeat")
 
 
 async def predict(
@@ -111,7 +113,3 @@ def _unasked(
 ) -> PredictionBatch:
     cells = (cell for alike in merged.values() for cell in alike)
     return PredictionBatch([Result(cell, outcome, handling, chunks=0) for cell in cells])
-
-
-def _repeat(cell: Cell) -> int:
-    return cell.repeat

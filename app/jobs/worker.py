@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer
 from sqlalchemy import Connection
@@ -22,7 +21,7 @@ from app.runs.stages import Stages
 from app.schemas.run import RunKind
 from app.settings import Settings
 from app.store import workers
-from app.store.database import UNAVAILABLE, Database, client_name, connect_arguments
+from app.store.database import UNAVAILABLE, Database, connect_arguments
 from app.store.runs import Attempt
 
 _SHARDS_AT_ONCE = 4
@@ -32,12 +31,6 @@ _POLL_SECONDS = 0.2
 
 def migrate_jobs(database: Database) -> None:
     DBOS.migrate(database.url.render_as_string(hide_password=False))
-
-
-def _engine_options(database: Database) -> dict[str, Any]:
-    if database.is_sqlite:
-        return {}
-    return {"connect_args": connect_arguments(client_name(database.process_id))}
 
 
 class JobQueue:
@@ -76,6 +69,7 @@ async def run_worker(
     heartbeat = Heartbeat(database, worker_id, settings.worker_timeout_seconds)
     workflows.bind(workflows.Context(stages, supervisor, queues))
 
+    options = {} if database.is_sqlite else {"connect_args": connect_arguments(worker_id)}
     await database.run(workers.beat, worker_id)
     DBOS(
         config={
@@ -85,7 +79,7 @@ async def run_worker(
             "executor_id": worker_id,
             "serializer": DBOSPortableJSONSerializer(),
             "run_migrations": False,
-            "db_engine_kwargs": _engine_options(database),
+            "db_engine_kwargs": options,
             "log_level": "WARNING",
         }
     )

@@ -1,7 +1,6 @@
 """Finds a request's cases, and checks them against the task and the limits."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection
@@ -72,7 +71,7 @@ def check_cases(
 ) -> None:
     for position, case in enumerate(cases):
         field = f"{name}[{position}]"
-        with naming_case(case.id):
+        try:
             if needs_text and case.text_hash is None:
                 raise InvalidRequest("The text is empty.", field=f"{field}.text")
             if reserved := sorted(RESERVED_SLOTS & case.fields.keys()):
@@ -85,14 +84,8 @@ def check_cases(
                     field=f"{field}.choices",
                 )
             rules.truth(case, f"{field}.label")
-
-
-@contextmanager
-def naming_case(case_id: str) -> Iterator[None]:
-    try:
-        yield
-    except InvalidRequest as error:
-        raise InvalidRequest(f"Case {quoted(case_id)}: {error}", field=error.field) from None
+        except InvalidRequest as error:
+            raise InvalidRequest(f"Case {quoted(case.id)}: {error}", field=error.field) from None
 
 
 def _as_stored(case: Case, number: int) -> StoredCase:

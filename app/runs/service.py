@@ -35,8 +35,7 @@ _LONG_LISTS = ("cases", "predictions")
 class Queue(Protocol):
     """Where a run's first job is put for a worker to take."""
 
-    @property
-    def private_worker(self) -> str | None: ...
+    private_worker: str | None
 
     def enqueue(self, connection: Connection, attempt: Attempt) -> None:
         """Adds the job in the caller's transaction, so that no run is stored without one."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, Select, Text, and_, cast, func, select
+from sqlalchemy import ColumnElement, Connection, Text, and_, cast, func, select
 
 from app.hashing import digest
 from app.schemas.stored import StoredCase
@@ -55,11 +55,11 @@ def of_run(run: RunKey) -> Which:
 
 
 def at(connection: Connection, which: Which, positions: Sequence[int]) -> dict[int, StoredCase]:
-    return _whole(connection, _query(which).where(cases.c.position.in_(positions)))
+    return _whole(connection, which & cases.c.position.in_(positions))
 
 
 def page(connection: Connection, which: Which, after: int, limit: int) -> dict[int, StoredCase]:
-    return _whole(connection, _query(which).where(cases.c.position > after).limit(limit))
+    return _whole(connection, which & (cases.c.position > after), limit)
 
 
 def scan(connection: Connection, which: Which) -> Iterator[StoredCase]:
@@ -99,11 +99,9 @@ def position_of(connection: Connection, run: RunKey, case_id: str) -> int | None
     return position
 
 
-def _query(which: Which) -> Select[*tuple[object, ...]]:
-    return select(cases.c.position, *_COLUMNS).where(which).order_by(cases.c.position)
-
-
-def _whole(connection: Connection, query: Select[*tuple[object, ...]]) -> dict[int, StoredCase]:
+def _whole(connection: Connection, which: Which, limit: int | None = None) -> dict[int, StoredCase]:
+    """Cases with their text, by position and in order."""
+    query = select(cases.c.position, *_COLUMNS).where(which).order_by(cases.c.position).limit(limit)
     return {
         row["position"]: StoredCase(**{name: row[name] for name in StoredCase.model_fields})
         for row in connection.execute(query).mappings()

@@ -87,17 +87,20 @@ class Database:
     def _new_engine(self) -> Engine:
         if self.is_sqlite:
             return _sqlite_engine(self.url)
-        return _postgres_engine(self.url, client_name(self.process_id))
+        arguments = connect_arguments(self.process_id)
+        return create_engine(
+            self.url, hide_parameters=True, pool_pre_ping=True, pool_size=10, connect_args=arguments
+        )
 
 
 def client_name(process_id: str) -> str:
     return f"phrasegate-{process_id}"
 
 
-def connect_arguments(name: str) -> dict[str, object]:
+def connect_arguments(process_id: str) -> dict[str, object]:
     """PostgreSQL's options. Without the last two, a vanished server is waited on for hours."""
     return {
-        "application_name": name,
+        "application_name": client_name(process_id),
         "connect_timeout": 5,
         "keepalives_idle": 30,
         "tcp_user_timeout": 60_000,
@@ -137,16 +140,6 @@ def _parse(text: str) -> URL:
     raise InvalidSettings(
         "PHRASEGATE_DATABASE_URL must be sqlite:///path/to/file.db or "
         "postgresql://user:password@host/database."
-    )
-
-
-def _postgres_engine(url: URL, name: str) -> Engine:
-    return create_engine(
-        url,
-        hide_parameters=True,
-        pool_pre_ping=True,
-        pool_size=10,
-        connect_args=connect_arguments(name),
     )
 
 

@@ -1,6 +1,6 @@
 """Fills in what a request names: its stored task, its dataset and its pool of examples."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
@@ -27,10 +27,10 @@ class Sources:
     variants: list[VariantInput]
     cases: list[StoredCase]
     """A dataset's come without their text."""
-    dataset: Dataset | None = None
-    pool: Dataset | None = None
-    examples: list[StoredCase] | None = None
-    probes: Probes = field(default_factory=Probes)
+    dataset: Dataset | None
+    pool: Dataset | None
+    examples: list[StoredCase] | None
+    probes: Probes
 
 
 def gather_sources(connection: Connection, team: str, request: EvaluationRequest) -> Sources:
