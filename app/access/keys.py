@@ -22,7 +22,7 @@ _SETTINGS = Caller(DEFAULT_TEAM, "settings")
 
 
 def hashed(key: str) -> str:
-    """Keys are long and random, so a slow hash would add nothing but delay to every request."""
+    """The key's SHA-256. Keys are long and random, so a slow hash would only delay requests."""
     return hashlib.sha256(key.encode(errors="replace")).hexdigest()
 
 

@@ -85,7 +85,7 @@ class ExamplePool:
         return examples[::-1] if choice.order == "reversed" else examples
 
     async def _is_short(self, example: StoredCase, fits: Fits) -> bool:
-        """A long example is passed over, since cutting it might lose the reason for its answer."""
+        """Whether the example fits whole. Cutting it might lose the reason for its answer."""
         if example.id not in self._fits:
             self._fits[example.id] = await fits(example)
         return self._fits[example.id]

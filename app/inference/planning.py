@@ -52,7 +52,7 @@ async def resume_contexts(registry: Registry, spec: Spec, plan: Plan) -> list[Ev
 
 
 async def _check_schemas_are_enforced(backend: Backend) -> None:
-    """A server may ignore the setting and still answer 200."""
+    """Refuses a server that ignores a JSON schema, as some do while still answering 200."""
     decoding = Decoding(max_tokens=24, json_schema=_PROBE_SCHEMA)
     (reply,) = await backend.generate([Prompt("Hello")], decoding, TokenUsage())
     if not reply.text.removeprefix("<think>").lstrip().startswith("{"):

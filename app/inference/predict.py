@@ -59,7 +59,7 @@ async def predict(
 def _merge_identical_forms(
     forms: Sequence[StoredCase | Skip], cells: Sequence[Cell]
 ) -> list[tuple[StoredCase | Skip, Merged]]:
-    """A form that reads like an earlier one, as "female" does for a woman, is not asked again."""
+    """Groups the cells of forms that read alike, as "female" does for a woman, to ask once."""
     shown = [form if isinstance(form, Skip) else visible_content(form) for form in forms]
     first_alike = [shown.index(one) for one in shown]
     by_form: list[Merged] = [{} for _ in forms]

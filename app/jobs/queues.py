@@ -20,7 +20,7 @@ class Queues:
     """A worker's two queues. Shards have their own, so a busy model delays no start or report."""
 
     private_worker: str | None = None
-    """A service inside a command has queues of its own: other workers may lack its model."""
+    """The id of a command's own worker, which has its own queues: others may lack its model."""
 
     @property
     def runs(self) -> str:

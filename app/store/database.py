@@ -98,7 +98,7 @@ def client_name(process_id: str) -> str:
 
 
 def connect_arguments(process_id: str) -> dict[str, object]:
-    """PostgreSQL's options. Without the last two, a vanished server is waited on for hours."""
+    """PostgreSQL's options. Without the TCP time-outs, a lost server is waited on for hours."""
     return {
         "application_name": client_name(process_id),
         "connect_timeout": 5,

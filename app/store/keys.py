@@ -44,7 +44,7 @@ def every(connection: Connection) -> list[StoredKey]:
 
 
 def any_exists(connection: Connection) -> bool:
-    """Revoked keys count: revoking the last one must not open the service."""
+    """Whether any key was ever made: revoking the last one must not open the service."""
     return connection.scalar(select(api_keys.c.id).limit(1)) is not None
 
 

@@ -72,7 +72,7 @@ def _dataset_key(name: str, ondelete: str | None = None) -> ForeignKeyConstraint
 
 
 def _of_cell() -> list[Column[int]]:
-    """Form 0 is the case as given, and the others its counterfactuals."""
+    """The columns of a `Cell`, which is one prediction's place in the grid."""
     names = ("case_position", "variant_position", "repeat", "form")
     return [Column(name, Integer, primary_key=True) for name in names]
 

@@ -12,7 +12,7 @@ from app.telemetry import BACKEND_IN_FLIGHT, BACKEND_LIMIT
 
 @dataclass
 class Slot:
-    """Leave to send one request. If the server is busy, its holder sets the seconds to wait."""
+    """A permit for one request. If the server is busy, its holder sets the seconds to wait."""
 
     busy_for: float | None = None
 

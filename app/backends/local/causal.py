@@ -100,7 +100,7 @@ class CausalReader:
         return mask[None, None].to(self._model.device)
 
     def _tree_matches_separate_passes(self) -> bool:
-        """Recurrent layers and some position schemes ignore the mask or the position ids."""
+        """Tries a small tree, since some architectures ignore the mask or the position ids."""
         stem = tuple(range(40, 52))
         sequences = [(*stem, *range(60, 72)), (*stem, 80, 81, 82), (*stem, 80, 90)]
         expected = torch.stack(list(self._separately(sequences))).float().log_softmax(-1)

@@ -14,7 +14,7 @@ from app.tasks.types import rules_of
 def flipping_cases(
     connection: Connection, run: RunKey, after: int, limit: int
 ) -> dict[int, tuple[StoredCase, list[Prediction]]]:
-    """Those cases by position, each with the first repeat in which the variants disagree."""
+    """A page of cases by position, each with the first repeat in which the variants disagree."""
     spec, _ = runs.spec_and_plan(connection, run)
     runs.require_predictions(connection, run)
     repeats, rules = predictions.disagreements(connection, run, after, limit), rules_of(spec.task)

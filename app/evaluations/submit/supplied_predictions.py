@@ -20,7 +20,7 @@ def read_supplied(
     cases: Sequence[Case],
     options: Options,
 ) -> list[Result]:
-    """Their results by cell. The report counts a cell that is left out as unsupplied."""
+    """Makes one result of each prediction. The report counts a missing cell as unsupplied."""
     case_positions = {str(case.id): position for position, case in enumerate(cases)}
     variant_positions = {variant.id: position for position, variant in enumerate(variants)}
     are_outputs = predictions[0].output is not None

@@ -83,7 +83,7 @@ def check(request: EvaluationRequest, sources: Sources, settings: Settings) -> S
 
 
 def _check_slots(variants: Sequence[Variant], cases: Sequence[Case]) -> None:
-    """A field that an instruction places must be there in every case."""
+    """Refuses an instruction that places a field which some case lacks, or spells otherwise."""
     placed = placed_by(variants)
     needed = placed & set().union(*(case.fields for case in cases))
     fields = {name.casefold(): name for case in cases for name in case.fields}
