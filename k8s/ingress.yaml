@@ -21,8 +21,17 @@ spec:
   rules:
     - host: phrasegate.example.org
       http:
-        # Not /metrics, nor the probes.
+        # Every route but /metrics, /healthz and /readyz, so `/` must stay exact.
         paths:
+          - path: /
+            pathType: Exact
+            backend:
+              service: {name: phrasegate-api, port: {name: http}}
+          # The site, and the scripts that /docs loads.
+          - path: /ui
+            pathType: Prefix
+            backend:
+              service: {name: phrasegate-api, port: {name: http}}
           - path: /v1
             pathType: Prefix
             backend:

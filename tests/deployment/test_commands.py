@@ -18,6 +18,7 @@ from tests.support.standin import StandIn
 pytestmark = pytest.mark.deployment
 on_postgres = pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
 SERVERS = ("api", "worker")
+PAGE_UNDER = {"/v1": "/v1/models", "/ui": "/ui/static/docs.js"}
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,8 @@ def bearer(key):
 
 
 def get(url, key=None):
-    return httpx.get(url, headers=bearer(key) if key else {}, trust_env=False)
+    headers = bearer(key) if key else {}
+    return httpx.get(url, headers=headers, follow_redirects=True, trust_env=False)
 
 
 def test_the_image_has_no_torch_and_its_own_command_needs_a_key(entry_point, machine):
@@ -146,7 +148,7 @@ def test_the_manifests_run_a_nightly_gate(database_url, machine, start_vllm, tmp
 
     (ingress,) = manifests("Ingress")
     for path in ingress["spec"]["rules"][0]["http"]["paths"]:
-        page = "/v1/models" if path["path"] == "/v1" else path["path"]
+        page = PAGE_UNDER.get(path["path"], path["path"])
         assert get(urls["api"] + page, secrets["phrasegate"]["admin-key"]).is_success
     for name in SERVERS:
         assert machine.stop(name, pods()[name].spec["terminationGracePeriodSeconds"]) == 0

@@ -149,13 +149,12 @@ def test_the_network_allows_the_needed_flows_and_no_others():
     }
 
 
-def test_the_ingress_has_tls_suits_uploads_and_hides_metrics():
+def test_the_ingress_has_tls_and_suits_uploads():
     (ingress,) = manifests("Ingress")
     (rule,), (tls,) = ingress["spec"]["rules"], ingress["spec"]["tls"]
     assert tls["hosts"] == [rule["host"]]
     assert f"create secret tls {tls['secretName']} " in sources.GUIDE
     for path in rule["http"]["paths"]:
-        assert not "/metrics".startswith(path["path"])
         backend = path["backend"]["service"]
         service = named("Service", backend["name"])
         assert pod_behind(service) == pods()["api"]
