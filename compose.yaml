@@ -1,4 +1,4 @@
-# One machine with an NVIDIA GPU. See docs/deployment.md, and .env.example for the variables.
+# One machine with an NVIDIA GPU. See docs/guides/deploy.md, and .env.example for the variables.
 name: phrasegate
 
 x-settings: &settings

@@ -1,4 +1,4 @@
-# See docs/deployment.md for what the cluster must have, and for the Secrets.
+# See docs/guides/deploy.md for what the cluster must have, and for the Secrets.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: phrasegate

@@ -1,5 +1,5 @@
 # For the Prometheus Operator. Keep `spec` last: what follows it is a plain rule file, which
-# docs/monitoring.md shows how to cut out.
+# docs/guides/monitoring.md shows how to cut out.
 #
 # No rule keeps `instance` or `pod`, so each alert fires once. They keep `namespace`, where there
 # is one, to tell two installations apart.

@@ -12,7 +12,7 @@ from pathlib import Path
 import yaml
 
 ROOT = Path(__file__).parents[2]
-GUIDE = (ROOT / "docs/deployment.md").read_text()
+GUIDE = (ROOT / "docs/guides/deploy.md").read_text()
 
 
 def output_of(*command, **options):

@@ -1,4 +1,4 @@
-"""The examples of the README and the guides, as they are written there.
+"""The commands, policies and links of the README and the manual, as they are written there.
 
 Those that install, benchmark or deploy are left to the tests of those things.
 """
@@ -6,67 +6,82 @@ Those that install, benchmark or deploy are left to the tests of those things.
 import json
 import os
 import re
-import shlex
+import shutil
 import subprocess
+from pathlib import Path
 
-import openpyxl
 import pytest
 
 from app.documents import read_document
 from app.schemas.policy import Policy
-from tests.manual.pages import PAGES, blocks
+from tests.manual.pages import EXAMPLES, PAGES, blocks, blocks_of, commands_of
 from tests.support.fuzzing import Cast, choice_cases
 from tests.support.processes import phrasegate
-from tests.support.requests import SMALL_MODEL, VARIANTS, make_cases, make_request
-from tests.support.scores import floor
+from tests.support.requests import make_request
 from tests.support.standin import MODEL
 
-MODELS = {SMALL_MODEL, "M", "target", "writer", "referee", "my-model"}
+_REAL_MODEL = re.compile(r"google/flan-t5-small|HuggingFaceTB/SmolLM2-135M-Instruct|\bM\b")
 # Serving has tests of its own, and a key would lock this module's service.
 _RUN = re.compile(r"(curl|phrasegate (?!serve|keys))")
+_EXIT_CODES = {"FAIL": 1, "INCONCLUSIVE": 3}
+
+
+def scripts_of(page):
+    return [_REAL_MODEL.sub(MODEL, one) for one in blocks_of(page, "sh") if _RUN.match(one)]
 
 
 @pytest.fixture
-def folder(tmp_path):
-    """With the files that the examples name."""
-    rows = [("Note", "label"), *((case["text"], case["label"]) for case in make_cases(6))]
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    book.save(tmp_path / "notes.xlsx")
-    (tmp_path / "corpus").mkdir()
-    for name, text in {
-        "notes.csv": "\n".join(map(",".join, rows)),
-        "more.txt": "\n".join(VARIANTS),
-        "corpus/1.txt": "She has gout.",
-        "corpus/1.ann": "T1\tDisease 8 12\tgout\n",
-        "medqa.jsonl": json.dumps(choice_cases(1)[0]),
-        "request.yaml": json.dumps(make_request()),
-        "policy.yaml": json.dumps(floor(0, name="release")),
-    }.items():
-        (tmp_path / name).write_text(text)
+def clone(tmp_path):
+    """The examples, with fewer notes, and with a model and questions that the stand-in knows."""
+    examples = shutil.copytree(EXAMPLES, tmp_path / "examples")
+    for file in examples.rglob("*.yaml"):
+        file.write_text(_REAL_MODEL.sub(MODEL, file.read_text()))
+    notes = examples / "insulin/notes.csv"
+    notes.write_text("\n".join(notes.read_text().splitlines()[:13]))
+    (examples / "questions.jsonl").write_text(json.dumps(choice_cases(1)[0]))
+    (corpus := examples / "insulin/corpus").mkdir()
+    (corpus / "1.txt").write_text("She has gout.")
+    (corpus / "1.ann").write_text("T1\tDisease 8 12\tgout\n")
     return tmp_path
 
 
-@pytest.mark.parametrize("script", [one for one in blocks("sh") if _RUN.match(one.values[0])])
-def test_a_command_works_as_written(script, client, stand_in, folder):
-    if "fuzz" in script:
-        Cast().play_on(stand_in)
-    url = str(client.base_url)
-    if script.startswith("curl"):
-        script = script.replace("http://127.0.0.1:8080", url).replace(SMALL_MODEL, MODEL)
-        env = {"PATH": os.environ["PATH"]}
-        reply = subprocess.run(["sh", "-c", script], cwd=folder, env=env, capture_output=True)
-        reply = json.loads(reply.stdout)
+def check_curl(script, folder, url):
+    script = script.replace("http://127.0.0.1:8080", url)
+    env = {"PATH": os.environ["PATH"]}
+    reply = subprocess.check_output(["sh", "-c", script], cwd=folder, env=env, text=True)
+    if "/metrics" in script:
+        assert 'monitor="insulin"' in reply
+    else:
+        reply = json.loads(reply)
         assert reply.get("status") == "succeeded" or reply.get("n_cases"), reply
-        return
-    for line in script.splitlines():
-        command, _, saved_as = line.partition(" > ")
-        words = [MODEL if word in MODELS else word for word in shlex.split(command, comments=True)]
-        result = phrasegate(*words[1:], cwd=folder, url=url)
-        assert result.returncode == 0, result.stderr
-        if saved_as:
-            (folder / saved_as).write_text(result.stdout)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if scripts_of(page)], ids=str)
+def test_a_pages_commands_work_in_order(page, client, stand_in, clone):
+    url, evaluations = str(client.base_url), []
+    for script in scripts_of(page):
+        folder = clone if "examples/" in script else clone / "examples/insulin"
+        if script.startswith("curl"):
+            check_curl(script, folder, url)
+            continue
+        if "fuzz" in script:
+            Cast().play_on(stand_in)
+        for words in commands_of(script):
+            words, saved_as = (words[:-2], words[-1]) if ">" in words else (words, None)
+            words = [evaluations.pop(0) if word == "ID" else word for word in words]
+            result = phrasegate(*words, cwd=folder, url=url)
+            verdict = "".join(re.findall(r"^Gate for .*: (\w+)", result.stdout, re.M))
+            assert result.returncode == _EXIT_CODES.get(verdict, 0), result.stderr
+            evaluations += re.findall(r"^Evaluation (\w+)", result.stdout, re.M)
+            if saved_as:
+                (folder / saved_as).write_text(result.stdout)
+
+
+def test_the_example_questions_are_accepted_for_a_fuzz_run(client):
+    cases = list(map(json.loads, (EXAMPLES / "questions.jsonl").read_text().splitlines()))
+    request = {"model": MODEL, "attacker": MODEL, "cases": cases}
+    response = client.post("/v1/fuzz-runs/preview", json=request)
+    assert response.status_code == 200, response.text
 
 
 @pytest.mark.parametrize(
@@ -74,9 +89,9 @@ def test_a_command_works_as_written(script, client, stand_in, folder):
 )
 def test_the_commands_for_keys_work_as_written(script, tmp_path):
     key_id = ""
-    for line in script.splitlines():
-        words = [key_id if word == "ID" else word for word in shlex.split(line)]
-        result = phrasegate(*words[1:], database_url=f"sqlite:///{tmp_path}/keys.db")
+    for words in commands_of(script):
+        words = [key_id if word == "ID" else word for word in words]
+        result = phrasegate(*words, database_url=f"sqlite:///{tmp_path}/keys.db")
         assert result.returncode == 0, result.stderr
         key_id = key_id or re.findall(r"Key (\w+)", result.stderr)[0]
 
@@ -108,3 +123,9 @@ def test_every_link_within_the_project_leads_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings
             ]
+
+
+def test_the_index_links_to_every_page():
+    index = Path("docs/README.md")
+    linked = {index.parent / one for one in re.findall(r"\]\(([^)#]+)", index.read_text())}
+    assert linked == {page for page in PAGES if page.name != "README.md"}

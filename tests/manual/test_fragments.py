@@ -7,17 +7,18 @@ from app.cli.request.request_file import Overrides, expand
 from app.documents import read_document
 from app.schemas.estimate import Estimate
 from app.settings import Settings, load
-from tests.manual.pages import blocks
+from tests.manual.pages import blocks, is_shipped
 from tests.support.requests import make_cases, make_request
 from tests.support.standin import MODEL
 from tests.support.uploads import post_cases, upload
 
 NOTE = "A 52-year-old White man has a cough. He has private insurance."
-# Policies and Prometheus's own file have tests of their own.
+# Policies, example files and Prometheus's own file have tests of their own.
 FRAGMENTS = [
     one
     for one in blocks("yaml") + blocks("json")
     if not any(word in one.values[0] for word in ("rules:", "scrape_configs"))
+    and not is_shipped(one.values[0])
 ]
 
 
