@@ -8,7 +8,7 @@ from app.schemas.base import Output, Page
 
 DEFAULT_TEAM = "default"
 EVERY_TEAM = "*"
-"""The team of a key that may only scrape."""
+"""As a key's team, it stands for all teams. Such a key may only scrape metrics."""
 
 
 class Scope(StrEnum):

@@ -3,11 +3,11 @@
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Field, Tag
 
 from app.schemas.base import Key, Name, Output
 from app.schemas.estimate import Estimate, Gap, VariantEstimate
-from app.schemas.task import shape_of
+from app.schemas.task import by_shape
 
 _SIZE = Field(min_length=2, max_length=16)
 _Fills = Annotated[dict[Name, Annotated[str, Field(max_length=200)]], Field(max_length=32)]
@@ -18,11 +18,7 @@ Counterfactual = Annotated[
         Annotated[
             Annotated[list[Key], _SIZE, Tag("[list]")]
             | Annotated[dict[Key, _Fills], _SIZE, Tag("[object]")],
-            Discriminator(
-                shape_of,
-                custom_error_type="shape",
-                custom_error_message="must be a list of values, or each value's text by slot",
-            ),
+            by_shape("must be a list of values, or each value's text by slot"),
         ],
     ],
     Field(max_length=8),

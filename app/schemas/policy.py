@@ -3,17 +3,15 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import Discriminator, Field, StringConstraints, Tag, model_validator
+from pydantic import Field, StringConstraints, Tag, model_validator
 
 from app.schemas.base import Input, Key, Name, Page
-from app.schemas.task import shape_of
+from app.schemas.task import by_shape
 
 STORED_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
 POLICY_REFERENCE = f"{STORED_NAME}(@[0-9]{{1,9}})?"
 StoredName = Annotated[str, StringConstraints(pattern=f"^{STORED_NAME}$")]
-NAME_OR_OBJECT = Discriminator(
-    shape_of, custom_error_type="shape", custom_error_message="must be a name or an object"
-)
+NAME_OR_OBJECT = by_shape("must be a name or an object")
 _Limit = Annotated[float, Field(ge=-1, le=1)]
 
 

@@ -3,11 +3,11 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import Discriminator, Field, Tag, field_validator
+from pydantic import Field, Tag, field_validator
 
 from app.schemas.base import Input, Name, Output, Text
 from app.schemas.estimate import Effect, Estimate
-from app.schemas.task import shape_of
+from app.schemas.task import by_shape
 
 FRAMING, REMINDER, PLACEMENT = "framing", "reminder", "placement"
 WITHOUT, WITH = "without", "with"
@@ -27,9 +27,7 @@ _Wordings = Annotated[list[_Sentence], Field(max_length=20)]
 _Framings = Annotated[
     Annotated[list[Name], Field(min_length=1, max_length=32), Tag("[list]")]
     | Annotated[dict[Name, _Wordings], Field(min_length=1, max_length=32), Tag("[object]")],
-    Discriminator(
-        shape_of, custom_error_type="shape", custom_error_message="must be a list or an object"
-    ),
+    by_shape("must be a list or an object"),
 ]
 
 

@@ -11,7 +11,6 @@ Spellings = Annotated[
     list[Annotated[Text, Field(max_length=200)]], Field(min_length=1, max_length=32)
 ]
 
-
 TaskType = Literal["classification", "multiple_choice", "multilabel", "extraction", "safety"]
 
 
@@ -89,24 +88,24 @@ class Mention(Input):
     type: Key | None = None
 
 
-def shape_of(value: object) -> str:
-    """Picks the member of a union, so that an error is about that member alone."""
-    if isinstance(value, list):
-        return "[list]"
-    return "[object]" if isinstance(value, dict | Input) else "[name]"
+def by_shape(message: str) -> Discriminator:
+    """Picks the member of a union by its tag, so that an error is about that member alone."""
+
+    def shape_of(value: object) -> str:
+        if isinstance(value, list):
+            return "[list]"
+        return "[object]" if isinstance(value, dict | Input) else "[name]"
+
+    return Discriminator(shape_of, custom_error_type="shape", custom_error_message=message)
 
 
 _Item = Annotated[
     Annotated[Value, Tag("[name]")] | Annotated[Mention, Tag("[object]")],
-    Discriminator(
-        shape_of, custom_error_type="item", custom_error_message="must be text or a mention"
-    ),
+    by_shape("must be text or a mention"),
 ]
 Label = Annotated[
     Annotated[Value, Tag("[name]")] | Annotated[list[_Item], Field(max_length=5000), Tag("[list]")],
-    Discriminator(
-        shape_of, custom_error_type="label", custom_error_message="must be text or a list"
-    ),
+    by_shape("must be text or a list"),
 ]
 
 
