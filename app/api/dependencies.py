@@ -17,9 +17,7 @@ from app.store.database import Database
 from app.store.runs import RunKey
 
 PRINTABLE = r"^[^\x00-\x1f]*$"
-RUN_PATHS = {RunKind.EVALUATION: "evaluations", RunKind.FUZZ_RUN: "fuzz-runs"}
-"""The segment that follows `/v1` or `/ui` in the paths of each kind of run."""
-_RUN_KINDS = {segment: kind for kind, segment in RUN_PATHS.items()}
+_RUN_KINDS = {kind.segment: kind for kind in RunKind}
 
 
 def _from_request(attribute: str) -> Any:

@@ -17,6 +17,11 @@ class RunKind(StrEnum):
     def noun(self) -> str:
         return self.replace("_", " ")
 
+    @property
+    def segment(self) -> str:
+        """What follows `/v1` or `/ui` in the paths of such runs: `evaluations` or `fuzz-runs`."""
+        return f"{self.replace('_', '-')}s"
+
 
 class RunStatus(StrEnum):
     """Where a run is in its life cycle. `succeeded` means that it ended, not that it passed."""

@@ -9,7 +9,7 @@ from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 from starlette.datastructures import Headers
-from starlette.requests import HTTPConnection
+from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -48,7 +48,7 @@ class AuthenticationMiddleware:
             try:
                 refusal = await self._admit(scope, scope["app"].state.keyring)
             except UNAVAILABLE as error:
-                refusal = database_unavailable(error)
+                refusal = await database_unavailable(Request(scope), error)
         await (refusal or self._app)(scope, receive, send)
 
     async def _admit(self, scope: Scope, keyring: Keyring) -> Response | None:
@@ -64,7 +64,7 @@ class AuthenticationMiddleware:
         caller = None
         if scheme.lower() == "bearer":
             caller = await keyring.caller(key.strip(), is_scrape=path == "/metrics")
-        elif is_page and (key := HTTPConnection(scope).cookies.get(COOKIE, "")):
+        elif is_page and (key := Request(scope).cookies.get(COOKIE, "")):
             caller = await keyring.caller(key, is_scrape=False)
         if caller is None and is_page:
             return RedirectResponse(SIGN_IN, 303)

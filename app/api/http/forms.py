@@ -9,7 +9,6 @@ import io
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
 from typing import IO, Any
 
 from fastapi import Request
@@ -26,17 +25,9 @@ _MAX_FIELDS = 1000
 _MAX_FIELD_BYTES = 4096
 
 
-@dataclass
-class Form:
-    """The files and the text fields of a multipart form."""
-
-    files: list[Source] = field(default_factory=list)
-    fields: dict[str, list[str]] = field(default_factory=dict)
-
-
 @asynccontextmanager
-async def read_form(request: Request) -> AsyncIterator[Form]:
-    """Yields the form, whose files are those sent as `file` and can be read until exit."""
+async def read_form(request: Request) -> AsyncIterator[tuple[list[Source], dict[str, list[str]]]]:
+    """Yields the files sent as `file`, which can be read until exit, and the text fields."""
     kind, options = parse_options_header(request.headers.get("content-type"))
     if kind.lower() != b"multipart/form-data":
         raise InvalidRequest("Send the files as multipart form data.", field="file")
@@ -60,12 +51,13 @@ async def read_form(request: Request) -> AsyncIterator[Form]:
             builder.is_whole = False
         if not builder.is_whole:
             raise MalformedBody("The body is not a whole multipart form. Send it again.")
-        yield builder.form
+        yield builder.files, builder.fields
 
 
 class _FormBuilder:
     def __init__(self, spool: IO[bytes]) -> None:
-        self.form = Form()
+        self.files: list[Source] = []
+        self.fields: dict[str, list[str]] = {}
         self.is_whole = False
         self._spool = spool
         self._n_fields = 0
@@ -101,7 +93,7 @@ class _FormBuilder:
 
     def on_part_end(self) -> None:
         if b"filename" not in self._disposition:
-            self.form.fields.setdefault(self._name, []).append(_decoded(self._text))
+            self.fields.setdefault(self._name, []).append(_decoded(self._text))
             self._n_fields += 1
         elif self._name == "file":
             size = self._spool.tell() - self._start
@@ -109,12 +101,12 @@ class _FormBuilder:
             buffer_bytes = min(max(size // 64, 256), 2**16)
             content = io.BufferedReader(_FileSlice(self._spool, self._start, size), buffer_bytes)
             name = _decoded(self._disposition[b"filename"]) or "upload"
-            self.form.files.append(Source(name, content))
+            self.files.append(Source(name, content))
         else:
             raise InvalidRequest(
                 "Send each file under the name `file`.", field=key_name(self._name)
             )
-        if len(self.form.files) > _MAX_FILES or self._n_fields > _MAX_FIELDS:
+        if len(self.files) > _MAX_FILES or self._n_fields > _MAX_FIELDS:
             raise TooLarge(
                 f"The form has more than {_MAX_FILES:,} files or {_MAX_FIELDS:,} fields. "
                 "Send fewer, or an archive."

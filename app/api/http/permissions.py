@@ -23,7 +23,7 @@ _OPERATIONS = {
     Scope.SCRAPE: "get_metrics",
 }
 _NEEDS = {name: scope for scope, names in _OPERATIONS.items() for name in names.split()}
-# These show parts of the report too.
+# These show parts of the report, and so need `read` too.
 _ALSO_READ = {"create_gate", "create_fuzz_gate", "show_flips", "show_insertions"}
 
 

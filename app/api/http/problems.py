@@ -61,7 +61,7 @@ def install_handlers(app: FastAPI) -> None:
     app.exception_handler(RequestValidationError)(_invalid_fields)
     app.exception_handler(HTTPException)(_http_error)
     for error in UNAVAILABLE:
-        app.exception_handler(error)(_database_unavailable)
+        app.exception_handler(error)(database_unavailable)
 
 
 async def _own_error(_: Request, error: PhrasegateError) -> JSONResponse:
@@ -82,11 +82,7 @@ async def _http_error(_: Request, error: HTTPException) -> JSONResponse:
     return problem(error.status_code, code, error.detail, headers=error.headers)
 
 
-async def _database_unavailable(_: Request, error: Exception) -> JSONResponse:
-    return database_unavailable(error)
-
-
-def database_unavailable(error: Exception) -> JSONResponse:
+async def database_unavailable(_: Request, error: Exception) -> JSONResponse:
     _log.warning("the database is unavailable", exc_info=error)
     return problem(503, "database_unavailable", "The database is not answering. Try again soon.")
 

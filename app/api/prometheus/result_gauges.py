@@ -12,10 +12,8 @@ from app.schemas.gate import Verdict
 from app.schemas.run import RunKind
 
 _MONITOR = ["team", "monitor", "model", "task"]
-# Of one gauge, for one monitor.
+# The most series that one gauge has for one monitor.
 _MAX_SERIES = 40
-
-
 # Each figure's gauge: its name, which users depend on, and its help text.
 _GAUGES: dict[RunKind, dict[DeclaredFigure, tuple[str, str]]] = {
     RunKind.EVALUATION: {

@@ -7,10 +7,11 @@ from fastapi.responses import HTMLResponse
 
 from app.api.dependencies import Filter, Team, TheDatabase
 from app.api.http.problems import documented
-from app.api.ui.html import report_file
+from app.api.ui.html import page
 from app.evaluations.results.comparison import comparison
 from app.schemas.side_by_side import Comparison
 from app.web import reports
+from app.web.rendering import REPORT_POLICY
 
 router = APIRouter(
     prefix="/v1/comparisons",
@@ -44,4 +45,4 @@ async def get_comparison_page(
     found: Annotated[Comparison, Depends(get_comparison)],
 ) -> HTMLResponse:
     """Returns the comparison as one HTML file."""
-    return report_file(reports.comparison_page(found))
+    return page(reports.comparison_page(found), policy=REPORT_POLICY)

@@ -60,11 +60,12 @@ async def create_dataset(
     """Stores the cases in one or more files as a dataset. After any error, nothing is stored."""
     settings = request.app.state.settings
     remedy = "Send less, or raise PHRASEGATE_MAX_UPLOAD_BYTES."
-    async with read_form(with_body_limit(request, settings.max_upload_bytes, remedy)) as form:
-        if not form.files:
+    limited = with_body_limit(request, settings.max_upload_bytes, remedy)
+    async with read_form(limited) as (files, fields):
+        if not files:
             raise InvalidRequest("Send the files as multipart form data.", field="file")
         dataset, is_new = await database.run(
-            upload, caller, form.files, _options(form.fields), settings.max_cases
+            upload, caller, files, _options(fields), settings.max_cases
         )
     response.headers["Location"] = f"{router.prefix}/{dataset.id}"
     response.status_code = 201 if is_new else 200

@@ -14,17 +14,7 @@ async def preview_evaluation(
     return await evaluations.preview(caller, request, case)
 
 
-router = run_router(
-    RunKind.EVALUATION,
-    EvaluationRequest,
-    Evaluation,
-    preview_evaluation,
-    create="create_evaluation",
-    list_all="list_evaluations",
-    get="get_evaluation",
-    cancel="cancel_evaluation",
-    retry="retry_evaluation",
-)
+router = run_router(RunKind.EVALUATION, EvaluationRequest, Evaluation, preview_evaluation)
 
 
 @router.delete("/{id}", status_code=204, responses=NO_SUCH_RUN)

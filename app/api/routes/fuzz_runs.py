@@ -30,17 +30,7 @@ async def preview_fuzz_run(request: FuzzRequest, team: Team, runs: TheFuzzRuns) 
     return await runs.preview(team, request)
 
 
-router = run_router(
-    RunKind.FUZZ_RUN,
-    FuzzRequest,
-    FuzzRun,
-    preview_fuzz_run,
-    create="create_fuzz_run",
-    list_all="list_fuzz_runs",
-    get="get_fuzz_run",
-    cancel="cancel_fuzz_run",
-    retry="retry_fuzz_run",
-)
+router = run_router(RunKind.FUZZ_RUN, FuzzRequest, FuzzRun, preview_fuzz_run)
 
 
 @router.delete(

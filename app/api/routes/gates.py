@@ -6,15 +6,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 from sqlalchemy import Connection
 
-from app.api.dependencies import (
-    RUN_PATHS,
-    Limit,
-    OptionalId,
-    TheCaller,
-    TheDatabase,
-    TheRun,
-    TheRuns,
-)
+from app.api.dependencies import Limit, OptionalId, TheCaller, TheDatabase, TheRun, TheRuns
 from app.api.http.json_body import JsonRoute
 from app.api.http.problems import BAD_BODY, documented
 from app.api.routes.run_routes import NO_SUCH_RUN
@@ -30,34 +22,34 @@ from app.schemas.run import RunKind
 from app.store.runs import RunKey
 
 _Judge = Callable[[Connection, Caller, RunKey, Policy | str], Gate]
-_NOT_JUDGED = NO_SUCH_RUN | BAD_BODY | documented({409: "The run has not succeeded."})
+_NOT_JUDGED = BAD_BODY | documented({409: "The run has not succeeded."})
 
 
 class _XmlResponse(Response):
     media_type = "text/xml"
 
 
-def _gate_router(
-    kind: RunKind, judge: _Judge, *, tag: str, create: str, list_all: str, xml: str, html: str
-) -> APIRouter:
-    """The last four keywords name the routes, as those of `run_router` do."""
-    router = APIRouter(prefix=f"/v1/{RUN_PATHS[kind]}", tags=[tag], route_class=JsonRoute)
+def _gate_router(kind: RunKind, judge: _Judge, *, tag: str, infix: str = "") -> APIRouter:
+    """`infix` goes into each route's name, as in `create_gate` and `create_fuzz_gate`."""
+    router = APIRouter(
+        prefix=f"/v1/{kind.segment}", tags=[tag], route_class=JsonRoute, responses=NO_SUCH_RUN
+    )
 
-    @router.post("/{id}/gates", name=create, status_code=201, responses=_NOT_JUDGED)
+    @router.post("/{id}/gates", name=f"create_{infix}gate", status_code=201, responses=_NOT_JUDGED)
     async def create_gate(
         run: TheRun, caller: TheCaller, request: GateRequest, database: TheDatabase
     ) -> Gate:
         """Judges a stored run under another policy, with no inference. The first verdict stays."""
         return await database.run(judge, caller, run, request.policy)
 
-    @router.get("/{id}/gates", name=list_all, responses=NO_SUCH_RUN)
+    @router.get("/{id}/gates", name=f"list_{infix}gates")
     async def list_gates(
         run: TheRun, database: TheDatabase, limit: Limit = 100, cursor: OptionalId = None
     ) -> GatePage:
         """Lists every verdict on the run, which shows how many policies were tried."""
         return await database.run(gate_page, run, cursor, limit)
 
-    @router.get("/{id}/junit.xml", name=xml, response_class=_XmlResponse, responses=NO_SUCH_RUN)
+    @router.get("/{id}/junit.xml", name=f"get_{infix}junit", response_class=_XmlResponse)
     async def get_junit(
         run: TheRun, caller: TheCaller, runs: TheRuns, gate: OptionalId = None
     ) -> Response:
@@ -65,7 +57,7 @@ def _gate_router(
         found = await runs.get_with_gate(caller, run, gate)
         return _XmlResponse(junit([(found, found.gate)]))
 
-    @router.get("/{id}/report.html", name=html, response_class=HTMLResponse, responses=NO_SUCH_RUN)
+    @router.get("/{id}/report.html", name=f"get_{infix}report_page", response_class=HTMLResponse)
     async def get_report_page(
         run: TheRun, caller: TheCaller, runs: TheRuns, gate: OptionalId = None
     ) -> Response:
@@ -75,21 +67,7 @@ def _gate_router(
     return router
 
 
-evaluation_router = _gate_router(
-    RunKind.EVALUATION,
-    evaluation_gating.judge_post_hoc,
-    tag="gates",
-    create="create_gate",
-    list_all="list_gates",
-    xml="get_junit",
-    html="get_report_page",
-)
+evaluation_router = _gate_router(RunKind.EVALUATION, evaluation_gating.judge_post_hoc, tag="gates")
 fuzz_router = _gate_router(
-    RunKind.FUZZ_RUN,
-    fuzz_gating.judge_post_hoc,
-    tag="fuzz_runs",
-    create="create_fuzz_gate",
-    list_all="list_fuzz_gates",
-    xml="get_fuzz_junit",
-    html="get_fuzz_report_page",
+    RunKind.FUZZ_RUN, fuzz_gating.judge_post_hoc, tag="fuzz_runs", infix="fuzz_"
 )

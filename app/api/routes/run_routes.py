@@ -1,15 +1,13 @@
 """Builds the routes that every kind of run has: create, preview, list, get, cancel and retry."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query, Response
+from fastapi import APIRouter, Header, Query, Response
 from pydantic import StringConstraints
 
 from app.api.dependencies import (
     PRINTABLE,
-    RUN_PATHS,
     Filter,
     Limit,
     OptionalId,
@@ -29,10 +27,14 @@ from app.schemas.run import RunKind, RunPage, RunStatus, RunSummary
 from app.store.runs import RunFilter
 
 NO_SUCH_RUN = documented({404: "There is no such run."})
-_WRONG_STATUS = documented({409: "The run's status does not allow this."})
+_WRONG_STATUS = NO_SUCH_RUN | documented({409: "The run's status does not allow this."})
 _UNUSABLE = BAD_BODY | documented({502: "The model's server refuses this service."})
 
 _MetadataPair = Annotated[str, StringConstraints(pattern=r"^[^:\x00-\x1f]+:[^\x00-\x1f]+$")]
+_Metadata = Annotated[
+    list[_MetadataPair] | None,
+    Query(max_length=32, description="`key:value`. Given several times, all must match."),
+]
 _IdempotencyKey = Annotated[
     str | None,
     Header(
@@ -45,42 +47,14 @@ _IdempotencyKey = Annotated[
 ]
 
 
-@dataclass(frozen=True)
-class _ListQuery:
-    status: RunStatus | None = None
-    verdict: Verdict | None = None
-    model: Filter = None
-    task: Filter = None
-    monitor: Filter = None
-    metadata: Annotated[
-        list[_MetadataPair] | None,
-        Query(max_length=32, description="`key:value`. Given several times, all must match."),
-    ] = None
-    limit: Limit = 100
-    cursor: OptionalId = None
-
-    def as_filter(self, kind: RunKind) -> RunFilter:
-        parts = (pair.partition(":") for pair in self.metadata or ())
-        pairs = [(key, value) for key, _, value in parts]
-        return RunFilter(
-            kind, self.status, self.verdict, self.model, self.task, self.monitor, pairs
-        )
-
-
 def run_router(
     kind: RunKind,
     request_type: type[RunRequest],
     run_type: type[RunSummary],
     preview: Callable[..., Awaitable[object]],
-    *,
-    create: str,
-    list_all: str,
-    get: str,
-    cancel: str,
-    retry: str,
 ) -> APIRouter:
-    """The keywords name the routes: each is an operation id, and a key in `http/permissions.py`."""
-    router = APIRouter(prefix=f"/v1/{RUN_PATHS[kind]}", tags=[f"{kind}s"], route_class=JsonRoute)
+    """Each name, such as `get_fuzz_run`, is an operation id and a key in `http/permissions.py`."""
+    router = APIRouter(prefix=f"/v1/{kind.segment}", tags=[f"{kind}s"], route_class=JsonRoute)
     ended = documented({200: "The run ended within `wait`."}, run_type)
 
     def accepted(run: RunSummary, response: Response, wait: float) -> RunSummary:
@@ -91,7 +65,7 @@ def run_router(
 
     @router.post(
         "",
-        name=create,
+        name=f"create_{kind}",
         status_code=202,
         response_model=run_type,
         response_description="Stored. `Location` gives its address.",
@@ -111,20 +85,32 @@ def run_router(
 
     router.post("/preview", responses=_UNUSABLE)(preview)
 
-    @router.get("", name=list_all)
+    @router.get("", name=f"list_{kind}s")
     async def list_runs(
-        team: Team, database: TheDatabase, query: Annotated[_ListQuery, Depends()]
+        team: Team,
+        database: TheDatabase,
+        status: RunStatus | None = None,
+        verdict: Verdict | None = None,
+        model: Filter = None,
+        task: Filter = None,
+        monitor: Filter = None,
+        metadata: _Metadata = None,
+        limit: Limit = 100,
+        cursor: OptionalId = None,
     ) -> RunPage:
         """Lists your team's runs, newest first and without their reports."""
-        return await database.run(run_page, team, query.as_filter(kind), query.cursor, query.limit)
+        parts = (pair.partition(":") for pair in metadata or ())
+        pairs = [(key, value) for key, _, value in parts]
+        wanted = RunFilter(kind, status, verdict, model, task, monitor, pairs)
+        return await database.run(run_page, team, wanted, cursor, limit)
 
-    @router.get("/{id}", name=get, response_model=run_type, responses=NO_SUCH_RUN)
+    @router.get("/{id}", name=f"get_{kind}", response_model=run_type, responses=NO_SUCH_RUN)
     async def get_run(run: TheRun, caller: TheCaller, runs: TheRuns, wait: Wait = 0) -> RunSummary:
         """Returns the run with 200 whether or not it has ended, so read its `status`."""
         return await runs.get(caller, run, wait)
 
     @router.post(
-        "/{id}/cancel", name=cancel, response_model=run_type, responses=NO_SUCH_RUN | _WRONG_STATUS
+        "/{id}/cancel", name=f"cancel_{kind}", response_model=run_type, responses=_WRONG_STATUS
     )
     async def cancel_run(run: TheRun, caller: TheCaller, runs: TheRuns) -> RunSummary:
         """Stops the run. The model's replies so far are kept, and `retry` continues from them."""
@@ -133,11 +119,11 @@ def run_router(
 
     @router.post(
         "/{id}/retry",
-        name=retry,
+        name=f"retry_{kind}",
         status_code=202,
         response_model=run_type,
         response_description="Queued again.",
-        responses=ended | NO_SUCH_RUN | _WRONG_STATUS,
+        responses=ended | _WRONG_STATUS,
     )
     async def retry_run(
         run: TheRun, caller: TheCaller, response: Response, runs: TheRuns, wait: Wait = 0

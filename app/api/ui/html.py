@@ -31,11 +31,7 @@ def page(content: str, status: int = 200, policy: str = SITE_POLICY) -> HTMLResp
 async def run_report(run: Evaluation | FuzzRun, site: Caller | None = None) -> HTMLResponse:
     """Renders a run as a page of the site for the caller `site`, or else as a standalone file."""
     content = await asyncio.to_thread(reports.run_page, run, site)
-    return page(content) if site else report_file(content)
-
-
-def report_file(content: str) -> HTMLResponse:
-    return page(content, policy=REPORT_POLICY)
+    return page(content, policy=SITE_POLICY if site else REPORT_POLICY)
 
 
 class PageRoute(APIRoute):

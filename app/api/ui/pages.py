@@ -6,7 +6,6 @@ from fastapi import APIRouter, Query, Response
 
 from app.api.dependencies import (
     PRINTABLE,
-    RUN_PATHS,
     AttackCursor,
     OptionalId,
     TheCaller,
@@ -36,7 +35,7 @@ _RUNS, _HISTORY, _CASES = 50, 30, 20
 
 
 def _path(run: RunSummary) -> str:
-    return f"/ui/{RUN_PATHS[run.kind]}/{run.id}"
+    return f"/ui/{run.kind.segment}/{run.id}"
 
 
 @router.get("/")
