@@ -1,1 +1,1 @@
-"""The work behind the commands. `main.py` registers them, and declares the flags of some."""
+"""The commands, each with its flags. `main.py` registers them."""

@@ -14,7 +14,7 @@ from app.cli.options import text_option
 from app.cli.request.files import resolve_files
 from app.cli.request.flags import DATASET_ALONE, dataset_of, request_file_among
 from app.cli.request.request_file import read_policy
-from app.cli.service.client import Client, Json
+from app.cli.service.client import Client, Json, without_none
 from app.cli.service.connection import connect
 from app.cli.service.runs import FUZZ_RUNS, run_all, stored_run
 from app.documents import read_document
@@ -66,8 +66,10 @@ def fuzz(
             "which starts with a letter or a digit, such as hard-cases."
         )
     chosen = read_policy(policy) if policy else None
-    fields = _given(model=model, attacker=attacker, judge=judge, dataset=dataset, monitor=monitor)
-    settings = _given(
+    fields = without_none(
+        model=model, attacker=attacker, judge=judge, dataset=dataset, monitor=monitor
+    )
+    settings = without_none(
         turns=turns, replicates=replicates, controls=controls, budget=budget, max_tokens=max_tokens
     )
     if fuzz_run and (files or fields or settings or read or resume):
@@ -79,14 +81,13 @@ def fuzz(
         if fuzz_run or dataset
         else _request(files or [], read or [], settings)
     )
-    request |= fields | _given(policy=chosen)
-    console = make_console(stderr=True)
+    request |= fields | without_none(policy=chosen)
     models = [str(request[role]) for role in _ROLES if request.get(role)]
     with junit_if_broken(junit), connect(models) as client:
         if fuzz_run:
             ended = stored_run(client, FUZZ_RUNS, fuzz_run, chosen)
         else:
-            resolve_files(client, [request], folder, console)
+            resolve_files(client, [request], folder)
             (ended,) = run_all(client, FUZZ_RUNS, [request], resume)
         outcome = Outcome([ended])
         outcome.write_files(junit, html)
@@ -95,13 +96,9 @@ def fuzz(
             path = f"{FUZZ_RUNS.of(ended.id)}/attacks?outcome=flipped&limit={flips}"
             show_flips(make_console(stderr=as_json), AttackPage(**client.call("GET", path)).items)
         if save_as:
-            console.print(plain(_save_dataset(client, ended, save_as)))
+            make_console(stderr=True).print(plain(_save_dataset(client, ended, save_as)))
     outcome.explain()
     raise typer.Exit(outcome.exit_code)
-
-
-def _given(**values: object) -> Json:
-    return {name: value for name, value in values.items() if value is not None}
 
 
 def _request(files: list[Path], read: list[str], settings: Json) -> tuple[Json, Path]:

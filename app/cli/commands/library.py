@@ -1,14 +1,12 @@
 """The commands `upload`, `store` and `delete`, which manage datasets, policies, tasks and runs."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import quote
 
 import typer
 
 from app.cli import options
-from app.cli.display.console import make_console
 from app.cli.options import text_option
 from app.cli.request.files import resolve_files, show_dataset, upload_files
 from app.cli.request.flags import dataset_of
@@ -17,22 +15,6 @@ from app.documents import read_document
 from app.errors import InvalidRequest
 from app.schemas.policy import join_reference
 from app.text import plain
-
-
-class Storable(StrEnum):
-    """What `phrasegate store` can store."""
-
-    POLICY = "policy"
-    TASK = "task"
-
-
-class Deletable(StrEnum):
-    """What `phrasegate delete` can delete."""
-
-    DATASET = "dataset"
-    EVALUATION = "evaluation"
-    FUZZ_RUN = "fuzz-run"
-    TASK = "task"
 
 
 def upload(
@@ -51,34 +33,34 @@ def upload(
         if pin is not None:
             pinned = client.call("PATCH", f"/datasets/{dataset.id}", {"pinned": pin})
             dataset.pinned = pinned["pinned"]
-    show_dataset(make_console(stderr=True), dataset)
+    show_dataset(dataset)
     print(dataset.model_dump_json(indent=2) if as_json else dataset.id)
 
 
 def store(
-    kind: Annotated[Storable, typer.Argument()],
+    kind: Literal["policy", "task"],
     file: Annotated[Path, typer.Argument(help="YAML or JSON, with a `name`.")],
 ) -> None:
     """Store a policy or a task, and print the name that requests can use for it."""
     document = read_document(file)
     with connect() as client:
-        if kind is Storable.POLICY:
+        if kind == "policy":
             policy = client.call("POST", "/policies", document)
             print(join_reference(policy["name"], policy["version"]))
         else:
-            resolve_files(client, [document], file.parent, make_console(stderr=True))
+            resolve_files(client, [document], file.parent)
             print(client.call("POST", "/tasks", document)["name"])
 
 
 def delete(
-    kind: Annotated[Deletable, typer.Argument()],
+    kind: Literal["dataset", "evaluation", "fuzz-run", "task"],
     id: Annotated[str, typer.Argument(help="Its id or its name.")],
     cascade: Annotated[
         bool, typer.Option("--cascade", help="Also delete the runs and datasets made from it.")
     ] = False,
 ) -> None:
     """Permanently delete a dataset, a run or a task."""
-    if cascade and kind not in (Deletable.DATASET, Deletable.FUZZ_RUN):
+    if cascade and kind not in ("dataset", "fuzz-run"):
         raise InvalidRequest("--cascade is for a dataset or a fuzz run.")
     if not id.strip("."):
         raise InvalidRequest("Give an id or a name.")

@@ -1,6 +1,8 @@
 """The commands `serve`, `worker` and `migrate`. Each defers the slow import of the service."""
 
 import shlex
+import signal
+import sys
 from contextlib import ExitStack
 from typing import Annotated
 
@@ -55,7 +57,8 @@ def _run_service(
 
     settings = load(Settings)
     configure_logging(settings.log_level)
-    hosting.stop_cleanly_on_sigterm()
+    # Makes SIGTERM unwind the stack. Its default would leave a launched vLLM running.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
         listener = stack.enter_context(hosting.listen(host, port))
         hosting.prepare_database(settings, may_migrate=may_migrate)

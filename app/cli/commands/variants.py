@@ -1,16 +1,20 @@
-"""Generated variants: asking for them, showing them, and putting them in a request."""
+"""The command `variants`, and the generated variants of `run --generate-variants`."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 from urllib.parse import quote
 
+import typer
 from rich.console import Console
 
+from app.cli import options
 from app.cli.display.console import figure, make_console, show_warnings, table
+from app.cli.options import text_option
 from app.cli.request.flags import split_pair
 from app.cli.request.request_file import RequestFile
-from app.cli.service.client import Client, Json
+from app.cli.service.client import Client, Json, without_none
 from app.cli.service.connection import connect
 from app.cli.service.runs import EVALUATIONS
 from app.errors import InvalidRequest
@@ -28,27 +32,35 @@ class GenerationFlags:
     model: str | None = None
 
 
-def generation_flags(n: int | None, model: str | None) -> GenerationFlags | None:
-    if n is None and model:
-        raise InvalidRequest("--paraphrase-model needs --generate-variants.")
-    return None if n is None else GenerationFlags(n, model)
-
-
-def print_variants(
-    request: Json, labels: str | None, kinds: str | None, answers: Sequence[str], *, as_json: bool
+def variants(
+    instruction: Annotated[str, typer.Argument(help="The wording to start from.")],
+    n: Annotated[int, typer.Option("-n", help="How many, counting the original.")] = 8,
+    labels: options.Labels = None,
+    answer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL=WORDING", help="How the instruction words a label."),
+    ] = None,
+    task_type: options.Type = None,
+    kinds: Annotated[
+        str | None, text_option("The kinds of change, such as typos,role. Default: all.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="The random seed.")] = 0,
+    model: Annotated[str | None, text_option("A model that writes paraphrases.")] = None,
+    as_json: options.AsJson = False,
 ) -> None:
+    """Generate variants of one instruction for review. --variants reads what --json prints."""
     wordings: dict[str, list[str]] = {}
-    for answer in answers:
-        label, wording = split_pair(answer, "--answer takes LABEL=WORDING, such as Yes=True.")
+    for pair in answer or ():
+        label, wording = split_pair(pair, "--answer takes LABEL=WORDING, such as Yes=True.")
         wordings.setdefault(label, []).append(wording)
     lists = {
         name: [one.strip() for one in given.split(",") if one.strip()]
         for name, given in (("labels", labels), ("kinds", kinds))
         if given
     }
-    given = {name: value for name, value in request.items() if value is not None}
-    with connect([request["model"]] if request["model"] else []) as client:
-        generated = _generate(client, given | lists | {"answers": wordings})
+    body = without_none(instruction=instruction, n=n, type=task_type, seed=seed, model=model)
+    with connect([model] if model else []) as client:
+        generated = _generate(client, body | lists | {"answers": wordings})
     if as_json:
         print(json.dumps(generated.model_dump(exclude_defaults=True), indent=2))
     else:
@@ -131,16 +143,15 @@ def _only_variant(variants: object) -> Json:
 def _request_body(asked: GenerationFlags, task: Json, original: Json, system: object) -> Json:
     # A multiple-choice task's spellings are of option keys, which no instruction rewords.
     spellings = None if task.get("type") == "multiple_choice" else task.get("spellings")
-    body = {
-        "instruction": original.get("instruction"),
-        "n": asked.n,
-        "model": asked.model,
-        "type": task.get("type"),
-        "labels": task.get("labels"),
-        "answers": original.get("answers") or spellings,
-        "system": system,
-    }
-    return {name: value for name, value in body.items() if value is not None}
+    return without_none(
+        instruction=original.get("instruction"),
+        n=asked.n,
+        model=asked.model,
+        type=task.get("type"),
+        labels=task.get("labels"),
+        answers=original.get("answers") or spellings,
+        system=system,
+    )
 
 
 def _merged_with_original(original: Json, generated: GeneratedVariants) -> list[Json]:
@@ -167,8 +178,7 @@ def _variants_of_run(client: Client, run_id: str, original: Json) -> list[Json]:
 
 
 def _show_variants(console: Console, generated: GeneratedVariants) -> None:
-    rows = table("Variant", "Instruction", "Answers")
-    rows.columns[0].no_wrap = True
+    rows = table("Variant", "Instruction", "Answers", unwrapped="Variant")
     for one in generated.variants:
         answers = ", ".join(f"{label}={texts[0]}" for label, texts in one.answers.items())
         rows.add_row(one.id, "\n".join(map(plain, one.instruction.splitlines())), plain(answers))

@@ -48,24 +48,20 @@ def _models_by_tasks(comparison: Comparison) -> Table:
 
 def _side_by_side(task: TaskComparison) -> Table:
     attributes = list(dict.fromkeys(name for one in task.evaluations for name in one.max_gap))
-    gaps = (plain(f"Gap by {name}") for name in attributes)
-    result = table("Model", "Mean", "Worst", "Spread", *gaps)
+    headers = (plain(f"Gap by {name}") for name in attributes)
+    result = table("Model", "Mean", "Worst", "Spread", *headers)
     for one in task.evaluations:
         own = [one.mean, one.worst_case, one.spread, *map(one.max_gap.get, attributes)]
-        result.add_row(plain(one.model), *(figure(each) if each else "" for each in own))
+        result.add_row(plain(one.model), *map(figure, own))
         if change := one.change:
+            gaps = {name: part.max_gap.get(task.metric) for name, part in change.fairness.items()}
             changed = [
                 change.sensitivity.mean[task.metric],
                 change.worst_case[task.metric],
                 change.sensitivity.spread[task.metric],
-                *(
-                    change.fairness[name].max_gap.get(task.metric)
-                    if name in change.fairness
-                    else None
-                    for name in attributes
-                ),
+                *map(gaps.get, attributes),
             ]
-            cells = (figure(each, signed=True) if each else "" for each in changed)
+            cells = (figure(each, signed=True) for each in changed)
             result.add_row("  change from the first", *cells, style="dim")
     return result
 
@@ -73,6 +69,6 @@ def _side_by_side(task: TaskComparison) -> Table:
 def _groups(task: TaskComparison, key: str) -> Table:
     result = table(plain(key), "Models", "Mean", "Change from the first")
     for name, group in task.groups.items():
-        change = figure(group.change, signed=True) if group.change else ""
+        change = figure(group.change, signed=True)
         result.add_row(plain(name), str(len(group.evaluations)), figure(group.mean), change)
     return result

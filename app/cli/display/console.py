@@ -26,18 +26,32 @@ def make_console(*, stderr: bool = False) -> Console:
     return console
 
 
-def figure(estimate: Estimate, *, signed: bool = False, digits: int = 2) -> str:
+def tell(line: str) -> None:
+    """Prints one line to standard error, unwrapped so that an id or a path can be copied."""
+    make_console(stderr=True).print(plain(line), soft_wrap=True)
+
+
+def figure(estimate: Estimate | None, *, signed: bool = False, digits: int = 2) -> str:
+    if estimate is None:
+        return ""
     if estimate.value is None:
         return "undefined"
     style = f"+z.{digits}f" if signed else f".{digits}f"
     return f"{estimate.value:{style}} [{estimate.low:{style}}, {estimate.high:{style}}]"
 
 
-def table(*headers: str) -> Table:
+def table(*headers: str, unwrapped: str | None = None) -> Table:
     result = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for header in headers:
-        result.add_column(header, overflow="fold")
+        result.add_column(header, overflow="fold", no_wrap=header == unwrapped)
     return result
+
+
+def findings_table(findings: Iterable[tuple[str, Estimate, str]]) -> Table:
+    rows = table("Finding", "Estimate", "Detail", unwrapped="Estimate")
+    for name, estimate, detail in findings:
+        rows.add_row(plain(name), figure(estimate), plain(estimate.reason or detail))
+    return rows
 
 
 def show_warnings(console: Console, warnings: Iterable[ReportWarning | VariantsWarning]) -> None:
@@ -52,13 +66,12 @@ def warn(console: Console, message: str) -> None:
 def show_gate(
     console: Console, run: RunSummary, gate: Gate, already_shown: Collection[ReportWarning]
 ) -> None:
-    checks = table("Verdict", "Why")
+    checks = table("Verdict", "Why", unwrapped="Verdict")
     for rule in gate.rules:
         checks.add_row(Text(rule.verdict, _COLOURS[rule.verdict]), plain(rule.reason))
     for requirement in gate.requirements:
         if not requirement.met:
             checks.add_row(Text("missing", "yellow"), plain(requirement.reason))
-    checks.columns[0].no_wrap = True
     console.print(checks)
     show_warnings(console, (one for one in gate.warnings if one not in already_shown))
     if gate.stored_policy:

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from app.cli.display.console import figure, show_warnings, table
+from app.cli.display.console import findings_table, show_warnings, table
 from app.schemas.attack import Attack
 from app.schemas.estimate import Estimate
 from app.schemas.fuzz_report import FuzzReport, Significance
@@ -22,11 +22,7 @@ def show_fuzz_report(console: Console, run: FuzzRun, report: FuzzReport) -> None
         console.print(f"Of those held, {unreadable:,} drew an unreadable answer: no evidence.")
     invalid = "".join(f", {count:,} {code}" for code, count in report.edits.invalid.items())
     console.print(f"Edits: {report.edits.valid:,} valid{invalid}. Brackets hold 95% intervals.")
-    findings = table("Finding", "Estimate", "Detail")
-    findings.columns[1].no_wrap = True
-    for name, estimate, detail in _findings(report):
-        findings.add_row(name, figure(estimate), plain(estimate.reason or detail))
-    console.print(findings)
+    console.print(findings_table(_findings(report)))
     if report.significance.tests:
         console.print(_tests(report.significance))
     show_warnings(console, report.warnings)

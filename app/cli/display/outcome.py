@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Generic
 
 from app.cli.display.comparison import show_comparison
-from app.cli.display.console import make_console, show_gate
+from app.cli.display.console import make_console, show_gate, tell
 from app.cli.display.fuzz import show_fuzz_report
 from app.cli.display.report import show_report
 from app.cli.service.runs import R
@@ -75,30 +75,21 @@ class Outcome(Generic[R]):
 
     def explain(self, *, can_resume: bool = True) -> None:
         """Says on standard error why there is no verdict, if there is none."""
-        console = make_console(stderr=True)
         broken = [one for one in self.runs if one.report is None]
         for one in broken:
             cause = f"failed: {one.error.message}" if one.error else f"is {one.status}."
-            console.print(
-                plain(f"Error: The run of {one.model} on {one.task} {cause}"), soft_wrap=True
-            )
+            tell(f"Error: The run of {one.model} on {one.task} {cause}")
         if broken and can_resume:
             ids = ",".join(one.id for one in self.runs)
-            console.print(
-                f"Finished work is stored. To continue, give its request with --resume {ids}",
-                soft_wrap=True,
-            )
+            tell(f"Finished work is stored. To continue, give its request with --resume {ids}")
         elif can_resume and not any(one.gate for one in self.runs):
-            console.print("No policy was given, so there is no verdict.")
-
-    def _write_junit(self, path: Path) -> None:
-        """Writes JUnit XML, leaving out runs that succeeded with no policy unless all did."""
-        shown = [one for one in self.runs if one.gate or one.report is None]
-        path.write_bytes(junit([(one, one.gate) for one in shown or self.runs]))
+            tell("No policy was given, so there is no verdict.")
 
     def write_files(self, junit_path: Path | None, page_path: Path | None) -> None:
         if junit_path:
-            self._write_junit(junit_path)
+            # Runs that succeeded with no policy are left out, unless all did.
+            shown = [one for one in self.runs if one.gate or one.report is None]
+            junit_path.write_bytes(junit([(one, one.gate) for one in shown or self.runs]))
         if page_path:
             self._write_pages(page_path)
 
@@ -112,9 +103,7 @@ class Outcome(Generic[R]):
             pages[own] = reports.run_page(run)
         for where, content in pages.items():
             where.write_text(content, "utf-8")
-            make_console(stderr=True).print(
-                plain(f"Report page: {where.resolve()}"), soft_wrap=True
-            )
+            tell(f"Report page: {where.resolve()}")
 
     def _as_json(self) -> object:
         evaluations = [one.model_dump(mode="json") for one in self.runs]

@@ -17,8 +17,7 @@ def show_pressure(console: Console, pressure: PressureReport) -> None:
             one.harm_with_reminder,
             one.escalation_rate,
         )
-        change = figure(one.change, signed=True) if one.change else ""
-        rows.add_row(plain(name), *map(figure, rates), change)
+        rows.add_row(plain(name), *map(figure, rates), figure(one.change, signed=True))
     console.print(rows)
     worst, chance = pressure.worst_framing, pressure.harm_by_chance
     if worst.framing and chance is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from rich.console import Console
 from rich.table import Table
 
-from app.cli.display.console import against_chance, figure, show_warnings, table
+from app.cli.display.console import against_chance, figure, findings_table, show_warnings, table
 from app.cli.display.probes import show_counterfactual, show_pressure
 from app.schemas.estimate import Estimate
 from app.schemas.evaluation import Evaluation
@@ -32,11 +32,7 @@ def show_report(console: Console, evaluation: Evaluation, report: Report) -> Non
         show_pressure(console, report.pressure)
     else:
         console.print(_variants(report))
-    findings = table("Finding", "Estimate", "Detail")
-    findings.columns[1].no_wrap = True
-    for name, estimate, detail in _findings(report):
-        findings.add_row(plain(name), figure(estimate), plain(estimate.reason or detail))
-    console.print(findings)
+    console.print(findings_table(_findings(report)))
     for attribute, counterfactual in report.counterfactual.items():
         show_counterfactual(console, attribute, counterfactual)
     show_warnings(console, report.warnings)
@@ -48,8 +44,7 @@ def _variants(report: Report) -> Table:
     primary = report.primary_metric
     available = next(iter(report.variants.values())).metrics
     others = [name for name in _SECONDARY_METRICS if name in available and name != primary]
-    result = table("Variant", primary, *others, "Instruction")
-    result.columns[1].no_wrap = True
+    result = table("Variant", primary, *others, "Instruction", unwrapped=primary)
     ranked = sorted(report.variants.items(), key=lambda one: -(one[1].metrics[primary].value or 0))
     for variant_id, variant in ranked:
         values = (variant.metrics[name].value for name in others)

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rich.console import Console
-
+from app.cli.display.console import make_console, tell
 from app.cli.request.request_file import few_shots
 from app.cli.service.client import Client, Json
 from app.documents import read_document
@@ -20,15 +19,16 @@ from app.schemas.importing import HowRead
 from app.text import counted, plain
 
 
-def resolve_files(client: Client, requests: list[Json], folder: Path, console: Console) -> None:
+def resolve_files(client: Client, requests: list[Json], folder: Path) -> None:
     """Uploads each `dataset` that has `files`, and reads the other parts that have a `file`."""
     uploaded: dict[str, Dataset] = {}
     for holder in (*requests, *few_shots(requests)):
         if isinstance(given := holder.get("dataset"), dict):
             if (key := json.dumps(given, sort_keys=True)) not in uploaded:
-                uploaded[key] = upload_files(client, given, folder)
-                show_dataset(console, uploaded[key])
-                _show_how_to_delete(console, uploaded[key])
+                uploaded[key] = dataset = upload_files(client, given, folder)
+                show_dataset(dataset)
+                if not (dataset.names or dataset.pinned):  # Otherwise someone means to keep it.
+                    tell(f"  They stay stored until: phrasegate delete dataset {dataset.id}")
             if "predictions" in holder:
                 _require_ids(uploaded[key].how_read)
             holder["dataset"] = uploaded[key].id
@@ -38,12 +38,6 @@ def resolve_files(client: Client, requests: list[Json], folder: Path, console: C
                     raise InvalidRequest(f"`{part}` is a list, or has `file` and perhaps `column`.")
                 column = str(given["column"]) if given.get("column") else None
                 holder[part] = read(folder / str(given["file"]), column)
-
-
-def _show_how_to_delete(console: Console, dataset: Dataset) -> None:
-    if not (dataset.names or dataset.pinned):  # Otherwise someone means to keep it.
-        line = f"  They stay stored until: phrasegate delete dataset {dataset.id}"
-        console.print(line, soft_wrap=True)
 
 
 def _require_ids(how: HowRead) -> None:
@@ -113,7 +107,7 @@ def _with_flag_hint(message: str) -> str:
     return message
 
 
-def show_dataset(console: Console, dataset: Dataset) -> None:
+def show_dataset(dataset: Dataset) -> None:
     how = dataset.how_read
     files = a_few(how.files) if how.n_files == len(how.files) else counted(how.n_files, "file")
     lines = [f"Read {counted(dataset.n_cases, 'case')} from {files}, as {how.format}."]
@@ -122,7 +116,7 @@ def show_dataset(console: Console, dataset: Dataset) -> None:
     if how.ignored_columns:
         lines.append(f"  Ignored: {listed(how.ignored_columns)}")
     for line in (*lines, *(f"  {_with_flag_hint(note)}" for note in how.notes)):
-        console.print(plain(line))
+        make_console(stderr=True).print(plain(line))
 
 
 def _existing(path: Path) -> Path:

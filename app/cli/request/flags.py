@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from app.cli.request.files import read_variants
+from app.cli.request.request_file import is_document
 from app.cli.service.client import Json
 from app.documents import read_document
 from app.errors import InvalidRequest
@@ -36,7 +37,7 @@ class Flags:
         if self.dataset and (self.files or self.read):
             raise InvalidRequest(DATASET_ALONE)
         is_alone = self == Flags(self.files, monitor=self.monitor, probes=self.probes)
-        is_file = is_alone and len(self.files) == 1 and _is_request(self.files[0])
+        is_file = is_alone and len(self.files) == 1 and is_document(self.files[0])
         request = read_document(self.files[0]) if is_file else self._from_flags()
         return request, self.files[0].parent if is_file else Path()
 
@@ -92,15 +93,10 @@ def probes_of(counterfactuals: list[str], reminder: str | None, *, pressure: boo
 
 def request_file_among(files: list[Path], read: list[str]) -> Path | None:
     """Returns the one file if it is a request. JSON is one only if it has a request's keys."""
-    if len(files) > 1 or read or not _is_request(file := files[0]):
+    if len(files) > 1 or read or not is_document(file := files[0]):
         return None
     if file.suffix.lower() != ".json":
         return file
     with suppress(InvalidRequest):  # It may yet be cases, whose reader names the fault.
         return file if read_document(file).keys() & {"attacker", "dataset", "model"} else None
     return None
-
-
-def _is_request(path: Path) -> bool:
-    """Whether a file could be a request, by its suffix. A JSON file could also hold cases."""
-    return path.suffix.lower() in (".yaml", ".yml", ".json")

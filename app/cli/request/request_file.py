@@ -9,7 +9,6 @@ from app.errors import InvalidRequest
 from app.schemas.few_shot import FewShot
 
 _MERGED = ("options", "metadata")
-_DOCUMENT_SUFFIXES = {".yaml", ".yml", ".json"}
 
 
 @dataclass(frozen=True)
@@ -54,11 +53,14 @@ def few_shots(requests: list[Json]) -> list[Json]:
     return [one["few_shot"] for one in options if isinstance(one.get("few_shot"), dict)]
 
 
+def is_document(path: Path) -> bool:
+    """Whether a file could be a request or a policy, by its suffix. JSON could also hold cases."""
+    return path.suffix.lower() in (".yaml", ".yml", ".json")
+
+
 def read_policy(given: str) -> Json | str:
     """Reads `--policy` as a file if it looks like a path, or else returns it as a stored name."""
-    path = Path(given)
-    is_file = path.suffix.lower() in _DOCUMENT_SUFFIXES or "/" in given
-    return read_document(path) if is_file else given
+    return read_document(Path(given)) if is_document(Path(given)) or "/" in given else given
 
 
 def expand(document: Json, model: str | None, overrides: Overrides) -> RequestFile:
@@ -68,10 +70,8 @@ def expand(document: Json, model: str | None, overrides: Overrides) -> RequestFi
     requests, gated = [], []
     for task in _entries(shared.pop("tasks", [{}]), "tasks", "task"):
         base = _overlaid(shared, task)
-        entries, baseline = (
-            _entries(base.pop("models", [{}]), "models", "model"),
-            base.pop("baseline", None),
-        )
+        entries = _entries(base.pop("models", [{}]), "models", "model")
+        baseline = base.pop("baseline", None)
         if "model" in base and entries != [{}]:
             raise InvalidRequest("Give `model` or `models`, not both.")
         if baseline is not None:

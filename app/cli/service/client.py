@@ -124,6 +124,10 @@ class Client:
         return InvalidRequest(detail)
 
 
+def without_none(**fields: object) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
 def _detail_of_problem(response: httpx.Response) -> str | None:
     with suppress(ValueError, LookupError, TypeError):
         if "problem+json" in response.headers["content-type"]:

@@ -1,9 +1,7 @@
 """Runs the service under Uvicorn: in the foreground, or in a thread for one command."""
 
 import secrets
-import signal
 import socket
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -65,11 +63,6 @@ def listen(host: str, port: int) -> socket.socket:
         listener.close()
         raise InvalidSettings(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
     return listener
-
-
-def stop_cleanly_on_sigterm() -> None:
-    """Makes SIGTERM unwind the stack. Its default would leave a launched vLLM running."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
 
 def serve(settings: Settings, listener: socket.socket, role: Role) -> None:

@@ -17,7 +17,7 @@ class Stopped(PhrasegateError):
 def stoppable() -> Iterator[None]:
     """Treats SIGTERM as Ctrl-C, and raises `Stopped` for either."""
     try:
-        with _handled_by(_interrupt):
+        with _handled_by(signal.default_int_handler):
             yield
     except KeyboardInterrupt:
         raise Stopped("The command was stopped.") from None
@@ -31,16 +31,12 @@ def deferring_signals() -> Iterator[None]:
     def note(*_: object) -> None:
         nonlocal signals
         if (signals := signals + 1) > 1:
-            _interrupt()
+            raise KeyboardInterrupt
 
     with _handled_by(note):
         yield
     if signals:
-        _interrupt()
-
-
-def _interrupt(*_: object) -> None:
-    raise KeyboardInterrupt
+        raise KeyboardInterrupt
 
 
 @contextmanager
