@@ -15,7 +15,8 @@ import yaml
 from tests.support.processes import free_port
 
 ROOT = Path(__file__).parents[2]
-MANUAL = (ROOT / "docs/monitoring.md").read_text()
+GUIDE = (ROOT / "docs/guides/monitoring.md").read_text()
+REFERENCE = (ROOT / "docs/reference/metrics.md").read_text()
 DASHBOARD = json.loads((ROOT / "k8s/monitoring/dashboard.json").read_text())
 RULE_FILE = yaml.safe_load((ROOT / "k8s/monitoring/rules.yaml").read_text())["spec"]
 RULES = [rule for group in RULE_FILE["groups"] for rule in group["rules"]]
@@ -32,7 +33,7 @@ def program(name):
 
 def write_plain_rules(folder):
     """By the manual's own command."""
-    command, name = re.search(r"^(sed .*) > (\S+)$", MANUAL, re.MULTILINE).groups()
+    command, name = re.search(r"^(sed .*) > (\S+)$", GUIDE, re.MULTILINE).groups()
     (folder / name).write_bytes(subprocess.check_output(command, shell=True, cwd=ROOT))
     return folder / name
 
@@ -43,7 +44,7 @@ def scraping(folder, address, key):
 
     It scrapes the service twice over, as if it had two replicas.
     """
-    config = yaml.safe_load(re.search(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[1])
+    config = yaml.safe_load(re.search(r"```yaml\n(.*?)```", GUIDE, re.DOTALL)[1])
     config["global"] = {"scrape_interval": "1s", "evaluation_interval": "250ms"}
     (job,) = config["scrape_configs"]
     job["static_configs"] = [

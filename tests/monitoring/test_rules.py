@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.monitoring.prometheus import ALERTS, MANUAL, RULE_FILE, program, write_plain_rules
+from tests.monitoring.prometheus import ALERTS, GUIDE, RULE_FILE, program, write_plain_rules
 
 pytestmark = pytest.mark.monitoring
 
@@ -33,4 +33,4 @@ def test_every_alert_is_tried_both_ways_and_explained():
     checks = [one for test in yaml.safe_load(SCENARIOS)["tests"] for one in test["alert_rule_test"]]
     assert {one["alertname"] for one in checks if one.get("exp_alerts")} == ALERTS
     assert {one["alertname"] for one in checks if not one.get("exp_alerts")} == ALERTS
-    assert set(re.findall(r"^\| `(Phrasegate\w+)`", MANUAL, re.MULTILINE)) == ALERTS
+    assert set(re.findall(r"^\| `(Phrasegate\w+)`", GUIDE, re.MULTILINE)) == ALERTS

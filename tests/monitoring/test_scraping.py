@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from app.catalogue import cases_of
-from tests.monitoring.prometheus import DASHBOARD, MANUAL, RULES, ask, query, scraping
+from tests.monitoring.prometheus import DASHBOARD, REFERENCE, RULES, ask, query, scraping
 from tests.support.fuzzing import ScriptedModels, choice_cases, swayed_by_farming
 from tests.support.processes import serving
 from tests.support.requests import evaluate, eventually, finish, make_request, submit
@@ -195,7 +195,7 @@ def test_the_rules_read_only_series_that_exist(watched):
 
 def test_the_manual_lists_every_metric_with_its_labels(watched):
     listed = {}
-    for names, labels in re.findall(r"^\| (`phrasegate_.*?) \|(.*?)\|", MANUAL, re.MULTILINE):
+    for names, labels in re.findall(r"^\| (`phrasegate_.*?) \|(.*?)\|", REFERENCE, re.MULTILINE):
         spelt_out = labels.replace("the four", "`team`, `monitor`, `model`, `task`")
         for name in re.findall(r"`(\w+)`", names):
             listed[name] = set(re.findall(r"`(\w+)`", spelt_out))
