@@ -41,8 +41,9 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collection_finish():
-    # Or every full garbage collection walks all the modules that the tests imported.
+    # Left as it is, the garbage collector takes over a tenth of the service tier's time.
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_runtest_setup(item):
