@@ -93,7 +93,7 @@ def test_the_callers_file_stays_open(content):
 
 
 def test_every_format_name_has_a_reader_and_is_in_the_manual():
-    manual = (Path(__file__).parents[2] / "docs/files.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/formats.md").read_text(encoding="utf-8")
     assert set(FORMATS) == set(get_args(FormatName))
     assert [
         name for name in [*FORMATS, *ReadOptions.model_fields] if f"`{name}`" not in manual
