@@ -75,10 +75,7 @@ def test_excels_unicode_text_is_a_table():
         ("text,label\n", "no rows"),
         ("", "no rows"),
         ("text,label\nWe\0ll,1\n", "line 2: it holds a NUL"),
-        (
-            b"text\n" + "5 µg\n".encode() * 2000 + "6 µg\n".encode("cp1252"),
-            "a.csv: it is not valid utf-8 text",
-        ),
+        ("text\n5 µg\n".encode() + "6 µg\n".encode("cp1252"), "a.csv: it is not valid utf-8 text"),
     ],
 )
 def test_a_fault_is_named_by_place_and_cause(content, expected):

@@ -1,7 +1,9 @@
 """Which encoding a file is read in, and what `how_read` says of it."""
 
+import codecs
+
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from app.importers import text
@@ -21,8 +23,7 @@ NAMES = {
     "cp1252": "windows-1252",
 }
 GUESSED = "Text that is not UTF-8 was read as Windows-1252. Set `encoding` to change that."
-BLOCK = 4096
-WORDS = ["takes", "insulin", "50 µg", "37 °C", "≥65", "胸痛", "боль", "😊", "it’s", "\n"]  # noqa: RUF001
+BLOCK = 1 << 20
 
 
 def decoded(content):
@@ -47,22 +48,25 @@ def test_the_last_row_can_decide_the_encoding(codec):
     assert (read[-1].text, how.encoding) == ("5 µg", NAMES[codec])
 
 
-@pytest.mark.parametrize("codec", [codec for codec in NAMES if codec != "cp1252"])
-@given(words=st.lists(st.sampled_from(WORDS), min_size=5, max_size=30))
-def test_a_note_reads_right_in_every_form_of_unicode(codec, words):
-    note = " ".join(f"The chart from the last visit says {word}." for word in words)
-    assert decoded(note.encode(codec)) == note
-
-
-def test_a_declaration_does_not_override_the_bytes():
-    note = '<?xml version="1.0" encoding="windows-1252"?><a>Takes 50 µg.</a>'
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))
+@example("µ")
+@example("The chart from the last visit says 胸痛. " * 50)
+@example("≥3\u200b")
+@example('<?xml version="1.0" encoding="windows-1252"?><a>µ</a>')
+def test_utf_8_is_never_taken_for_another_encoding(note):
     assert decoded(note.encode()) == note
 
 
+@pytest.mark.parametrize("codec", [codec for codec in NAMES if codec != "cp1252"])
+@given(rest=st.text("a 5µ胸😊\n", max_size=12))
+def test_a_tiny_file_reads_right_in_every_form_of_unicode(codec, rest):
+    assert decoded(f"A{rest}".encode(codec)) == f"A{rest}"
+
+
 @pytest.mark.parametrize("character", "µ胸😊")
-@pytest.mark.parametrize("short_by", [1, 2, 3])
-def test_a_character_may_lie_across_the_end_of_a_block(character, short_by):
-    note = ("well " * BLOCK)[: BLOCK - short_by] + f"{character} is well. " * BLOCK
+@pytest.mark.parametrize("before", [0, 1, 2, 3, BLOCK - 1])
+def test_a_character_may_lie_across_the_end_of_a_block(character, before):
+    note = "a" * before + character * (BLOCK + 1)
     is_same = decoded(note.encode()) == note  # A difference is too long for pytest to show.
     assert is_same
 
@@ -70,12 +74,13 @@ def test_a_character_may_lie_across_the_end_of_a_block(character, short_by):
 @pytest.mark.parametrize(
     "content",
     [
-        "text\nElle a de la fièvre depuis hier soir.\n".encode("mac_roman"),
-        "text\nPacient má bolesť hlavy od včera.\n".encode("cp1250"),
+        "text\nfièvre\n".encode("mac_roman"),
+        "text\nbolesť\n".encode("cp1250"),
         "text\n5 µg\n".encode() + (b"well " * 2000 + b"\n") * 300 + "6 µg\n".encode("cp1252"),
+        codecs.BOM_UTF8 + "text,dose in µg\nWell,5\n".encode("cp1252"),
         "text\nWell\n".encode("utf-16")[:-1],
     ],
-    ids=["Mac Roman", "cp1250", "late stray byte", "cut short"],
+    ids=["Mac Roman", "cp1250", "late stray byte", "false mark", "cut short"],
 )
 def test_bytes_that_do_not_fit_the_encoding_are_refused(content):
     assert "set `encoding`" in refusal({"a.csv": content})
@@ -84,11 +89,9 @@ def test_bytes_that_do_not_fit_the_encoding_are_refused(content):
 @pytest.mark.parametrize(
     ("content", "misread"),
     [
-        ("text\nAllergic to dust: пыль\n".encode("cp1251"), "Allergic to dust: ïûëü"),
+        ("text\nпыль\n".encode("cp1251"), "ïûëü"),
         ("text\nból głowy\n".encode("cp1250"), "ból g³owy"),
-        ("text\nTakes 5 µg daily\n".encode("cp1252") + "Takes 6 µg\n".encode(), "Takes 6 Âµg"),
-        # Valid UTF-8, but so short and so full of symbols that the library prefers the other.
-        ("text\nSeen today: takes takes ≥65 ≥65\n".encode(), "Seen today: takes takes â‰¥65 â‰¥65"),
+        ("text\n5 µg\n".encode("cp1252") + "6 µg\n".encode(), "6 Âµg"),
     ],
 )
 def test_bytes_that_pass_for_windows_1252_are_read_with_a_note(content, misread):
@@ -119,4 +122,4 @@ def test_an_attachment_needs_no_stated_charset(codec):
 
 
 def test_an_attachment_that_fits_no_encoding_is_refused():
-    assert "not base64 text" in refusal(export("Elle a de la fièvre.".encode("mac_roman")))
+    assert "not base64 text" in refusal(export("fièvre".encode("mac_roman")))
