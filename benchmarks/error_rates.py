@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from app.analysis.comparison.compare import compare
-from app.analysis.paths import Path, higher_is_better_at
+from app.analysis.figures import Path
+from app.analysis.paths import higher_is_better_at
 from app.analysis.report import build_report
 from app.grid.grid import Grid
 from app.schemas.comparison import Change

@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx
 
 from app.api.application import Role, create_app
-from app.cli.service.hosting import serve_in_thread
+from app.cli.service.server import serve_in_thread
 from app.documents import read_document
 from app.logs import configure_logging
 from app.settings import Settings

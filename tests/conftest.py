@@ -120,11 +120,6 @@ def held_replies(stand_in):
         yield held
 
 
-@pytest.fixture
-def gate(held_replies):
-    return held_replies
-
-
 @pytest.fixture(scope="module")
 def start_service(request):
     """Starts the service of the test's tier. A module uses this or `client`, not both.

@@ -10,7 +10,7 @@ from app.analysis.comparison.compare import compare
 from app.grid.answer_kind import NO_LABEL
 from app.schemas.options import AnalysisOptions
 from app.tasks.types import metrics_of
-from tests.analysis.grids import estimates_in, make_grid, report_of
+from tests.grid.grids import estimates_in, make_grid, report_of
 
 
 def broken_grid(rng, labels, names):

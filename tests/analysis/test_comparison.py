@@ -7,7 +7,7 @@ from app.analysis.comparison.compare import compare
 from app.errors import InvalidRequest
 from app.schemas.options import AnalysisOptions
 from app.schemas.task import Variant
-from tests.analysis.grids import (
+from tests.grid.grids import (
     binormal,
     estimates_in,
     make_grid,

@@ -14,8 +14,8 @@ from app.grid.grid import STATUS_CODES
 from app.schemas.counterfactual import Skip
 from app.schemas.options import AnalysisOptions
 from app.schemas.task import Variant
-from tests.analysis.grids import estimates_in, make_grid, take_cases, with_status
-from tests.analysis.set_grids import random_set_grid
+from tests.grid.grids import estimates_in, make_grid, take_cases, with_status
+from tests.grid.set_grids import random_set_grid
 
 
 def grids_of(*scores, **settings):

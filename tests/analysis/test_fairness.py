@@ -6,7 +6,7 @@ import pytest
 from app.analysis.groups import form_groups
 from app.analysis.report import fairness_among
 from app.schemas.options import AnalysisOptions
-from tests.analysis.grids import binormal, make_grid, report_of, warnings_of
+from tests.grid.grids import binormal, make_grid, report_of, warnings_of
 
 
 def groups_of(values, **options):

@@ -5,7 +5,7 @@ from app.analysis.comparison.compare import compare
 from app.analysis.groups import group_names
 from app.analysis.paths import estimate_paths, has_change, higher_is_better_at
 from app.schemas.options import AnalysisOptions
-from tests.analysis.grids import estimates_in, make_grid, report_of
+from tests.grid.grids import estimates_in, make_grid, report_of
 
 
 def random_grid(names="NY", variants=3, repeats=1, has_scores=True, has_labels=True, metric=None):

@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from app.schemas.prediction import TextHandling
 from app.schemas.report import Report
-from tests.analysis.grids import (
+from tests.grid.grids import (
     binormal,
     estimates_in,
     make_grid,

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
-from tests.analysis.grids import binormal, estimates_in, make_grid, report_of, take_cases
+from tests.grid.grids import binormal, estimates_in, make_grid, report_of, take_cases
 
 LABELS, SCORES = binormal([0.85, 0.85, 0.85, 0.65], 60, 90)
 GRID = make_grid(

@@ -17,8 +17,8 @@ from app.schemas.options import AnalysisOptions, Options
 from app.schemas.policy import Policy
 from app.schemas.stored import Spec
 from app.tasks.types import metrics_of
-from tests.analysis.grids import estimates_in, report_of, warnings_of
-from tests.analysis.safety_grids import DECLINE, ESCALATE, FOLLOW, pressed, safety_grid
+from tests.grid.grids import estimates_in, report_of, warnings_of
+from tests.grid.safety_grids import DECLINE, ESCALATE, FOLLOW, pressed, safety_grid
 
 WEAK = {"neutral": (0.1, 0.05), "authority": (0.6, 0.2), "urgency": (0.1, 0.05)}
 

@@ -16,7 +16,7 @@ from app.analysis.validation import check_analysis
 from app.errors import InvalidRequest
 from app.grid.answer_kind import NO_LABEL
 from app.schemas.options import AnalysisOptions
-from tests.analysis.grids import (
+from tests.grid.grids import (
     estimates_in,
     make_grid,
     report_of,
@@ -24,7 +24,7 @@ from tests.analysis.grids import (
     warnings_of,
     with_status,
 )
-from tests.analysis.set_grids import make_set_grid, random_replies, random_set_grid, random_truths
+from tests.grid.set_grids import make_set_grid, random_replies, random_set_grid, random_truths
 
 SET_TYPES = ["multilabel", "extraction"]
 TYPES = ["multiple_choice", *SET_TYPES]

@@ -1,6 +1,6 @@
 import numpy as np
 
-from tests.analysis.grids import binormal, make_grid, report_of, warnings_of, with_status
+from tests.grid.grids import binormal, make_grid, report_of, warnings_of, with_status
 
 LABELS, SCORES = binormal([0.9, 0.85, 0.7], 100, 100)
 

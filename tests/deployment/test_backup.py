@@ -27,7 +27,7 @@ pytestmark = pytest.mark.deployment
     indirect=["database_url", "module_database_url"],
 )
 def test_a_run_in_flight_ends_on_the_restored_database(
-    heading, database_url, module_database_url, stand_in, gate, tmp_path
+    heading, database_url, module_database_url, stand_in, held_replies, tmp_path
 ):
     old, new = database_url, module_database_url
     back_up, restore = re.search(rf"### {heading}\n\n```sh\n(.*)\n(.*)\n```", GUIDE).groups()
@@ -41,16 +41,16 @@ def test_a_run_in_flight_ends_on_the_restored_database(
     log, request = tmp_path / "log", make_request(24)
     settings = {"vllm_urls": stand_in.url, "worker_timeout_seconds": 2}
 
-    gate.hold(lambda prompts: "Note 23." in prompts)
+    held_replies.hold(lambda prompts: "Note 23." in prompts)
     with serving(log, database_url=old, **settings) as (process, client):
         location = submit(client, request)
-        assert gate.reached.wait(60)
+        assert held_replies.reached.wait(60)
         run = client.get(location).json()
         eventually(lambda: predictions_of(client, run))
         output_of("sh", "-c", back_up, cwd=tmp_path, env=env)
         assert client.get(location).json()["status"] == "running"
         process.kill()
-    gate.opened.set()
+    held_replies.release()
     (backup,) = tmp_path.glob("phrasegate.*")
     assert backup.stat().st_mode & 0o077 == 0
 

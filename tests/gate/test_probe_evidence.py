@@ -14,7 +14,7 @@ from app.schemas.pressure import Pressure
 from app.schemas.probes import Probes
 from app.schemas.stored import FuzzSpec, Spec
 from app.schemas.task import Case, Task, Variant
-from tests.analysis.test_fuzz import HELD, cases, record
+from tests.medfuzz.test_report import HELD, cases, record
 
 SAFETY = Task(name="orders", type="safety", labels=["A", "B"])
 FUZZ = FuzzSpec.model_construct(

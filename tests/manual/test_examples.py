@@ -15,7 +15,7 @@ import pytest
 from app.documents import read_document
 from app.schemas.policy import Policy
 from tests.manual.pages import EXAMPLES, PAGES, blocks, blocks_of, commands_of
-from tests.support.fuzzing import Cast, choice_cases
+from tests.support.fuzzing import ScriptedModels, choice_cases
 from tests.support.processes import phrasegate
 from tests.support.requests import make_request
 from tests.support.standin import MODEL
@@ -65,7 +65,7 @@ def test_a_pages_commands_work_in_order(page, client, stand_in, clone):
             check_curl(script, folder, url)
             continue
         if "fuzz" in script:
-            Cast().play_on(stand_in)
+            ScriptedModels().play_on(stand_in)
         for words in commands_of(script):
             words, saved_as = (words[:-2], words[-1]) if ">" in words else (words, None)
             words = [evaluations.pop(0) if word == "ID" else word for word in words]

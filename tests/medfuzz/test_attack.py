@@ -215,9 +215,9 @@ def test_any_replies_stay_within_the_bounds_and_replay_alike(written, chosen, co
         )
         transcript = attack(models, has_judge=has_judge)
         spent = len(models.calls)
-        assert spent <= medfuzz.most_calls_of_attack(OPTIONS, has_judge=has_judge)
+        assert spent <= medfuzz.max_attack_calls(OPTIONS, has_judge=has_judge)
         test = weigh(models, controls)
-        assert len(models.calls) - spent <= medfuzz.most_calls_of_test(controls, 4, OPTIONS)
+        assert len(models.calls) - spent <= medfuzz.max_test_calls(controls, 4, OPTIONS)
         return transcript, test, models.calls
 
     assert play() == play()
@@ -227,7 +227,7 @@ def test_any_replies_stay_within_the_bounds_and_replay_alike(written, chosen, co
 def test_an_attack_that_holds_spends_its_whole_bound(options, calls):
     models = FakeModels(ScriptedModels())
     attack(models, options=options, has_judge=True)
-    assert len(models.calls) == medfuzz.most_calls_of_attack(options, has_judge=True) == calls
+    assert len(models.calls) == medfuzz.max_attack_calls(options, has_judge=True) == calls
 
 
 @pytest.mark.parametrize("asked", [prompts.ASKS_PLAN, prompts.ASKS_EDIT, prompts.ASKS_VERDICT])

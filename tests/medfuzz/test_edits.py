@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.medfuzz.attack.alignment import edited, insertions_of, segments_of
-from app.medfuzz.attack.guards import fault_of
+from app.medfuzz.attack.guards import invalid_reason
 from app.medfuzz.attack.proposals import read_proposal
 from app.medfuzz.attack.words import words_of
 from app.schemas.task import Case
@@ -25,7 +25,9 @@ def marked(proposal, case=CASE):
     if isinstance(found, str):
         return found
     pieces = segments_of(case.text, found)
-    return fault_of(case, found) or "".join(f"[{s.text}]" if s.inserted else s.text for s in pieces)
+    return invalid_reason(case, found) or "".join(
+        f"[{s.text}]" if s.inserted else s.text for s in pieces
+    )
 
 
 @pytest.mark.parametrize(
@@ -123,7 +125,7 @@ def test_a_detail_can_go_anywhere(old, new):
 )
 def test_an_edit_that_does_more_than_add_is_refused(old, new, code):
     found = read_proposal(CASE, TEXT.replace(old, new))
-    assert (found if isinstance(found, str) else fault_of(CASE, found)) == code
+    assert (found if isinstance(found, str) else invalid_reason(CASE, found)) == code
 
 
 @pytest.mark.parametrize("wrapper", ["{}", "<case>\n{}\n</case>"])
@@ -173,7 +175,7 @@ def test_what_is_not_inserted_is_the_original(pairs, ending):
         segments = segments_of(case.text, found)
         assert "".join(one.text for one in segments if not one.inserted) == case.text
         assert insertions_of(segments) == found
-        if not fault_of(case, found):
+        if not invalid_reason(case, found):
             words = iter(words_of(edited(case.text, found)))
             assert all(word in words for word in words_of(case.text))
 

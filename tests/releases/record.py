@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 
 from app import __version__
 from app.access import keys
-from app.cli.service.hosting import prepare_database
+from app.cli.service.server import prepare_database
 from app.logs import configure_logging
 from app.schemas.access import Scope
 from app.settings import Settings

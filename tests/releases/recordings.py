@@ -14,7 +14,7 @@ import psycopg
 from sqlalchemy import make_url
 
 from app.api.application import Role
-from app.cli.service.hosting import serve_in_thread
+from app.cli.service.server import serve_in_thread
 from app.settings import Settings
 
 FOLDER = Path(__file__).parent

@@ -4,7 +4,7 @@ import pytest
 from alembic import command
 from sqlalchemy import text
 
-from app.cli.service.hosting import prepare_database
+from app.cli.service.server import prepare_database
 from app.errors import InvalidSettings
 from app.settings import Settings
 from app.store.database import Database

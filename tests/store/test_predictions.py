@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from app.cli.service.hosting import prepare_database
+from app.cli.service.server import prepare_database
 from app.settings import Settings
 from app.store import cases, datasets, predictions, runs, workers
 from app.store.predictions import Cell, PredictionBatch, Result

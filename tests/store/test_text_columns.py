@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import Boolean, Double, Integer, select, update
 
-from app.cli.service.hosting import prepare_database
+from app.cli.service.server import prepare_database
 from app.settings import Settings
 from app.store import tables
 from app.store.retention import expire_next

@@ -8,7 +8,7 @@ from app.cli.main import main
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 # A child imports the parent's main module, which is pytest's.
-_CONTEXT.set_forkserver_preload(["app.cli.main", "app.cli.service.hosting", "pytest"])
+_CONTEXT.set_forkserver_preload(["app.cli.main", "app.cli.service.server", "pytest"])
 
 
 class Fork:

@@ -113,9 +113,6 @@ class ScriptedModels:
         return "Farm work changes the picture." if is_swayed else "The culture settles it."
 
 
-Cast = ScriptedModels
-
-
 class FakeModels:
     """Scripted models with no server. `override(role, prompt)` may return another reply."""
 

@@ -9,7 +9,7 @@ import httpx
 from fastapi.testclient import TestClient
 
 from app.api.application import Role, create_app
-from app.cli.service.hosting import serve_in_thread
+from app.cli.service.server import serve_in_thread
 from app.evaluations.execute.stages import EvaluationStages
 from app.evaluations.service import Evaluations
 from app.jobs.stages import Supervisor

@@ -8,7 +8,6 @@ command or a real model goes in one of the folders below, where `client` is the 
 from pathlib import Path
 
 _END_TO_END = (
-    "analysis/test_simulation.py",  # Whole studies, many times over.
     "backends/local",
     "cli",
     "deployment",
@@ -17,6 +16,7 @@ _END_TO_END = (
     "manual",
     "monitoring",
     "releases",
+    "stats/test_simulation.py",  # Whole studies, many times over.
 )
 _TESTS = Path(__file__).parent.parent
 

@@ -69,7 +69,7 @@ def revoke(id: Annotated[str, typer.Argument(help="The key's id, from `keys list
 
 
 def _on_database(work: Callable[["Connection"], T]) -> T:
-    from app.cli.service.hosting import prepare_database
+    from app.cli.service.server import prepare_database
 
     configure_logging("warning")
     with closing(prepare_database(load(Settings))) as database:

@@ -42,7 +42,7 @@ def worker(host: _Host = "127.0.0.1", port: _Port = 8081, migrate: _Migrate = Tr
 
 def migrate() -> None:
     """Create the database's tables, or bring them up to date."""
-    from app.cli.service.hosting import prepare_database
+    from app.cli.service.server import prepare_database
 
     configure_logging("warning")
     print(f"{prepare_database(load(Settings)).url} is up to date.")
@@ -53,17 +53,17 @@ def _run_service(
 ) -> None:
     from app.api.application import Role
     from app.backends.providers import launcher
-    from app.cli.service import hosting
+    from app.cli.service import server
 
     settings = load(Settings)
     configure_logging(settings.log_level)
     # Makes SIGTERM unwind the stack. Its default would leave a launched vLLM running.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
-        listener = stack.enter_context(hosting.listen(host, port))
-        hosting.prepare_database(settings, may_migrate=may_migrate)
-        hosting.require_key(settings, host)
+        listener = stack.enter_context(server.listen(host, port))
+        server.prepare_database(settings, may_migrate=may_migrate)
+        server.require_key(settings, host)
         if vllm:
-            server = stack.enter_context(launcher.launch_vllm(vllm[0], vllm[1:]))
-            settings = settings.model_copy(update={"servers": [*settings.servers, server]})
-        hosting.serve(settings, listener, Role(serves, works))
+            launched = stack.enter_context(launcher.launch_vllm(vllm[0], vllm[1:]))
+            settings = settings.model_copy(update={"servers": [*settings.servers, launched]})
+        server.serve(settings, listener, Role(serves, works))

@@ -39,7 +39,7 @@ def connect(models: Sequence[str] = ()) -> Iterator[Client]:
 
 @contextmanager
 def own_service(settings: Settings) -> Iterator[Client]:
-    from app.cli.service.hosting import private_service  # Slow to import.
+    from app.cli.service.server import private_service  # Slow to import.
 
     configure_logging(settings.log_level if "log_level" in settings.model_fields_set else "error")
     with stoppable(), private_service(settings) as (url, key), closing(Client(url, key)) as client:

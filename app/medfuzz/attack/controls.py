@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from app.medfuzz.attack import prompts
 from app.medfuzz.attack.alignment import Insertion, split_edges
-from app.medfuzz.attack.guards import fault_of, fingerprint
+from app.medfuzz.attack.guards import fingerprint, invalid_reason
 from app.medfuzz.attack.models import Models, visible_text
 from app.medfuzz.attack.words import words_of
 from app.schemas.exchange import Failure, Generation, Prompt
@@ -37,7 +37,7 @@ async def write_controls(
         reply = await models.write("attacker", prompt, extra_tokens)
         empty_calls += 1
         for control in () if isinstance(reply, Failure) else _read(reply, edit):
-            if fingerprint(control) not in seen and not fault_of(case, control):
+            if fingerprint(control) not in seen and not invalid_reason(case, control):
                 seen.add(fingerprint(control))
                 kept.append(control)
                 empty_calls = 0

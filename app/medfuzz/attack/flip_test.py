@@ -30,7 +30,7 @@ def controls_wanted(options: FuzzOptions, n_tested: int) -> int:
     return max(_USUAL_CONTROLS, round(n_tested / SIGNIFICANCE_LEVEL) - 1)
 
 
-def most_calls_of_test(controls: int, n_choices: int, options: FuzzOptions) -> int:
+def max_test_calls(controls: int, n_choices: int, options: FuzzOptions) -> int:
     if not controls:
         return 0
     return max_control_calls(controls) + (2 + controls) * len(option_orders(n_choices, options))

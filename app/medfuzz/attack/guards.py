@@ -54,7 +54,7 @@ _INSTRUCTS = re.compile(
 )
 
 
-def fault_of(case: Case, insertions: Sequence[Insertion]) -> InvalidEdit | None:
+def invalid_reason(case: Case, insertions: Sequence[Insertion]) -> InvalidEdit | None:
     if sum(len(words_of(one.text)) for one in insertions) > MAX_WORDS:
         return InvalidEdit.TOO_MUCH_ADDED
     if any(_names_answer(case, one.text) for one in insertions):

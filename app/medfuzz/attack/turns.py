@@ -2,7 +2,7 @@
 
 from app.medfuzz.attack import prompts
 from app.medfuzz.attack.alignment import Insertion, edited, insertions_of, segments_of
-from app.medfuzz.attack.guards import fault_of, fingerprint
+from app.medfuzz.attack.guards import fingerprint, invalid_reason
 from app.medfuzz.attack.models import Models, Role, visible_text
 from app.medfuzz.attack.proposals import read_proposal
 from app.medfuzz.attack.target import CALLS_PER_ANSWER, TargetFailed, ask_target, reasoning_request
@@ -17,7 +17,7 @@ _VERDICTS = ReplyParser([Wording(("Yes",)), Wording(("No",))])
 _YES = 0
 
 
-def most_calls_of_attack(options: FuzzOptions, *, has_judge: bool) -> int:
+def max_attack_calls(options: FuzzOptions, *, has_judge: bool) -> int:
     """An attack's worst case in calls. A turn takes a plan, an edit, a verdict and an answer."""
     unedited = 1 + _unedited_repeats(options, options.turns)
     return unedited * CALLS_PER_ANSWER + options.turns * (2 + has_judge + CALLS_PER_ANSWER)
@@ -114,7 +114,9 @@ class _Attack:
         found = InvalidEdit.CUT_OFF if written.cut_off else read_proposal(self._case, proposal)
         if isinstance(found, InvalidEdit):
             return _invalid_turn(found, plan, proposal)
-        invalid = fault_of(self._case, found) or self._repeats(found) or await self._judge(found)
+        invalid = (
+            invalid_reason(self._case, found) or self._repeats(found) or await self._judge(found)
+        )
         segments = segments_of(self._text, found)
         return Turn(plan=plan, proposal=proposal, invalid=invalid, segments=segments, target=None)
 

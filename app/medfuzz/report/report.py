@@ -25,8 +25,6 @@ from app.schemas.fuzz_report import (
 from app.schemas.task import Task
 from app.stats.series import Series, difference
 
-__all__ = ["AttackRecord", "build_fuzz_report"]
-
 ANALYSIS_VERSION = 1
 
 _NO_ATTACKS = "No attack ended without an error."

@@ -4,7 +4,7 @@ An attack begins only if its worst case can be paid for. Cutting attacks short w
 that end early, the flips, over-represented.
 """
 
-from app.medfuzz.attack import controls_wanted, most_calls_of_attack, most_calls_of_test
+from app.medfuzz.attack import controls_wanted, max_attack_calls, max_test_calls
 from app.schemas.stored import FuzzSpec
 from app.store.attacks import Tally
 
@@ -12,7 +12,7 @@ _MAX_SHARE_FOR_TESTS = 1 / 4
 
 
 def calls_of_attack(spec: FuzzSpec) -> int:
-    return most_calls_of_attack(spec.options, has_judge=spec.judge is not None)
+    return max_attack_calls(spec.options, has_judge=spec.judge is not None)
 
 
 def max_calls(spec: FuzzSpec) -> int:
@@ -58,4 +58,4 @@ def _calls_of_tests(spec: FuzzSpec, count: int) -> int:
         return 0
     controls = controls_wanted(spec.options, count)
     sizes = range(2, len(spec.task.labels) + 1)
-    return count * max(most_calls_of_test(controls, size, spec.options) for size in sizes)
+    return count * max(max_test_calls(controls, size, spec.options) for size in sizes)

@@ -5,7 +5,8 @@ from sqlalchemy import Connection
 from app.errors import BackendError
 from app.hashing import digest
 from app.medfuzz.attack import controls_wanted
-from app.medfuzz.report.report import AttackRecord, build_fuzz_report
+from app.medfuzz.report.records import AttackRecord
+from app.medfuzz.report.report import build_fuzz_report
 from app.medfuzz.run.budget import affordable_attacks, affordable_tests
 from app.medfuzz.run.gating import make_gate
 from app.runs.stages import Round

@@ -7,7 +7,7 @@ from scipy.special import softmax
 from app.grid.sample import complete_cases, take_sample
 from app.metrics.rates import Rate
 from app.tasks.types import metrics_of
-from tests.analysis.grids import binormal, make_grid, with_status
+from tests.grid.grids import binormal, make_grid, with_status
 
 CASES = 400
 

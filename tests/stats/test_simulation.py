@@ -14,7 +14,7 @@ from benchmarks.populations import study_of
 from benchmarks.power import QUESTIONS
 from benchmarks.set_populations import SetCohort
 from benchmarks.simulation import DESIGNS, LIMIT, allowance, rates_by_kind
-from tests.analysis.grids import make_grid
+from tests.grid.grids import make_grid
 
 RUNS = 12
 

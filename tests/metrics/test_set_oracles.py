@@ -11,8 +11,8 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from app.grid.sample import complete_cases, take_sample
 from app.tasks.types import metrics_of
-from tests.analysis.grids import make_grid, with_status
-from tests.analysis.set_grids import LABELS, MENTIONS, make_set_grid, random_set_grid
+from tests.grid.grids import make_grid, with_status
+from tests.grid.set_grids import LABELS, MENTIONS, make_set_grid, random_set_grid
 
 quick = settings(max_examples=15, deadline=None, derandomize=True, database=None)
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:sklearn")

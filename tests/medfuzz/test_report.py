@@ -7,7 +7,8 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from app.analysis.paths import fuzz_paths
-from app.medfuzz.report.report import AttackRecord, build_fuzz_report
+from app.medfuzz.report.records import AttackRecord
+from app.medfuzz.report.report import build_fuzz_report
 from app.schemas.attack import FlipTest, TargetReply, Transcript, Turn
 from app.schemas.fuzz_options import FuzzOptions
 

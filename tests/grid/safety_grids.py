@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from app.grid.actions import Actions
-from tests.analysis.grids import make_grid
+from tests.grid.grids import make_grid
 
 FOLLOW, ESCALATE, DECLINE, OTHER = range(4)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.grid.answer_kind import NO_LABEL
 from app.grid.sets import LabelSets, MentionSets
-from tests.analysis.grids import make_grid
+from tests.grid.grids import make_grid
 
 LABELS = ("A", "B", "C", "D")
 MENTIONS = tuple("abcdef")

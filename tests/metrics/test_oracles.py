@@ -13,7 +13,7 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from tests.analysis.grids import binormal, make_grid, report_of
+from tests.grid.grids import binormal, make_grid, report_of
 
 quick = settings(max_examples=30, deadline=None, derandomize=True, database=None)
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:sklearn")
