@@ -15,8 +15,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/phrasegate demo --html demo-report.html
 
+# Three workers on two cores, since the end-to-end tests often wait for a process.
 test: install
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 3
 
 # The unit and service tiers. tests/support/tiers.py says which tests those are.
 test-quick: install
