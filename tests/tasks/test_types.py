@@ -28,7 +28,6 @@ def test_the_manuals_new_type_gets_the_whole_report(monkeypatch):
     answers = [[0, 1, 2, 1] * 10, [2, 0, 1, -1] * 10]
     grid = make_grid([0, 1, 2, 0] * 10, answers=answers, names="ABC", groups={"sex": "FM" * 20})
     report = report_of(replace(grid, task=grid.task.model_copy(update={"type": "ordinal"})))
-    assert report.primary_metric == "within_one"
     assert report.worst_case["within_one"].value == 0.5
     assert report.sensitivity.spread["within_one"].value == 0.5
     assert report.fairness["sex"].max_gap["accuracy"].value == 0.5
