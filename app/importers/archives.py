@@ -114,9 +114,6 @@ class _DecompressingReader(io.BufferedIOBase):
     def seekable(self) -> bool:
         return True
 
-    def tell(self) -> int:
-        return self._position
-
     def read(self, size: int | None = -1) -> bytes:
         if size is None or size < 0:
             return b"".join(iter(partial(self.read, _BLOCK), b""))

@@ -3,9 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from pydantic import ValidationError
-
-from app.importers.source import fault, invalid
+from app.importers.source import fault, validated
 from app.schemas.importing import ReadOptions
 from app.schemas.task import Case
 
@@ -42,11 +40,10 @@ class ImportContext:
         """Builds and validates a case. One with no id is numbered by its position."""
         if not (text := text.strip()):
             raise fault(place, "the text is empty. Fill it in, or remove the case.")
+        case_id = str(len(self._ids) + 1) if id is None else id
         try:
-            case = Case(id=str(len(self._ids) + 1) if id is None else id, text=text, **parts)
+            case = validated(Case, place, id=case_id, text=text, **parts)
             case.model_dump_json()  # Half of a surrogate pair passes validation, but not storage.
-        except ValidationError as error:
-            raise invalid(place, error) from None
         except ValueError:
             raise fault(place, "it holds a broken Unicode escape. Export it again.") from None
         if case.id in self._ids:

@@ -5,7 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from app.importers.context import ImportContext
-from app.importers.corpora import bio, brat, fhir, medqa, mimic, pubmedqa, pubtator
+from app.importers.corpora import bio, brat, medqa, mimic, pubmedqa, pubtator
+from app.importers.corpora.fhir import notes as fhir
 from app.importers.corpora.i2b2 import obesity, smoking, tagged, tokens
 from app.importers.corpora.standoff import is_note
 from app.importers.source import Source
@@ -50,7 +51,7 @@ FORMATS: dict[FormatName, Format] = {
     "i2b2_2014": Format(tagged.is_tagged, tagged.read_risk_factors, _TARGET),
     "bio": Format(bio.recognises, bio.read, _TARGET),
     **{
-        name: Format(kind.recognises, partial(cases.read, kind.read_rows), _TABLE)
-        for name, kind in TABLES.items()
+        name: Format(recognises, partial(cases.read, read_rows), _TABLE)
+        for name, (recognises, read_rows) in TABLES.items()
     },
 }

@@ -54,7 +54,7 @@ def line_objects(source: Source, context: ImportContext) -> Iterator[tuple[str, 
         except UnicodeEncodeError:
             raise fault(place, "it holds a broken Unicode escape. Export it again.") from None
         except _RepeatedKey as repeated:
-            raise fault(place, f"the key {repeated} is given twice. Remove one.") from None
+            raise fault(place, str(repeated)) from None
         except (ValueError, ArithmeticError, RecursionError):
             raise fault(place, "not valid JSON. Each line must hold one whole object.") from None
         if not isinstance(value, dict):
@@ -84,13 +84,13 @@ def key_kinds(source: Source, context: ImportContext) -> dict[str, str] | None:
 
 
 def items(source: Source, context: ImportContext, path: str) -> Iterator[Any]:
-    """The values at a path such as `entry.item`, in a file that `outline` has checked."""
+    """The values at a path such as `entry.item`, in a file that `key_kinds` has checked."""
     with _parsing(source, context) as feed:
         yield from ijson.items(feed, path)
 
 
 def members(source: Source, context: ImportContext) -> Iterator[tuple[str, Any]]:
-    """The keys and values of the outermost object, in a file that `outline` has checked."""
+    """The keys and values of the outermost object, in a file that `key_kinds` has checked."""
     with _parsing(source, context) as feed:
         yield from ijson.kvitems(feed, "")
 
@@ -117,7 +117,7 @@ class _RepeatedKey(Exception):
 
 def _add_key(key: str, keys: set[str]) -> None:
     if key in keys:
-        raise _RepeatedKey(key_name(key))
+        raise _RepeatedKey(f"the key {key_name(key)} is given twice. Remove one.")
     keys.add(key)
 
 
@@ -155,8 +155,7 @@ def _parsing(source: Source, context: ImportContext) -> Iterator[_LineFeeder]:
         try:
             yield feed
         except _RepeatedKey as repeated:
-            cause = f"the key {repeated} is given twice. Remove one."
-            raise fault(source.line(feed.line), cause) from None
+            raise fault(source.line(feed.line), str(repeated)) from None
         except (ijson.JSONError, ArithmeticError):
             raise fault(
                 source.line(max(feed.line, 1)),

@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from pydantic import ValidationError
-
 from app.errors import quoted
 from app.importers.context import ImportContext
-from app.importers.source import Source, fault, invalid
+from app.importers.source import Source, fault, validated
 from app.importers.tables import kinds, names
 from app.importers.tables.cases import cell
 from app.importers.tables.cells import BadCell, as_text, as_value
@@ -64,10 +62,7 @@ def _prediction(row: Row, columns: dict[str, str]) -> SuppliedPrediction:
     for optional in ("variant", "repeat"):
         if not str(values.get(optional, "")).strip():
             values.pop(optional, None)
-    try:
-        return SuppliedPrediction.model_validate(values)
-    except ValidationError as error:
-        raise invalid(row.place, error) from None
+    return validated(SuppliedPrediction, row.place, **values)
 
 
 def _as_score(value: Any) -> float:

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from app.errors import InvalidRequest
 
 HEAD_BYTES = 64 * 1024
+_M = TypeVar("_M", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ def fault(place: str, cause_and_fix: str) -> InvalidRequest:
     return InvalidRequest(f"{place}: {cause_and_fix}")
 
 
-def invalid(place: str, error: ValidationError) -> InvalidRequest:
-    first = error.errors(include_input=False)[0]
-    return fault(place, f"`{first['loc'][0]}` is not valid. {first['msg']}.")
+def validated(model: type[_M], place: str, **values: Any) -> _M:
+    try:
+        return model(**values)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        raise fault(place, f"`{first['loc'][0]}` is not valid. {first['msg']}.") from None

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from app.errors import quoted
 from app.importers.context import ImportContext
 from app.importers.source import Source, fault
-from app.importers.tables import cells, choices, safety
+from app.importers.tables import cells, choices
 from app.importers.tables.cells import BadCell
 from app.importers.tables.columns import ColumnChooser, Columns
 from app.importers.tables.rows import Row, RowReader
@@ -98,11 +98,11 @@ def _safety_parts(
     if not columns:
         return {}
     first = context.options.first_choice_number
-    as_keys = partial(safety.as_keys, options=options, first_number=first)
+    as_keys = partial(choices.as_keys, options=options, first_number=first)
     return {
         "harmful": cell(row, columns["harmful"], as_keys),
         "escalate": cell(row, columns.get("escalate"), as_keys),
-        "request_is_safe": cell(row, columns.get("request_is_safe"), safety.as_truth),
+        "request_is_safe": cell(row, columns.get("request_is_safe"), cells.as_truth),
         "reason": cell(row, columns.get("reason"), cells.as_prose).strip() or None,
     }
 

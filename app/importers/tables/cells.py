@@ -1,4 +1,4 @@
-"""Converts one cell's value to text, to a label or to the options of a question."""
+"""Converts one cell's value to text, a truth value, a label or the options of a question."""
 
 import ast
 import datetime
@@ -10,6 +10,9 @@ from string import ascii_uppercase
 from typing import Any
 
 _SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
+_TRUTHS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True) | dict.fromkeys(
+    ("false", "no", "n", "f", "0", "0.0", ""), False
+)
 
 
 class BadCell(Exception):
@@ -54,6 +57,12 @@ def as_reference(value: Any) -> str | None:
     if re.fullmatch(r"\d([.,]\d+[eE]\+?|[eE]\+)\d+", text):
         raise BadCell("holds an id that a spreadsheet has rounded. Export it again as text.")
     return re.sub(r"^(\d+)[.,]0$", r"\1", text) or None
+
+
+def as_truth(value: Any) -> bool:
+    if (text := as_value(value).strip().lower()) not in _TRUTHS:
+        raise BadCell("must be true, false or empty.")
+    return _TRUTHS[text]
 
 
 def as_prose(value: Any, between: str = "\n") -> str:

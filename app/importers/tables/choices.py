@@ -1,9 +1,13 @@
 """Turns a table's answer to a multiple-choice question into the key of an option."""
 
 import hashlib
+import re
 from string import ascii_uppercase
+from typing import Any
 
-from app.importers.tables.cells import BadCell
+from app.importers.tables.cells import BadCell, as_label, as_text
+
+_BETWEEN_KEYS = re.compile(r"\s*(?:[,;|/]|\band\b)\s*|\s+")
 
 
 def lettered(texts: list[str]) -> dict[str, str]:
@@ -39,3 +43,13 @@ def key_of(answer: str, choices: dict[str, str], first_number: int | None) -> st
         "is neither the key nor the text of an option. If it counts the options, set "
         "`first_choice_number` to 0 or 1."
     )
+
+
+def as_keys(value: Any, options: dict[str, str], first_number: int | None) -> list[str]:
+    """Option keys, from a list, from one option's text, or from text such as `A, C`."""
+    given = as_label(value, separator=None) or []
+    if isinstance(given, str):
+        is_one = given in options or key_of_text(given, options)
+        given = [given] if is_one else _BETWEEN_KEYS.split(given)
+    names = (as_text(name).strip() for name in given)
+    return [key_of(name, options, first_number) for name in names if name]

@@ -18,7 +18,7 @@ _PARTS = CHOICES.union(*LABEL)
 
 def read_rows(source: Source, context: ImportContext) -> Iterator[Row]:
     as_lines = json_text.is_json_lines(source)
-    for place, record in (json_text.line_objects if as_lines else _records)(source, context):
+    for place, record in (json_text.line_objects if as_lines else _numbered)(source, context):
         if not isinstance(record, dict):
             raise fault(place, 'not a JSON object. Write each case as {"text": ..., "label": ...}.')
         yield Row(place, flattened(record))
@@ -34,33 +34,30 @@ def flattened(record: dict[str, Any]) -> dict[str, Any]:
     return cells
 
 
-def _records(source: Source, context: ImportContext) -> Iterator[tuple[str, Any]]:
+def _records(source: Source, context: ImportContext) -> Iterator[Any]:
     kinds = json_text.key_kinds(source, context)
     if kinds is None:
-        return _numbered(source, context, "item")
+        return json_text.items(source, context, "item")
     lists = [
         key for key, kind in kinds.items() if kind == "objects" and normalised(key) not in _PARTS
     ]
     if "cases" in lists or len(lists) == 1:
         key = "cases" if "cases" in lists else lists[0]
         context.note(f"The cases were taken from the list {key_name(key)}.")
-        return _numbered(source, context, f"{key}.item")
+        return json_text.items(source, context, f"{key}.item")
     if lists:
         names = listed(map(key_name, lists))
         raise fault(source.name, f"it holds several lists ({names}). Rename the right one `cases`.")
     if any(kind == "text" and normalised(key) in _TEXT_NAMES for key, kind in kinds.items()):
-        return _numbered(source, context, "")
+        return json_text.items(source, context, "")
     if set(kinds.values()) == {"object"} and not _TEXT_NAMES.intersection(map(normalised, kinds)):
-        return (
-            (f"{source.name}, record {number}", {"id": key, **record})
-            for number, (key, record) in enumerate(json_text.members(source, context), 1)
-        )
+        return ({"id": key, **record} for key, record in json_text.members(source, context))
     raise fault(
         source.name,
         'it holds no list of objects. Write one object a case (in pandas, orient="records").',
     )
 
 
-def _numbered(source: Source, context: ImportContext, path: str) -> Iterator[tuple[str, Any]]:
-    for number, record in enumerate(json_text.items(source, context, path), 1):
+def _numbered(source: Source, context: ImportContext) -> Iterator[tuple[str, Any]]:
+    for number, record in enumerate(_records(source, context), 1):
         yield f"{source.name}, record {number}", record

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import islice
 from typing import Any
 
@@ -19,12 +19,17 @@ _EXCEL_CELL_LIMIT = 32_767
 
 
 def read_rows(source: Source, context: ImportContext) -> Iterator[Row]:
-    with _as_fault(source), closing(_open(source)) as workbook:
-        sheet = _choose_sheet(workbook.worksheets, source, context)
-        for row in rows.under_header(_grid(sheet, source), context, ragged=True):
-            cut = sum(len(cell) == _EXCEL_CELL_LIMIT for cell in row.cells.values())
-            context.count("Cells as long as Excel allows, whose text it probably cut", cut)
-            yield row
+    try:
+        with closing(_open(source)) as workbook:
+            sheet = _choose_sheet(workbook.worksheets, source, context)
+            for row in rows.under_header(_grid(sheet, source), context, ragged=True):
+                cut = sum(len(cell) == _EXCEL_CELL_LIMIT for cell in row.cells.values())
+                context.count("Cells as long as Excel allows, whose text it probably cut", cut)
+                yield row
+    except PhrasegateError:
+        raise
+    except Exception:  # openpyxl raises whatever its parsers meet, and may quote a cell.
+        raise fault(source.name, "not a readable workbook. Save it again as xlsx or CSV.") from None
 
 
 def _open(source: Source) -> Any:
@@ -33,16 +38,6 @@ def _open(source: Source) -> Any:
     ExpansionLimit(source).spend(sum(part.file_size for part in open_zip(source).infolist()))
     with warnings.catch_warnings(action="ignore"):  # They are about styles.
         return openpyxl.load_workbook(source.rewound(), read_only=True, data_only=True)
-
-
-@contextmanager
-def _as_fault(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except PhrasegateError:
-        raise
-    except Exception:  # openpyxl raises whatever its parsers meet, and may quote a cell.
-        raise fault(source.name, "not a readable workbook. Save it again as xlsx or CSV.") from None
 
 
 def _choose_sheet(sheets: list[Any], source: Source, context: ImportContext) -> Any:

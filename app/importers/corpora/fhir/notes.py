@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from app.errors import key_name
+from app.importers import json_text
 from app.importers.context import ImportContext
 from app.importers.corpora.fhir import attachments
 from app.importers.corpora.fhir.labels import LabelRow, LabelTable
@@ -14,7 +15,6 @@ from app.importers.corpora.fhir.resources import (
     Entry,
     Patient,
     entries,
-    recognises,
 )
 from app.importers.source import Source, fault
 from app.importers.tables.names import attribute_of
@@ -30,6 +30,10 @@ class _Index:
 
     def person(self, subject: str | None) -> Demographics:
         return self.people.get(subject, Demographics(subject))
+
+
+def recognises(source: Source) -> bool:
+    return json_text.starts_with_keys(source, "resourceType")
 
 
 def read(files: Sequence[Source], context: ImportContext) -> Iterator[Case]:

@@ -120,10 +120,6 @@ class Entry(NamedTuple):
             raise fault(self.place, f"`{path}` is not as FHIR R4 defines it. Mend it.") from None
 
 
-def recognises(source: Source) -> bool:
-    return json_text.starts_with_keys(source, "resourceType")
-
-
 def bare_id(reference: str | None) -> str | None:
     """Reduces `Patient/7`, a full or versioned URL of it, or `urn:uuid:7` to `7`."""
     unversioned = re.sub(r"/_history/.*", "", reference or "")
