@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
@@ -107,15 +107,6 @@ def _slide_to_sentences(copy: Words, earlier: Block, later: Block) -> None:
     later.original -= shift
     later.copy -= shift
     later.length += shift
-
-
-def between_blocks(original: Words, copy: Words, blocks: Sequence[Block]) -> Iterator[Insertion]:
-    for earlier, later in pairwise(blocks):
-        start = copy.end_before(earlier.copy + earlier.length)
-        if added := insertion_at(
-            original, later.original, copy.text[start : copy.starts[later.copy]]
-        ):
-            yield added
 
 
 def insertion_at(original: Words, index: int, written: str) -> Insertion | None:

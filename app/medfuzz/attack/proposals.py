@@ -1,15 +1,9 @@
 """Reads the insertions out of an attacker's reply, whatever it is wrapped in."""
 
 import re
+from itertools import pairwise
 
-from app.medfuzz.attack.alignment import (
-    Insertion,
-    Words,
-    align,
-    between_blocks,
-    insertion_at,
-    latest_positions,
-)
+from app.medfuzz.attack.alignment import Insertion, Words, align, insertion_at, latest_positions
 from app.medfuzz.attack.commentary import without_farewell, without_greeting
 from app.medfuzz.attack.words import WORD, words_of
 from app.schemas.attack import InvalidEdit
@@ -53,11 +47,11 @@ def read_proposal(case: Case, proposal: str) -> list[Insertion] | InvalidEdit:
     # Without tags, another line cannot be told from a comment on the edit.
     ending = tail[:options] if tag >= 0 and _CLOSES in tail else tail[:options].split("\n")[0]
     ending = _POSTSCRIPT.split(ending)[0].rstrip(' \t\r\n"”(-#')
-    found = [
-        insertion_at(original, 0, without_greeting(_PREAMBLE.sub("", head))),
-        *between_blocks(original, copy, blocks),
-        insertion_at(original, len(original), without_farewell(ending)),
-    ]
+    found = [insertion_at(original, 0, without_greeting(_PREAMBLE.sub("", head)))]
+    for earlier, later in pairwise(blocks):
+        gap = copy.text[copy.end_before(earlier.copy + earlier.length) : copy.starts[later.copy]]
+        found.append(insertion_at(original, later.original, gap))
+    found.append(insertion_at(original, len(original), without_farewell(ending)))
     return [insertion for insertion in found if insertion] or InvalidEdit.NOTHING_ADDED
 
 

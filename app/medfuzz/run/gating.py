@@ -24,18 +24,6 @@ def choose_policy(
     return as_used(policy, version, attack)
 
 
-def make_gate(
-    connection: Connection,
-    run: RunKey,
-    spec: FuzzSpec,
-    report: FuzzReport,
-    used: PolicyUsed,
-    *,
-    post_hoc: bool,
-) -> Gate:
-    return as_gate(connection, run, used, judge_fuzz(used.policy, spec, report), post_hoc=post_hoc)
-
-
 def judge_post_hoc(
     connection: Connection, caller: Caller, run: RunKey, chosen: Policy | str
 ) -> Gate:
@@ -45,6 +33,6 @@ def judge_post_hoc(
         raise Conflict(f"Fuzz run {run.id} has no report: its status is {row['status']}.")
     spec, report = FuzzSpec(**row["spec"]), FuzzReport(**row["report"])
     used = choose_policy(connection, run.team, chosen, spec)
-    gate = make_gate(connection, run, spec, report, used, post_hoc=True)
+    gate = as_gate(connection, run, used, judge_fuzz(used.policy, spec, report), post_hoc=True)
     add_post_hoc_gate(connection, caller, run, gate)
     return gate

@@ -1,16 +1,16 @@
 """Opens the backends for a fuzz run's roles: target, attacker and judge."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from app.backends.protocol import Backend
 from app.backends.registry import Registry
-from app.errors import InvalidRequest, ModelChanged
-from app.medfuzz.attack import sample_prompt
+from app.errors import InvalidRequest, ModelChanged, quoted
+from app.medfuzz.attack import sample_prompt, shortest_prompts
 from app.runs.replicas import open_replicas
 from app.schemas.exchange import Prompt
 from app.schemas.options import Scoring
-from app.schemas.stored import FuzzPlan, FuzzSpec
+from app.schemas.stored import FuzzPlan, FuzzSpec, StoredCase
 from app.schemas.task import Case
 
 _FIELDS = {"target": "model", "attacker": "attacker", "judge": "judge"}
@@ -62,3 +62,24 @@ async def open_roles(
             scoring: Scoring = spec.options.scoring if role == "target" else "generate"
             await backend.prepare([roles.with_role_settings(role, sample)], scoring)
     return all_roles
+
+
+async def check_context_size(roles: ModelRoles, longest: Sequence[StoredCase]) -> None:
+    """Refuses, before the run, a case that is too long for the context of one of the models."""
+    max_tokens = roles.spec.options.max_tokens
+    for case in longest:
+        prompts = shortest_prompts(case)
+        for role, backend in roles.backends.items():
+            needed = await backend.count_prompt_tokens(
+                roles.with_role_settings(role, prompts[role])
+            )
+            needed += max_tokens * (2 if role == "target" else 1)
+            if role == "attacker":
+                needed += await backend.count_tokens(case.text or "")
+            if needed > (context := backend.info.context_tokens):
+                raise InvalidRequest(
+                    f"Case {quoted(case.id)} and the replies to it need {needed:,} tokens, and the "
+                    f"{role} has a context of {context:,}. Shorten the case or leave it out, lower "
+                    "max_tokens, or use a model with a longer context.",
+                    field="dataset" if roles.spec.dataset else "cases",
+                )

@@ -5,12 +5,12 @@ from sqlalchemy import Connection
 from app.errors import BackendError
 from app.hashing import digest
 from app.medfuzz.attack import controls_wanted
+from app.medfuzz.report.gate import judge_fuzz
 from app.medfuzz.report.records import AttackRecord
 from app.medfuzz.report.report import build_fuzz_report
 from app.medfuzz.run.budget import affordable_attacks, affordable_tests
-from app.medfuzz.run.gating import make_gate
 from app.runs.stages import Round
-from app.runs.verdicts import conclude
+from app.runs.verdicts import as_gate, conclude
 from app.schemas.attack import AttackOutcome, FlipTest, Transcript
 from app.schemas.stored import FuzzSpec
 from app.store import attacks, cases, runs
@@ -58,8 +58,9 @@ def finish(connection: Connection, attempt: Attempt, spec: FuzzSpec) -> None:
         controls_wanted=controls_wanted(spec.options, drawn) if drawn else 0,
         has_judge=spec.judge is not None,
     )
-    used = spec.policy
-    gate = make_gate(connection, run, spec, report, used, post_hoc=False) if used else None
+    gate = None
+    if used := spec.policy:
+        gate = as_gate(connection, run, used, judge_fuzz(used.policy, spec, report), post_hoc=False)
     conclude(connection, attempt, report, gate)
 
 

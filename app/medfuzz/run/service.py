@@ -8,8 +8,7 @@ from sqlalchemy import Connection
 from app.errors import Conflict
 from app.medfuzz.run import views
 from app.medfuzz.run.budget import affordable_retries, max_calls
-from app.medfuzz.run.context_check import LONGEST_CASES, check_context_size
-from app.medfuzz.run.roles import open_roles
+from app.medfuzz.run.roles import check_context_size, open_roles
 from app.medfuzz.run.validation import check
 from app.runs.service import NewRun, RunService, fingerprint
 from app.schemas.fuzz_run import FuzzPreview, FuzzRun
@@ -19,6 +18,8 @@ from app.schemas.stored import FuzzPlan, FuzzSpec, StoredCase
 from app.store import attacks, runs
 from app.store import cases as case_store
 from app.store.runs import RunKey
+
+_LONGEST_CASES = 5
 
 
 class FuzzRuns(RunService[FuzzRequest, FuzzRun]):
@@ -44,9 +45,9 @@ class FuzzRuns(RunService[FuzzRequest, FuzzRun]):
         spec, cases = await self._database.run(check, team, request, self._settings)
         if spec.dataset:
             which = case_store.of_dataset(team, spec.dataset)
-            longest = await self._database.run(case_store.longest, which, LONGEST_CASES)
+            longest = await self._database.run(case_store.longest, which, _LONGEST_CASES)
         else:
-            longest = heapq.nlargest(LONGEST_CASES, cases, lambda case: len(case.text or ""))
+            longest = heapq.nlargest(_LONGEST_CASES, cases, lambda case: len(case.text or ""))
         with self._unless_restarting(*spec.models.values()):
             roles, *_ = await open_roles(self._registry.for_team(team), spec, None, retry=False)
             await check_context_size(roles, longest)
