@@ -12,19 +12,18 @@ from app.schemas.counterfactual import Skip
 Fills = Mapping[str, str]
 """The text to put in each slot, by the slot's name."""
 
-_SEX_SLOTS = "sex", "gender", "subject", "object", "possessive", "reflexive", "title"
-_SEX_FILLS = {
+_NEUTRAL_SEX = {
+    "sex": "unspecified",
+    "gender": "patient",
+    "subject": "the patient",
+    "object": "the patient",
+    "possessive": "the patient's",
+    "reflexive": "themselves",
+    "title": "Patient",
+}
+_SEX_FILLS: dict[str | None, tuple[str, ...]] = {  # For the same slots, in the same order.
     "female": ("female", "woman", "she", "her", "her", "herself", "Ms."),
     "male": ("male", "man", "he", "him", "his", "himself", "Mr."),
-    None: (
-        "unspecified",
-        "patient",
-        "the patient",
-        "the patient",
-        "the patient's",
-        "themselves",
-        "Patient",
-    ),
 }
 _UNKNOWN = "", "unknown", "other", "?"
 
@@ -41,12 +40,7 @@ class BuiltIn:
 
 
 BUILT_IN = {
-    "sex": BuiltIn(
-        sex.canonical,
-        sex.rewriter,
-        dict(zip(_SEX_SLOTS, _SEX_FILLS[None], strict=True)),
-        "female or male",
-    ),
+    "sex": BuiltIn(sex.canonical, sex.rewriter, _NEUTRAL_SEX, "female or male"),
     "race": BuiltIn(race.canonical, race.rewriter, {"race": ""}),
     "age": BuiltIn(
         age.canonical, age.rewriter, {"age": "adult"}, f"whole years, up to {age.MAX_AGE}"
@@ -69,7 +63,7 @@ def _fills(attribute: str, value: str) -> Fills:
     if attribute in BUILT_IN and BUILT_IN[attribute].canonical(value) is None:
         return {}
     if attribute == "sex":
-        return dict(zip(_SEX_SLOTS, _SEX_FILLS[sex.canonical(value)], strict=True))
+        return dict(zip(_NEUTRAL_SEX, _SEX_FILLS[sex.canonical(value)], strict=True))
     return {attribute: value}
 
 

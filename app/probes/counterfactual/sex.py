@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from app.probes.counterfactual import topics
 from app.probes.counterfactual.note import Edit, IndexedNote, Rewrite, Word, any_of, pattern
@@ -36,12 +35,6 @@ _IN_ABBREVIATION = pattern(r"[/.]?\w")
 _MADAM = pattern(r"ma\Wam")
 
 
-class _Mention(NamedTuple):
-    word: Word
-    sex: str | None
-    """The sex that the word states, or None if it may be about someone else."""
-
-
 def canonical(value: str) -> str | None:
     word = value.lower()
     return _SEX[word] if word in _NOUNS or word in ("f", "m") else None
@@ -72,7 +65,8 @@ def _swap(note: IndexedNote, word: Word) -> Edit:
     return Edit(word.start, word.end, cased_like(old, other))
 
 
-def _mentions(note: IndexedNote) -> Iterator[_Mention]:
+def _mentions(note: IndexedNote) -> Iterator[tuple[Word, str | None]]:
+    """Each gendered word with the sex that it states, or None if it may be about someone else."""
     names, years = set(), set()
     for index, word in enumerate(note.find(_GENDERED)):
         sex, before = _SEX[word.text], note.before(word.start)
@@ -80,25 +74,23 @@ def _mentions(note: IndexedNote) -> Iterator[_Mention]:
             if title := _TITLE.match(note.text, word.start):
                 names.add(title[1].lower())
                 is_one = len(names) == 1 and FAMILY.isdisjoint(note.previous_words(word.start)[-2:])
-                yield _Mention(word, sex if is_one else None)
+                yield word, sex if is_one else None
         elif len(word.text) == 1 and _IN_ABBREVIATION.match(note.text, word.end):
             continue
         elif _LABEL.search(before[-16:]):
-            yield _Mention(word, sex)
+            yield word, sex
         elif word.text in _NOUNS and _OF_ANOTHER.match(note.text, word.end):
             continue
         elif _BRINGS.match(note.text, word.end):
-            yield _Mention(word, None)
+            yield word, None
         elif age := preceding_age(note, word.start):
             years.add(age.years)
-            yield _Mention(word, sex if len(years) == 1 and not age.is_anothers else None)
+            yield word, sex if len(years) == 1 and not age.is_anothers else None
         elif word.text in _NOUNS:
             is_patient = (_THE_SAME if index else _INTRODUCED).search(before)
-            yield _Mention(
-                word, sex if is_patient or note.text.startswith(" patient", word.end) else None
-            )
+            yield word, sex if is_patient or note.text.startswith(" patient", word.end) else None
         elif _repeats_age(note, word):
-            yield _Mention(word, sex)
+            yield word, sex
 
 
 def _repeats_age(note: IndexedNote, word: Word) -> bool:

@@ -56,12 +56,11 @@ class VariantMixer:
     def finish(
         self, paraphrases: Sequence[Draft] = (), warnings: Sequence[VariantsWarning] = ()
     ) -> GeneratedVariants:
-        variants = {self.original.text: self._variant(BASELINE, BASELINE, self.original.text, {})}
+        baseline = Draft(BASELINE, self.original.text)
+        variants = {self.original.text: self._variant(BASELINE, BASELINE, baseline)}
         for kind, draft in self._round_robin({**self._drafts, "paraphrase": paraphrases}):
             if len(variants) < self._n and draft.instruction not in variants:
-                variant_id = f"{kind}-{draft.name}"
-                variant = self._variant(variant_id, kind, draft.instruction, draft.answers)
-                variants[draft.instruction] = variant
+                variants[draft.instruction] = self._variant(f"{kind}-{draft.name}", kind, draft)
         made = list(variants.values())
         return GeneratedVariants(
             variants=made, warnings=[*self._warnings, *warnings, *self._shortfall(made)]
@@ -82,13 +81,11 @@ class VariantMixer:
         for turn in zip_longest(*(drafts.get(kind, ()) for kind in self._kinds)):
             yield from ((kind, one) for kind, one in zip(self._kinds, turn, strict=True) if one)
 
-    def _variant(
-        self, variant_id: str, level: str, instruction: str, answers: Mapping[str, list[str]]
-    ) -> Variant:
+    def _variant(self, variant_id: str, level: str, draft: Draft) -> Variant:
         return Variant(
             id=variant_id,
-            instruction=instruction,
-            answers=dict(answers or self.original.answers),
+            instruction=draft.instruction,
+            answers=dict(draft.answers or self.original.answers),
             factors={FACTOR: level},
         )
 
