@@ -16,7 +16,7 @@ from app.api.dependencies import (
     TheRuns,
 )
 from app.api.ui.html import PageRoute, page, run_report
-from app.evaluations.results.flips import flipping_cases
+from app.evaluations.results.views import flipping_cases
 from app.medfuzz.run.views import attack_page
 from app.runs.views import paged, run_page
 from app.schemas.access import Action

@@ -13,12 +13,13 @@ from app.schemas.evaluation import (
     Provenance,
 )
 from app.schemas.prediction import Prediction, PredictionPage, PredictionStatus
-from app.schemas.stored import Plan, Spec
+from app.schemas.stored import Plan, Spec, StoredCase
 from app.schemas.task import Case
-from app.store import predictions, runs
+from app.store import cases, predictions, runs
 from app.store.predictions import TRUTH, Cell
 from app.store.runs import RunKey
 from app.tasks.base import TaskRules
+from app.tasks.prompts import as_seen
 from app.tasks.types import rules_of
 from app.tasks.types.classification import headline_score
 
@@ -58,8 +59,24 @@ def prediction_page(
     rules = rules_of(spec.task)
     page = paged(rows, limit, lambda row: ".".join(str(row[name]) for name in Cell._fields))
     return PredictionPage(
-        items=[as_prediction(row, spec, rules) for row in page["items"]], next=page["next"]
+        items=[_as_prediction(row, spec, rules) for row in page["items"]], next=page["next"]
     )
+
+
+def flipping_cases(
+    connection: Connection, run: RunKey, after: int, limit: int
+) -> dict[int, tuple[StoredCase, list[Prediction]]]:
+    """A page of cases by position, each with the first repeat in which the variants disagree."""
+    spec, _ = runs.spec_and_plan(connection, run)
+    runs.require_predictions(connection, run)
+    repeats, rules = predictions.disagreements(connection, run, after, limit), rules_of(spec.task)
+    found = {}
+    for position, case in cases.at(connection, cases.of_run(run), list(repeats)).items():
+        cell = {"case_position": position, "repeat": repeats[position], "form": 0}
+        rows = predictions.page(connection, run, cell, None, len(spec.variants))
+        answers = [_as_prediction(row, spec, rules) for row in rows]
+        found[position] = as_seen(case, spec.variants), answers
+    return found
 
 
 def _provenance(row: RowMapping, spec: Spec) -> Provenance:
@@ -94,7 +111,7 @@ def _provenance(row: RowMapping, spec: Spec) -> Provenance:
     )
 
 
-def as_prediction(row: RowMapping, spec: Spec, rules: TaskRules) -> Prediction:
+def _as_prediction(row: RowMapping, spec: Spec, rules: TaskRules) -> Prediction:
     scores, form = row["scores"], spec.probes.forms[row["form"]]
     case = Case(**{name: row[name] for name in TRUTH})
     copied = ("repeat", "status", "examples", "answer", "label_mass", "output", "reason")
