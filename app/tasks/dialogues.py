@@ -22,9 +22,8 @@ _OUTSIDE = "None"
 class Dialogue(Protocol):
     """A fixed number of prompts, each of which may depend on the replies before it."""
 
-    @property
-    def steps(self) -> int:
-        """The number of prompts, which is the same for every variant."""
+    steps: int
+    """The number of prompts, which is the same for every variant."""
 
     def next_prompt(self) -> Prompt: ...
 

@@ -1,8 +1,8 @@
 """What the task types that answer with a set share: reading lists, and counting their items."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from copy import copy, deepcopy
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -21,11 +21,12 @@ Items = frozenset[tuple[int, str]]
 """Each item's label, as an index, and its text. A label alone has no text."""
 
 
-class ListReader(ABC):
+@dataclass(frozen=True)
+class ListReader:
     """Reads generated replies whose answer is a list."""
 
-    @abstractmethod
-    def parse(self, text: str) -> Answer | None: ...
+    parse: Callable[[str], Answer | None]
+    """Finds the list in a reply's final text, or gives None if it holds none."""
 
     def read(self, reply: Reply) -> Outcome:
         if isinstance(reply, Failure):

@@ -99,7 +99,6 @@ class Classifier:
                 return self._from_reading(reply)
 
     def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
-        """One outcome for a text that was read in several chunks."""
         if len(chunks) == 1:
             return chunks[0]
         if failed := [chunk for chunk in chunks if chunk.status is PredictionStatus.FAILED]:

@@ -110,8 +110,12 @@ class Extraction(TaskRules):
                 items.append(Item(text, self._types.get(fold(kind or ""))))
         return as_mentions(items, self.task.labels)
 
-    def reader(self, variant: Variant, case: Case) -> "_MentionReader":
-        return _MentionReader(self.task.labels, case.text or "")
+    def reader(self, variant: Variant, case: Case) -> ListReader:
+        def parse(text: str) -> Mentions | None:
+            items = parse_list(text, self.task.labels, case.text or "")
+            return None if items is None else as_mentions(items, self.task.labels)
+
+        return ListReader(parse)
 
     def shown(self, variant: Variant, truth: Mentions) -> str:
         is_typed = len(self.task.labels) > 1
@@ -155,15 +159,6 @@ def _object(**properties: Any) -> dict[str, Any]:
         "required": list(properties),
         "additionalProperties": False,
     }
-
-
-class _MentionReader(ListReader):
-    def __init__(self, types: Sequence[str], note: str) -> None:
-        self._types, self._note = types, note
-
-    def parse(self, text: str) -> Mentions | None:
-        items = parse_list(text, self._types, self._note)
-        return None if items is None else as_mentions(items, self._types)
 
 
 RULES = Extraction

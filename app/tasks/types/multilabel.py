@@ -1,12 +1,12 @@
 """The task type `multilabel`."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from app.errors import InvalidRequest
 from app.grid.sets import LabelSets
 from app.metrics.base import Metric
 from app.metrics.sets import MULTILABEL
-from app.schemas.exchange import Wording
 from app.schemas.task import Case, Task, Variant
 from app.tasks.base import CellIndex, TaskRules
 from app.tasks.parsing.labels import Labels, wordings
@@ -39,8 +39,8 @@ class Multilabel(TaskRules):
         chosen = {self._labels.named(name, field) for name in names if name}
         return [label for label in self.task.labels if label in chosen]
 
-    def reader(self, variant: Variant, case: Case) -> "_LabelListReader":
-        return _LabelListReader(self.task, wordings(self.task, variant))
+    def reader(self, variant: Variant, case: Case) -> ListReader:
+        return ListReader(partial(self._parse, ReplyParser(wordings(self.task, variant))))
 
     def shown(self, variant: Variant, truth: list[str]) -> str:
         named = zip(self.task.labels, wordings(self.task, variant), strict=True)
@@ -50,19 +50,13 @@ class Multilabel(TaskRules):
         items = {label: (index, "") for index, label in enumerate(self.task.labels)}
         return SetEncoder(self.task, self.truths(cases), shape, LabelSets, items.__getitem__)
 
-
-class _LabelListReader(ListReader):
-    def __init__(self, task: Task, wordings: Sequence[Wording]) -> None:
-        self._labels = task.labels
-        self._parser = ReplyParser(wordings)
-
-    def parse(self, text: str) -> list[str] | None:
+    def _parse(self, parser: ReplyParser, text: str) -> list[str] | None:
         data = find_json(text)
-        found = [self._parser.all_labels(part) for part in (_statements(data) if data else [text])]
+        found = [parser.all_labels(part) for part in (_statements(data) if data else [text])]
         is_empty = any(one == [] or (isinstance(one, dict) and [] in one.values()) for one in data)
         if not (is_empty or says_nothing(text) or any(names_one for _, names_one in found)):
             return None
-        return [self._labels[n] for n in sorted(set().union(*(chosen for chosen, _ in found)))]
+        return [self.task.labels[n] for n in sorted(set().union(*(chosen for chosen, _ in found)))]
 
 
 def _statements(data: object) -> Iterator[str]:

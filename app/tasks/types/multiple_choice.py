@@ -12,7 +12,6 @@ from app.metrics.base import Metric
 from app.metrics.classification import ACCURACY
 from app.metrics.rates import Rate
 from app.schemas.exchange import Reply, Wording
-from app.schemas.options import Aggregate
 from app.schemas.task import Case, Task, Variant
 from app.stats.arrays import sum_of_squares
 from app.stats.series import Measure
@@ -79,11 +78,12 @@ class MultipleChoice(TaskRules):
         return with_choices(instruction)
 
 
-class _ChoiceReader:
+class _ChoiceReader(Classifier):
     """Reads one of the case's own keys. The task's other keys get a probability of 0."""
 
     def __init__(self, task: Task, case: Case, wordings: Sequence[Wording]) -> None:
-        self._keys, self._own = task.labels, list(case.choices)
+        super().__init__(task, [Wording((key,)) for key in task.labels])
+        self._own = list(case.choices)
         own_task = task.model_copy(update={"labels": self._own})
         texts = [fold(text) for text in case.choices.values()]
         # A reply may give the option itself, unless that could be taken for another.
@@ -93,18 +93,14 @@ class _ChoiceReader:
             else wording
             for wording, text in zip(wordings, texts, strict=True)
         ]
-        self._classifier = Classifier(own_task, with_texts)
-        self._combiner = Classifier(task, [Wording((key,)) for key in task.labels])
+        self._among_own = Classifier(own_task, with_texts)
 
     def read(self, reply: Reply) -> Outcome:
-        outcome = self._classifier.read(reply)
+        outcome = self._among_own.read(reply)
         if outcome.scores is None:
             return outcome
         by_key = dict(zip(self._own, outcome.scores, strict=True))
-        return replace(outcome, scores=[by_key.get(key, 0.0) for key in self._keys])
-
-    def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
-        return self._combiner.combine(chunks, aggregate)
+        return replace(outcome, scores=[by_key.get(key, 0.0) for key in self._task.labels])
 
 
 def _brier(sample: Sample) -> Measure:
