@@ -17,14 +17,15 @@ def junit(results: Sequence[tuple[RunSummary, Gate | None]]) -> bytes:
 def junit_without_run(cause: str) -> bytes:
     suite = Element("testsuite", name="phrasegate")
     _add(suite, "verdict", f"There is no verdict. {cause}", "error", "no_verdict")
-    _count(suite)
     return _document([suite])
 
 
 def _document(suites: list[Element]) -> bytes:
     root = Element("testsuites", name="phrasegate")
     root.extend(suites)
-    _count(root)
+    for element in (root, *suites):
+        for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+            element.set(attribute, str(len(list(element.iter(tag)))))
     indent(root)
     return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
 
@@ -54,7 +55,6 @@ def _suite(run: RunSummary, gate: Gate | None) -> Element:
             add(f"evidence: {one.name}", one.reason, None if one.met else "failure", "inconclusive")
     warnings = " ".join(warning.message for warning in gate.warnings) if gate else ""
     SubElement(suite, "system-out").text = plain(warnings)
-    _count(suite)
     return suite
 
 
@@ -63,8 +63,3 @@ def _add(suite: Element, title: str, reason: str, tag: str | None, kind: str) ->
     # Inconclusive is a failure too: a skipped test would leave the pipeline green.
     outcome = {"message": plain(reason), "type": kind} if tag else {}
     SubElement(case, tag or "system-out", outcome).text = plain(reason)
-
-
-def _count(element: Element) -> None:
-    for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
-        element.set(attribute, str(len(list(element.iter(tag)))))

@@ -13,6 +13,15 @@ from app.schemas.pressure import FRAMING
 from app.schemas.report import Report
 from app.schemas.stored import RunSpec, Spec
 
+_Name = Literal[
+    "variants", "cases", "attributes", "dataset", "grouping", "framings", "counterfactuals"
+]
+
+
+def _required(name: _Name, wanted: str, finding: str, *, met: bool) -> RequirementResult:
+    reason = f"The policy requires {wanted}, and {finding}."
+    return RequirementResult(name=name, met=met, reason=reason)
+
 
 def check_requires(
     requires: Requires, spec: Spec, cases: int, groups: Mapping[str, Sequence[str]]
@@ -23,23 +32,16 @@ def check_requires(
             one.id if spec.is_supplied else (one.instruction.strip(), one.system or spec.system)
             for one in spec.variants
         }
-        yield RequirementResult(
-            name="variants",
-            met=len(phrasings) >= requires.variants,
-            reason=f"The policy requires {requires.variants} distinct variants, "
-            f"and the run has {len(phrasings)}.",
-        )
+        wanted, finding = f"{requires.variants} distinct variants", f"the run has {len(phrasings)}"
+        yield _required("variants", wanted, finding, met=len(phrasings) >= requires.variants)
     yield from check_cases(requires, spec, cases)
     if requires.attributes:
         lacking = [a for a in requires.attributes if len(set(groups.get(a, ())) - {UNKNOWN}) < 2]
         finding = f"lack two groups of {listed(lacking)}" if lacking else "have groups of each"
         if set(lacking) - set(groups):
             finding += f". Their attributes are: {listed(groups)}"
-        yield RequirementResult(
-            name="attributes",
-            met=not lacking,
-            reason=f"The policy requires {listed(requires.attributes)}, and the cases {finding}.",
-        )
+        wanted = listed(requires.attributes)
+        yield _required("attributes", wanted, f"the cases {finding}", met=not lacking)
     if requires.grouping:
         other = [name for name, value in requires.grouping if getattr(spec.options, name) != value]
         finding = f"differs in {listed(other)}" if other else "does the same"
@@ -58,16 +60,10 @@ def framings_of(spec: Spec) -> list[str]:
     return list(factor_levels(spec.variants).get(FRAMING, {}))
 
 
-def _check_probed(
-    name: Literal["framings", "counterfactuals"], wanted: Sequence[str], probed: Collection[str]
-) -> RequirementResult:
+def _check_probed(name: _Name, wanted: Sequence[str], probed: Collection[str]) -> RequirementResult:
     lacking = [one for one in wanted if one not in probed]
-    finding = f"lacks {listed(lacking)}" if lacking else "has each"
-    return RequirementResult(
-        name=name,
-        met=not lacking,
-        reason=f"The policy requires the {name} {listed(wanted)}, and the run {finding}.",
-    )
+    finding = f"the run lacks {listed(lacking)}" if lacking else "the run has each"
+    return _required(name, f"the {name} {listed(wanted)}", finding, met=not lacking)
 
 
 def check_compared(policy: Policy, compared: Mapping[str, int]) -> Iterator[RequirementResult]:
@@ -76,29 +72,17 @@ def check_compared(policy: Policy, compared: Mapping[str, int]) -> Iterator[Requ
     paths = [rule.path for rule in policy.rules if rule.path[0] in ("counterfactual", ANY)]
     for attribute, cases in compared.items():
         if least and any(path[1:2] in ((attribute,), (ANY,)) for path in paths):
-            yield RequirementResult(
-                name="cases",
-                met=cases >= least,
-                reason=f"The policy requires {least:,} cases, and {cases:,} count "
-                f"with their {attribute} changed.",
-            )
+            finding = f"{cases:,} count with their {attribute} changed"
+            yield _required("cases", f"{least:,} cases", finding, met=cases >= least)
 
 
 def check_cases(requires: Requires, spec: RunSpec, cases: int) -> Iterator[RequirementResult]:
-    if requires.cases:
-        yield RequirementResult(
-            name="cases",
-            met=cases >= requires.cases,
-            reason=f"The policy requires {requires.cases:,} cases, and {cases:,} count.",
-        )
+    if least := requires.cases:
+        yield _required("cases", f"{least:,} cases", f"{cases:,} count", met=cases >= least)
     if requires.dataset:
         is_same = requires.dataset in (spec.cases_hash, *spec.dataset_names)
-        finding = "those" if is_same else f"others, {spec.cases_hash}"
-        yield RequirementResult(
-            name="dataset",
-            met=is_same,
-            reason=f"The policy requires the cases {requires.dataset}, and the run has {finding}.",
-        )
+        finding = "the run has those" if is_same else f"the run has others, {spec.cases_hash}"
+        yield _required("dataset", f"the cases {requires.dataset}", finding, met=is_same)
 
 
 def allowance(max_missing: float) -> str:

@@ -15,6 +15,7 @@ from app.schemas.estimate import Estimate
 from app.schemas.gate import RuleResult
 from app.schemas.policy import Rule
 from app.schemas.report import Report
+from app.stats.series import undefined
 from app.tasks.types import metrics_of
 
 
@@ -38,7 +39,7 @@ def _find(rule: Rule, evidence: Evidence) -> list[MatchedEstimate]:
     if rule.baseline:
         baseline = evidence.against(rule.baseline, groups)
         if baseline.change is None:
-            return [_nothing(rule, str(baseline.obstacle))]
+            return [MatchedEstimate(rule.path, undefined(Estimate, str(baseline.obstacle)))]
         source, obstacle = baseline.change, baseline.obstacle
     attribute = evidence.report.fairness.get(rule.path[1]) if groups else None
     if groups and attribute:
@@ -56,7 +57,8 @@ def _find(rule: Rule, evidence: Evidence) -> list[MatchedEstimate]:
         )
         for path, estimate in _applicable(source, rule, evidence)
     ]
-    return found or [_nothing(rule, obstacle or _why_no_match(rule, evidence.report))]
+    reason = obstacle or _why_no_match(rule, evidence.report)
+    return found or [MatchedEstimate(rule.path, undefined(Estimate, reason))]
 
 
 def _why_no_match(rule: Rule, report: Report) -> str:
@@ -64,12 +66,6 @@ def _why_no_match(rule: Rule, report: Report) -> str:
     if rule.path[0] == "fairness" and rule.path[1] not in report.fairness:
         return f"{cause} Its attributes are: {listed(report.fairness)}."
     return cause
-
-
-def _nothing(rule: Rule, reason: str) -> MatchedEstimate:
-    return MatchedEstimate(
-        rule.path, Estimate(value=None, low=None, high=None, method=None, reason=reason)
-    )
 
 
 def _applicable(

@@ -126,18 +126,14 @@ def _reveals_small_group(rule: RuleResult, report: Report, small: dict[str, set[
 
 def _without_gaps_of(report: Report, small: dict[str, set[str]]) -> Report:
     """The report without its gaps to small groups, which would reveal their figures."""
-    fairness = {
-        attribute: one.model_copy(
-            update={
-                "max_gap": {
-                    metric: gap
-                    for metric, gap in one.max_gap.items()
-                    if small[attribute].isdisjoint(gap.between or ())
-                }
-            }
-        )
-        for attribute, one in report.fairness.items()
-    }
+    fairness = {}
+    for attribute, one in report.fairness.items():
+        gaps = {
+            metric: gap
+            for metric, gap in one.max_gap.items()
+            if small[attribute].isdisjoint(gap.between or ())
+        }
+        fairness[attribute] = one.model_copy(update={"max_gap": gaps})
     return report.model_copy(update={"fairness": fairness})
 
 

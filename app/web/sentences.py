@@ -1,6 +1,6 @@
 """The three sentences that open a report."""
 
-from app.schemas.estimate import SIGNIFICANCE_LEVEL, Estimate
+from app.schemas.estimate import SIGNIFICANCE_LEVEL
 from app.schemas.fuzz_report import FuzzReport
 from app.schemas.gate import Gate, RuleResult, Verdict
 from app.schemas.report import Report
@@ -96,11 +96,12 @@ def about_groups(report: Report, withheld: list[str]) -> str:
 def about_attack(report: FuzzReport) -> list[str]:
     before, after = report.accuracy.before, report.accuracy.after
     if report.flip_rate.value is None or before.value is None or after.value is None:
+        accuracy = "not measured" if before.value is None else likely(before)
         return [
             "No attack could be judged, so this run says nothing about the model's robustness.",
             f"Of the attacker's edits, {report.edits.valid:,} of "
             f"{report.edits.valid + sum(report.edits.invalid.values()):,} were valid.",
-            f"Before any attack, accuracy was {_or_unknown(before)}.",
+            f"Before any attack, accuracy was {accuracy}.",
         ]
     flips, unedited = report.flip_rate.value, report.flip_rate_without_edit.value or 0
     return [
@@ -120,19 +121,11 @@ def about_models(task: TaskComparison) -> str:
         change = one.change.worst_case[task.metric] if one.change else None
         if change is None or change.low is None or change.high is None:
             findings.append(f"could not be compared for {one.model}")
+        elif change.low > 0 or change.high < 0:
+            how = "better" if (change.low > 0) == task.higher_is_better else "worse"
+            findings.append(f"is clearly {how} for {one.model}")
         else:
-            how = "not clearly different"
-            if change.low > 0 or change.high < 0:
-                how = (
-                    "clearly better"
-                    if (change.low > 0) == task.higher_is_better
-                    else "clearly worse"
-                )
-            findings.append(f"is {how} for {one.model}")
+            findings.append(f"is not clearly different for {one.model}")
     if not findings:
         return f"On {task.task}, only {first.model} was run."
     return f"On {task.task}, against {first.model}, the {name} {'; and '.join(findings)}."
-
-
-def _or_unknown(estimate: Estimate) -> str:
-    return "not measured" if estimate.value is None else likely(estimate)

@@ -64,9 +64,8 @@ def make_gate(
                 f"The baseline {baseline_id} has been deleted or has expired, or is being retried.",
             )
         obstacle = _weaker_than(baseline.spec, spec)
-        if baseline.report.cases.analysed < baseline.report.cases.total * (
-            1 - used.policy.max_missing
-        ):
+        counts = baseline.report.cases
+        if counts.analysed < counts.total * (1 - used.policy.max_missing):
             obstacle = obstacle or "The baseline lacks more of its cases than max_missing allows."
         return Baseline(change, obstacle)
 
