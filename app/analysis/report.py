@@ -69,7 +69,7 @@ def fairness_among(
 
 
 def _variants(grid: Grid, sample: Sample, series: Mapping[str, Series]) -> dict[str, VariantReport]:
-    estimates = {name: one.estimates() for name, one in series.items()}
+    estimates = sample.by_variant({name: one.estimates() for name, one in series.items()})
     repeat_flip_rates = agreement.repeat_flip_rate(sample).estimates()
     calibrated = series.get("calibration_error")
     curves = calibration(sample) if calibrated and not all(calibrated.reasons) else None
@@ -77,7 +77,7 @@ def _variants(grid: Grid, sample: Sample, series: Mapping[str, Series]) -> dict[
         variant.id: VariantReport(
             instruction=variant.instruction,
             factors=variant.factors,
-            metrics={name: by_variant[index] for name, by_variant in estimates.items()},
+            metrics=estimates[variant.id],
             counts=status_counts(grid, index),
             repeat_flip_rate=repeat_flip_rates[index],
             label_mass=_mean_label_mass(grid, index),

@@ -1,9 +1,9 @@
 """The cases of a grid that figures rest on, sorted so that their order changes no figure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,8 @@ from app.grid.grid import STATUS_CODES, Grid
 from app.schemas.prediction import PredictionStatus
 from app.schemas.task import Task
 from app.stats.arrays import Floats, Indices, Mask
+
+T = TypeVar("T")
 
 REPLIED = [
     STATUS_CODES[status]
@@ -68,6 +70,13 @@ class Sample:
 
     def variants_where(self, chosen: ArrayLike) -> list[str]:
         return [self.variant_ids[index] for index in np.flatnonzero(chosen).tolist()]
+
+    def by_variant(self, by_name: Mapping[str, Sequence[T]]) -> dict[str, dict[str, T]]:
+        """Turns named lists, each with one entry per variant, into each variant's named entries."""
+        return {
+            variant: {name: entries[index] for name, entries in by_name.items()}
+            for index, variant in enumerate(self.variant_ids)
+        }
 
     def select(self, rows: Mask) -> Self:
         return replace(

@@ -1,7 +1,9 @@
 """The definition of a metric. Worst cases, spreads and gaps are derived from it alike for all."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from app.grid.sample import Sample
 from app.stats.series import Measure, Series
@@ -43,7 +45,9 @@ class Metric:
 
 def without_silent(series: Series, sample: Sample) -> Series:
     """Makes the entries of variants that have no reply at all undefined."""
-    return series.without(sample.silent, [no_replies(id_) for id_ in sample.variant_ids])
+    entries = zip(sample.variant_ids, sample.silent, series.reasons, strict=True)
+    reasons = [no_replies(id_) if is_silent else reason for id_, is_silent, reason in entries]
+    return replace(series, value=np.where(sample.silent, np.nan, series.value), reasons=reasons)
 
 
 def no_replies(variant: str) -> str:

@@ -31,7 +31,7 @@ class CalibrationError:
         share = self.weights / self.weights.sum()
         value, noise = np.zeros(len(self.scores)), np.zeros(len(self.scores))
         influence = np.zeros(self.scores.shape)
-        bins, residuals = self._bins(), self.positives - self.scores
+        bins, residuals = _bin_of(self.scores), self.positives - self.scores
         for index in range(_BINS):
             in_bin = np.where(bins == index, residuals, 0)
             bias = in_bin @ share
@@ -61,7 +61,7 @@ class CalibrationError:
         )
 
     def within(self, members: Members) -> tuple[Floats, Floats]:
-        bins, residuals = self._bins(), self.weights * (self.positives - self.scores)
+        bins, residuals = _bin_of(self.scores), self.weights * (self.positives - self.scores)
         distance = sum(np.abs(np.where(bins == i, residuals, 0) @ members) for i in range(_BINS))
         total = self.weights @ members
         return divide(distance, total), divide(residuals**2 @ members + 0.5, total**2)
@@ -82,9 +82,6 @@ class CalibrationError:
             for index, weights in enumerate(in_bin)
             if weights.any()
         ]
-
-    def _bins(self) -> Indices:
-        return _bin_of(self.scores)
 
 
 def _bin_of(scores: Floats) -> Indices:

@@ -32,12 +32,12 @@ def _auroc_of(sample: Sample, label: int) -> Measure:
 def _f1_of(sample: Sample, label: int) -> Measure:
     is_label = sample.labels == label
     said_label = (sample.answers == label) & sample.labelled
-    return _f1(sample, sample.correct, (is_label | said_label) & is_label.any(), label)
+    return _f1(sample, (is_label | said_label) & is_label.any(), label)
 
 
-def _f1(sample: Sample, hits: Mask, hits_and_errors: Floats | Mask, label: int) -> Measure:
+def _f1(sample: Sample, hits_and_errors: Floats | Mask, label: int) -> Measure:
     # The hits' share of hits and errors is a plain rate, and F1 has twice its odds.
-    return ScaledOdds(Rate(sample, hits, hits_and_errors, lacks_label(sample, label)), 2)
+    return ScaledOdds(Rate(sample, sample.correct, hits_and_errors, lacks_label(sample, label)), 2)
 
 
 def _micro_f1(sample: Sample) -> Measure:
@@ -61,7 +61,7 @@ def _precision(sample: Sample) -> Measure:
 def _binary_f1(sample: Sample) -> Measure:
     is_positive = sample.labels == sample.positive
     counted = (is_positive | ~sample.correct) * _weights(sample) * is_positive.any()
-    return _f1(sample, sample.correct, counted, sample.positive)
+    return _f1(sample, counted, sample.positive)
 
 
 def _auprc(sample: Sample) -> Measure:

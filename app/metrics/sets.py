@@ -1,6 +1,5 @@
 """The metrics of the task types that answer with a set: `multilabel` and `extraction`."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -21,21 +20,13 @@ _NOTHING_PREDICTED = "A variant predicted nothing for any labelled case."
 _F1_LEAN = 0.2
 
 
-@dataclass(frozen=True)
-class _Totals:
-    """Counts of items over all labels, as [variant, row]. An unlabelled row has none."""
-
-    true: Floats
-    predicted: Floats
-    matched: Floats
-
-
 def _sets_of(sample: Sample) -> Sets:
     assert isinstance(sample.answer_kind, Sets)
     return sample.answer_kind
 
 
-def _totals(sample: Sample, *, lenient: bool) -> _Totals:
+def _totals(sample: Sample, *, lenient: bool) -> tuple[Floats, Floats, Floats]:
+    """The true, predicted and matched items as [variant, row]. An unlabelled row has none."""
     sets = _sets_of(sample)
     matched = sets.leniently_matched if lenient else sets.matched
     assert matched is not None
@@ -43,7 +34,7 @@ def _totals(sample: Sample, *, lenient: bool) -> _Totals:
         counts.sum(axis=-1, dtype=np.float64) * sample.labelled
         for counts in (sets.true, sets.predicted, matched)
     )
-    return _Totals(np.broadcast_to(true, hits.shape), predicted + _false_by_default(sample), hits)
+    return np.broadcast_to(true, hits.shape), predicted + _false_by_default(sample), hits
 
 
 def _false_by_default(sample: Sample) -> Mask:
@@ -59,26 +50,26 @@ def _share_of(sample: Sample, hits: Floats, items: Floats, reason: str) -> Measu
 
 
 def _precision(sample: Sample, *, lenient: bool = False) -> Measure:
-    totals = _totals(sample, lenient=lenient)
-    return _share_of(sample, totals.matched, totals.predicted, _NOTHING_PREDICTED)
+    _, predicted, matched = _totals(sample, lenient=lenient)
+    return _share_of(sample, matched, predicted, _NOTHING_PREDICTED)
 
 
 def _recall(sample: Sample, *, lenient: bool = False) -> Measure:
-    totals = _totals(sample, lenient=lenient)
-    return _share_of(sample, totals.matched, totals.true, _NOTHING_TRUE)
+    true, _, matched = _totals(sample, lenient=lenient)
+    return _share_of(sample, matched, true, _NOTHING_TRUE)
 
 
 def _f1(sample: Sample, *, lenient: bool = False) -> Measure:
     # The hits' share of hits and errors is a rate of items, and F1 has twice its odds.
-    totals = _totals(sample, lenient=lenient)
-    hits_and_errors = (totals.true + totals.predicted - totals.matched) * totals.true.any()
-    f1 = ScaledOdds(PooledRate(sample, totals.matched, hits_and_errors, _NOTHING_TRUE), 2)
-    return WithUnseenPatients(f1, effective_patients(sample, totals.true + totals.predicted))
+    true, predicted, matched = _totals(sample, lenient=lenient)
+    hits_and_errors = (true + predicted - matched) * true.any()
+    f1 = ScaledOdds(PooledRate(sample, matched, hits_and_errors, _NOTHING_TRUE), 2)
+    return WithUnseenPatients(f1, effective_patients(sample, true + predicted))
 
 
 def _lenient_f1_per_case(sample: Sample) -> Measure:
-    totals = _totals(sample, lenient=True)
-    by_case = divide(2 * totals.matched, totals.true + totals.predicted, 1)
+    true, predicted, matched = _totals(sample, lenient=True)
+    by_case = divide(2 * matched, true + predicted, 1)
     return Rate(sample, by_case, sample.labelled)
 
 
@@ -95,8 +86,8 @@ def _macro_f1(sample: Sample) -> Measure:
         counted = ((true | said) + unanswered) * sample.labelled * true.any()
         parts.append(ScaledOdds(Rate(sample, true & said, counted, lacks_label(sample, label)), 2))
         leans.append(_F1_LEAN / effective_patients(sample, counted))
-    totals = _totals(sample, lenient=False)
-    patients = effective_patients(sample, totals.true + totals.predicted)
+    all_true, all_predicted, _ = _totals(sample, lenient=False)
+    patients = effective_patients(sample, all_true + all_predicted)
     # Averaging many rare labels shrinks their noise, but not their lean.
     return WithUnseenPatients(Macro(parts), patients, np.mean(leans, axis=0))
 

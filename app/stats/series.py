@@ -9,7 +9,7 @@ from typing import Any, Protocol, Self, TypeVar
 import numpy as np
 
 from app.schemas.estimate import Estimate
-from app.stats.arrays import Floats, Mask, Members, divide, sum_of_squares
+from app.stats.arrays import Floats, Members, divide, sum_of_squares
 from app.stats.intervals import Bounds, z_for
 
 E = TypeVar("E", bound=Estimate)
@@ -57,19 +57,6 @@ class Series:
         """Why no figure over all entries is defined. Leaving an entry out could hide the worst."""
         return first_reason(self.reasons)
 
-    def without(self, entries: Mask, reasons: Sequence[str]) -> Self:
-        """Makes some entries undefined, each for its reason."""
-        if not entries.any():
-            return self
-        return replace(
-            self,
-            value=np.where(entries, np.nan, self.value),
-            reasons=[
-                new if gone else old
-                for gone, new, old in zip(entries, reasons, self.reasons, strict=True)
-            ],
-        )
-
     def take(self, entries: Iterable[int]) -> Self:
         index, bounds = list(entries), self.bounds
         return replace(
@@ -87,7 +74,8 @@ class Series:
 
     def margins(self, z: float) -> Bounds:
         """How far the interval reaches below and above the value."""
-        return _margins(self.value, self.bounds(z))
+        low, high = self.bounds(z)
+        return self.value - low, high - self.value
 
     def estimates(self) -> list[Estimate]:
         rows = zip(self.value, *self.bounds(z_for()), self.reasons, strict=True)
@@ -111,10 +99,6 @@ class Measure(Protocol):
 
     def within(self, members: Members) -> tuple[Floats, Floats]:
         """The metric and its rough, positive variance in many subsets, as [variant, draw]."""
-
-
-def _margins(value: Floats, bounds: Bounds) -> Bounds:
-    return value - bounds[0], bounds[1] - value
 
 
 def defined(kind: type[E], value: float, low: float, high: float, method: str, **extras: Any) -> E:
@@ -159,13 +143,12 @@ def difference(first: Series, second: Series) -> Series:
         np.sqrt(first.grain * second.grain),
     )
     # Not the series themselves: the closure would keep their patients in memory.
-    ends = (first.value, first.bounds), (second.value, second.bounds)
+    minuend, subtrahend = first.detached(), second.detached()
 
     @cache
     def bounds(z: float) -> Bounds:
-        (first_below, first_above), (second_below, second_above) = (
-            _margins(at, of(z)) for at, of in ends
-        )
+        first_below, first_above = minuend.margins(z)
+        second_below, second_above = subtrahend.margins(z)
         low = value - mover(first_below, second_above, correlation)
         high = value + mover(first_above, second_below, correlation)
         return np.maximum(low, -1), np.minimum(high, 1)

@@ -1,6 +1,6 @@
 """Compares two evaluations on the cases that they share."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -61,14 +61,6 @@ class _Pair:
     def mean_change(self, figure: Figure) -> Difference:
         return change(mean(figure(self.baseline)), mean(figure(self.candidate)))
 
-    def by_variant(
-        self, by_metric: Mapping[str, Sequence[Difference]]
-    ) -> dict[str, dict[str, Difference]]:
-        return {
-            variant: {name: changes[index] for name, changes in by_metric.items()}
-            for index, variant in enumerate(self.candidate.variant_ids)
-        }
-
 
 def compare(
     baseline: Grid,
@@ -102,7 +94,7 @@ def compare(
         cases=cases,
         variants={
             variant: VariantChange(metrics=metrics, repeat_flip_rate=repeat_flips[index])
-            for index, (variant, metrics) in enumerate(pair.by_variant(by_metric).items())
+            for index, (variant, metrics) in enumerate(pair.candidate.by_variant(by_metric).items())
         },
         sensitivity=SensitivityChange(
             spread=spreads,
@@ -154,7 +146,10 @@ def check_comparable(baseline: Grid, candidate: Grid) -> None:
             "The evaluations cannot be compared: their tasks differ in type, labels "
             "or positive label."
         )
-    old_labels, new_labels = _labels_by_case(baseline), _labels_by_case(candidate)
+    old_labels, new_labels = (
+        dict(zip(grid.case_ids, grid.answer_kind.truths(grid.task, grid.labels), strict=True))
+        for grid in (baseline, candidate)
+    )
     shared = old_labels.keys() & new_labels.keys()
     if not shared:
         raise InvalidRequest("The evaluations cannot be compared: they have no case id in common.")
@@ -163,11 +158,6 @@ def check_comparable(baseline: Grid, candidate: Grid) -> None:
             f"The evaluations cannot be compared: case {quoted(min(differing))} has another "
             f"{candidate.answer_kind.truth_noun} in each. Run both on the same cases."
         )
-
-
-def _labels_by_case(grid: Grid) -> dict[str, object]:
-    """Each case's truth by its id."""
-    return dict(zip(grid.case_ids, grid.answer_kind.truths(grid.task, grid.labels), strict=True))
 
 
 def _attribute_change(
@@ -179,9 +169,8 @@ def _attribute_change(
     left_out = [name for name, part in parts.items() if why_not_assessed(part.candidate, options)]
     by_group: dict[str, dict[str, list[Difference]]] = {name: {} for name in parts}
     max_gap, worst_group = {}, {}
-    for key, metric in group_metrics(
-        candidate.task, has_scores=candidate.scores is not None
-    ).items():
+    metrics = group_metrics(candidate.task, has_scores=candidate.scores is not None)
+    for key, metric in metrics.items():
         old_groups: list[Series] = []
         new_groups: list[Series] = []
         for name, part in parts.items():
@@ -198,7 +187,7 @@ def _attribute_change(
     return AttributeChange(
         groups={
             name: GroupChange(
-                variants=pair.by_variant(by_group[name]),
+                variants=candidate.by_variant(by_group[name]),
                 flip_rate=part.mean_change(agreement.flip_rate),
             )
             for name, part in parts.items()

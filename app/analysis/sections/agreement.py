@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import entr
 
-from app.grid.answer_kind import NO_LABEL
+from app.grid.answer_kind import NO_LABEL, Codes
 from app.grid.grid import Grid
 from app.grid.sample import Sample
 from app.metrics.base import NO_LABELS, no_replies, without_silent
@@ -99,9 +98,7 @@ def _across_variants(sample: Sample, outcome: Floats | Mask) -> Series:
     return Rate(sample, outcome[None]).series()
 
 
-def _across_repeats(
-    sample: Sample, compare: Callable[[NDArray[np.int16]], Floats | Mask]
-) -> Series:
+def _across_repeats(sample: Sample, compare: Callable[[Codes], Floats | Mask]) -> Series:
     """Compares each variant's repeats with one another, giving one entry per variant."""
     if sample.repeats < 2:
         return Series.undefined(len(sample.answers), sample.n_patients, _NEEDS_REPEATS)
@@ -111,18 +108,18 @@ def _across_repeats(
     return without_silent(Rate(sample, by_case.repeat(sample.repeats, axis=1)).series(), sample)
 
 
-def _flips(answers: NDArray[np.int16]) -> Mask:
+def _flips(answers: Codes) -> Mask:
     """Whether the answers differ within each column of [asking, case]."""
     return np.asarray((answers != answers[0]).any(axis=0))
 
 
-def _disagreement(answers: NDArray[np.int16]) -> Floats:
+def _disagreement(answers: Codes) -> Floats:
     """For each column of [asking, case], the share of pairs that differ."""
     counts, askings = _tally(answers), len(answers)
     return np.asarray((counts * (askings - counts)).sum(axis=0) / max(askings * (askings - 1), 1))
 
 
-def _tally(answers: NDArray[np.int16]) -> Indices:
+def _tally(answers: Codes) -> Indices:
     """[class, case]. Having no answer is a class like any other."""
     counts = [(answers == answer).sum(axis=0) for answer in np.unique(answers)]
     return np.array(counts, np.intp).reshape(len(counts), answers.shape[1])

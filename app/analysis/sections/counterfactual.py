@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from app.analysis.sections.sensitivity import extreme_variant
 from app.grid.answer_kind import NO_LABEL, AnswerKind
 from app.grid.grid import STATUS_CODES, Grid
 from app.grid.sample import REPLIED, Sample, take_sample
@@ -17,15 +18,14 @@ from app.schemas.counterfactual import (
     Shift,
     Skip,
 )
-from app.schemas.estimate import Gap, VariantEstimate
+from app.schemas.estimate import Gap
 from app.schemas.options import AnalysisOptions
 from app.schemas.prediction import PredictionStatus
 from app.schemas.report import ReportWarning
 from app.stats.arrays import Floats, Indices, Mask
-from app.stats.extremes import extreme
 from app.stats.paired_differences import Shifts
 from app.stats.permutation_tests import random_generator
-from app.stats.series import Series, mean, undefined
+from app.stats.series import mean, undefined
 from app.stats.thresholds import FEW_CASES, MAX_CASES_LISTED
 
 _UNPARSED = STATUS_CODES[PredictionStatus.UNPARSED]
@@ -43,13 +43,7 @@ def counterfactual_report(
     for grid in grids.values():
         codes_only = replace(grid, scores=None, answer_kind=AnswerKind())
         changed |= take_sample(codes_only, cases).answers != sample.answers
-    if len(cases):
-        rates = Rate(sample, changed).series()
-        pick = extreme([rates], highest=True)
-        worst = pick.as_estimate(VariantEstimate, variant=sample.variant_ids[pick.at[1]])
-    else:
-        rates = Series.undefined(len(changed), 0, _NOTHING_COMPARED)
-        worst = undefined(VariantEstimate, _NOTHING_COMPARED)
+    rates = Rate(sample, changed, reason=_NOTHING_COMPARED).series()
     shifts, largest = _shifts(grids, sample, cases, options)
     causes = Counter(skips.values())
     return CounterfactualReport(
@@ -61,15 +55,11 @@ def counterfactual_report(
             **{skip.value: causes[skip] for skip in Skip},
         ),
         variants={
-            id_: CounterfactualVariant(
-                change_rate=rate, score_shift={value: shifts[value][index] for value in shifts}
-            )
-            for index, (id_, rate) in enumerate(
-                zip(sample.variant_ids, rates.estimates(), strict=True)
-            )
+            id_: CounterfactualVariant(change_rate=rate, score_shift=shifts[id_])
+            for id_, rate in zip(sample.variant_ids, rates.estimates(), strict=True)
         },
         mean_change_rate=mean(rates).estimate(),
-        worst_change_rate=worst,
+        worst_change_rate=extreme_variant(sample, rates, highest=True),
         max_score_shift=largest,
         changed_cases=_most_changed(first, cases, changed.sum(axis=0).reshape(-1, sample.repeats)),
     )
@@ -94,18 +84,18 @@ def _most_changed(grid: Grid, cases: Indices, changes: Indices) -> list[str]:
 
 def _shifts(
     grids: Mapping[str, Grid], sample: Sample, cases: Indices, options: AnalysisOptions
-) -> tuple[dict[str, list[Shift]], Gap]:
+) -> tuple[dict[str, dict[str, Shift]], Gap]:
     values = list(grids)
     if reason := _why_no_shifts(grids, sample):
         nothing = [undefined(Shift, reason) for _ in sample.variant_ids]
-        return dict.fromkeys(values[1:], nothing), undefined(Gap, reason)
+        return sample.by_variant(dict.fromkeys(values[1:], nothing)), undefined(Gap, reason)
     scores, known = zip(
         *(_scores(take_sample(grid, cases)) for grid in grids.values()), strict=True
     )
     rng = random_generator(options, "counterfactual")
     shifts = Shifts(sample, np.stack(scores), np.all(known, axis=0), rng, options.resamples)
     by_value = {value: shifts.from_baseline(index) for index, value in enumerate(values) if index}
-    return by_value, shifts.largest(values)
+    return sample.by_variant(by_value), shifts.largest(values)
 
 
 def _why_no_shifts(grids: Mapping[str, Grid], sample: Sample) -> str | None:

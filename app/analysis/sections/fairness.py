@@ -1,6 +1,6 @@
 """Fairness: each group's metrics under each variant, and the gaps between groups."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def attribute_report(
             n=part.n_rows // part.repeats,
             cases=case_counts(grid, cases, part),
             long_text=long_text_counts(grid, cases),
-            variants=_by_variant(sample, {key: one.estimates() for key, one in series.items()}),
+            variants=sample.by_variant({key: one.estimates() for key, one in series.items()}),
             flip_rate=agreement.flip_rate(part).estimate(),
             reason=why_not_assessed(part, options),
         )
@@ -73,8 +73,8 @@ def attribute_report(
     return AttributeReport(
         groups=groups,
         max_gap=max_gap,
-        gap_by_variant=_by_variant(
-            sample, {key: _gap_by_variant(sample, by_metric[key]) for key in metrics}
+        gap_by_variant=sample.by_variant(
+            {key: _gap_by_variant(sample, by_metric[key]) for key in metrics}
         ),
         gap_spread={key: _gap_spread(sample, by_metric[key]) for key in metrics},
         worst_group={
@@ -112,15 +112,6 @@ def why_no_gap(groups: Sequence[Series]) -> str | None:
 
 def why_no_worst(groups: Sequence[Series]) -> str | None:
     return first_reason(series.reason for series in groups) if groups else _NEEDS_A_GROUP
-
-
-def _by_variant(
-    sample: Sample, by_metric: Mapping[str, Sequence[Estimate]]
-) -> dict[str, dict[str, Estimate]]:
-    return {
-        variant: {name: estimates[index] for name, estimates in by_metric.items()}
-        for index, variant in enumerate(sample.variant_ids)
-    }
 
 
 def _max_gap(sample: Sample, names: Sequence[str], groups: Sequence[Series]) -> Gap:

@@ -50,16 +50,18 @@ def extreme_variants(
     sample: Sample, series: Mapping[str, Series], *, best: bool
 ) -> dict[str, VariantEstimate]:
     """The best or the worst variant in each metric that has a better direction."""
-    found = {}
-    for name, metric in metrics_of(sample.task).items():
-        if metric.higher_is_better is None:
-            continue
-        if reason := series[name].reason:
-            found[name] = undefined(VariantEstimate, reason)
-            continue
-        pick = extreme([series[name]], highest=metric.higher_is_better == best)
-        found[name] = pick.as_estimate(VariantEstimate, variant=sample.variant_ids[pick.at[1]])
-    return found
+    return {
+        name: extreme_variant(sample, series[name], highest=metric.higher_is_better == best)
+        for name, metric in metrics_of(sample.task).items()
+        if metric.higher_is_better is not None
+    }
+
+
+def extreme_variant(sample: Sample, series: Series, *, highest: bool) -> VariantEstimate:
+    if series.reason:
+        return undefined(VariantEstimate, series.reason)
+    pick = extreme([series], highest=highest)
+    return pick.as_estimate(VariantEstimate, variant=sample.variant_ids[pick.at[1]])
 
 
 def why_no_spread(series: Series) -> str | None:
