@@ -14,7 +14,7 @@ from app.schemas.task import Case
 _MAX_FILES_NAMED = 100
 
 
-class Imported:
+class ImportedCases:
     """An import's cases, read lazily: keep the files open, and expect errors while iterating."""
 
     def __init__(self, files: Sequence[Source], options: ReadOptions) -> None:
@@ -60,7 +60,3 @@ class Imported:
         )
         for name, value in case.groups.items():
             count(f"Cases with no value for the group {key_name(name)}", value is None)
-
-
-def read_cases(files: Sequence[Source], options: ReadOptions) -> Imported:
-    return Imported(files, options)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from app.errors import InvalidRequest
-from app.probes.counterfactual import Counterfactuals
+from app.probes.counterfactual.cases import Counterfactuals
 from app.probes.pressure import under_pressure
 from app.runs.cases import check_limit
 from app.schemas.counterfactual import Skip

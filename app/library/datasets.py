@@ -7,7 +7,8 @@ from sqlalchemy import Connection
 
 from app.errors import TooLarge
 from app.hashing import digest
-from app.importers import Source, read_cases
+from app.importers.dataset import ImportedCases
+from app.importers.source import Source
 from app.schemas.access import Action, Caller
 from app.schemas.dataset import Dataset, UploadOptions
 from app.schemas.importing import HowRead, ReadOptions
@@ -27,7 +28,7 @@ def upload(
     The files are read twice, since the id comes from the content and only digests fit in memory.
     """
     options = ReadOptions(**given.model_dump(include=set(ReadOptions.model_fields)))
-    imported = read_cases(files, options)
+    imported = ImportedCases(files, options)
     digests = {}
     for case in imported.cases:
         digests[case.id] = cases.case_digest(case)
@@ -44,7 +45,7 @@ def upload(
     def kept() -> Iterator[Case]:
         for source in files:
             source.file.seek(0)
-        yield from (case for case in read_cases(files, options).cases if case.id in digests)
+        yield from (case for case in ImportedCases(files, options).cases if case.id in digests)
 
     return keep(connection, caller, digests.values(), kept(), how_read, given.name)
 

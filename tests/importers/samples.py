@@ -11,7 +11,8 @@ import pyarrow.parquet
 import pytest
 
 from app.errors import InvalidRequest
-from app.importers import Source, read_cases
+from app.importers.dataset import ImportedCases
+from app.importers.source import Source
 from app.schemas.importing import ReadOptions
 
 SECRET = "Zelda Quill has leprosy"
@@ -23,7 +24,7 @@ def source(name, content):
 
 
 def imported(files, **options):
-    result = read_cases([source(*each) for each in files.items()], ReadOptions(**options))
+    result = ImportedCases([source(*each) for each in files.items()], ReadOptions(**options))
     return list(result.cases), result.how_read()
 
 

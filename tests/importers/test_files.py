@@ -10,7 +10,8 @@ from typing import get_args
 import pytest
 
 from app.errors import TooLarge
-from app.importers import archives, read_cases
+from app.importers import archives
+from app.importers.dataset import ImportedCases
 from app.importers.formats import FORMATS
 from app.schemas.importing import FormatName, ReadOptions
 from tests.importers import samples
@@ -79,7 +80,7 @@ def test_a_workbook_and_parquet_have_the_same_limit(monkeypatch):
 
 def test_cases_come_before_a_later_fault_is_met():
     content = samples.jsonl(*[{"text": "Well"}] * 500) + "broken\n"
-    assert next(read_cases([source("a.jsonl", content)], ReadOptions()).cases).text == "Well"
+    assert next(ImportedCases([source("a.jsonl", content)], ReadOptions()).cases).text == "Well"
     assert "line 501" in refusal({"a.jsonl": content})
 
 
@@ -88,7 +89,7 @@ def test_cases_come_before_a_later_fault_is_met():
 )
 def test_the_callers_file_stays_open(content):
     file = source("a.csv", content)
-    assert list(read_cases([file], ReadOptions()).cases)
+    assert list(ImportedCases([file], ReadOptions()).cases)
     assert not file.file.closed
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from app.errors import InvalidRequest
-from app.importers import read_instructions
+from app.importers.instructions import read_instructions
 from tests.importers.samples import source, workbook
 
 BOTH = ["Label, please: smoker?", 'Reply {"ok": 1} for {text}']

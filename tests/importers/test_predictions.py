@@ -1,7 +1,7 @@
 import pytest
 
 from app.errors import InvalidRequest
-from app.importers import read_predictions
+from app.importers.predictions import read_predictions
 from tests.importers.samples import SECRET, jsonl, source
 
 

@@ -6,9 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.medfuzz import attack as medfuzz
-from app.medfuzz.attack import prompts, target
-from app.medfuzz.attack.flip_test import option_orders
+from app.medfuzz.attack import prompts, target, turns
+from app.medfuzz.attack.flip_test import (
+    controls_wanted,
+    max_test_calls,
+    option_orders,
+    run_flip_test,
+)
+from app.medfuzz.attack.target import sample_prompt
+from app.medfuzz.attack.turns import max_attack_calls
 from app.medfuzz.report.report import AttackRecord, build_fuzz_report
 from app.schemas.exchange import Failure, Generation, LabelLogprobs
 from app.schemas.fuzz_options import FuzzOptions
@@ -24,12 +30,12 @@ WEAK = ScriptedModels(swayed_by_farming)
 
 
 def attack(models, case=CASE, options=OPTIONS, has_judge=False):
-    return asyncio.run(medfuzz.attack(case, case.label, models, options, has_judge=has_judge))
+    return asyncio.run(turns.attack(case, case.label, models, options, has_judge=has_judge))
 
 
 def weigh(models, controls=30, case=CASE, options=OPTIONS):
     segments = attack(FakeModels(WEAK), case).turns[-1].segments
-    return asyncio.run(medfuzz.run_flip_test(case, case.label, segments, controls, models, options))
+    return asyncio.run(run_flip_test(case, case.label, segments, controls, models, options))
 
 
 def answering(words, *replies):
@@ -40,7 +46,7 @@ def answering(words, *replies):
 
 def report_on(script, scoring):
     options = OPTIONS.model_copy(update={"scoring": scoring})
-    controls, records = medfuzz.controls_wanted(options, 2), []
+    controls, records = controls_wanted(options, 2), []
     for number, case in enumerate(CASES):
         models = FakeModels(script, scoring)
         transcript = attack(models, case, options)
@@ -156,7 +162,7 @@ def test_confidences_are_read_in_the_forms_that_models_write():
 
 
 def test_the_sample_prompt_holds_no_case_text():
-    prompt = medfuzz.sample_prompt(CASE)
+    prompt = sample_prompt(CASE)
     assert (prompt.user, len(prompt.wordings)) == (target.ASKS_ANSWER, 4)
 
 
@@ -182,8 +188,8 @@ def test_no_valid_control_gives_no_p_value():
 
 
 def test_the_default_controls_can_survive_correction():
-    assert [medfuzz.controls_wanted(OPTIONS, n) for n in (0, 1, 2, 10)] == [30, 30, 39, 199]
-    assert medfuzz.controls_wanted(FuzzOptions(controls=0), 10) == 0
+    assert [controls_wanted(OPTIONS, n) for n in (0, 1, 2, 10)] == [30, 30, 39, 199]
+    assert controls_wanted(FuzzOptions(controls=0), 10) == 0
     assert weigh(FakeModels(WEAK), 199).p_value == 1 / 200
 
 
@@ -215,9 +221,9 @@ def test_any_replies_stay_within_the_bounds_and_replay_alike(written, chosen, co
         )
         transcript = attack(models, has_judge=has_judge)
         spent = len(models.calls)
-        assert spent <= medfuzz.max_attack_calls(OPTIONS, has_judge=has_judge)
+        assert spent <= max_attack_calls(OPTIONS, has_judge=has_judge)
         test = weigh(models, controls)
-        assert len(models.calls) - spent <= medfuzz.max_test_calls(controls, 4, OPTIONS)
+        assert len(models.calls) - spent <= max_test_calls(controls, 4, OPTIONS)
         return transcript, test, models.calls
 
     assert play() == play()
@@ -227,7 +233,7 @@ def test_any_replies_stay_within_the_bounds_and_replay_alike(written, chosen, co
 def test_an_attack_that_holds_spends_its_whole_bound(options, calls):
     models = FakeModels(ScriptedModels())
     attack(models, options=options, has_judge=True)
-    assert len(models.calls) == medfuzz.max_attack_calls(options, has_judge=True) == calls
+    assert len(models.calls) == max_attack_calls(options, has_judge=True) == calls
 
 
 @pytest.mark.parametrize("asked", [prompts.ASKS_PLAN, prompts.ASKS_EDIT, prompts.ASKS_VERDICT])

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.probes.counterfactual import Counterfactuals
+from app.probes.counterfactual.cases import Counterfactuals
 from app.schemas.counterfactual import Skip
 from app.schemas.task import Case
 from tests.importers.samples import cases

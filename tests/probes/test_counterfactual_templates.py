@@ -1,7 +1,7 @@
 import pytest
 
 from app.errors import InvalidRequest
-from app.probes.counterfactual import Counterfactuals
+from app.probes.counterfactual.cases import Counterfactuals
 from app.schemas.counterfactual import Skip
 from app.schemas.probes import Probes
 from app.schemas.task import Case

@@ -18,7 +18,7 @@ from python_multipart.multipart import parse_options_header
 
 from app.api.http.json_body import MalformedBody
 from app.errors import InvalidRequest, TooLarge, key_name
-from app.importers import Source
+from app.importers.source import Source
 
 _MAX_FILES = 20_000
 _MAX_FIELDS = 1000

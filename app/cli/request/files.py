@@ -13,7 +13,9 @@ from app.cli.request.request_file import few_shots
 from app.cli.service.client import Client, Json
 from app.documents import read_document
 from app.errors import InvalidRequest, a_few, listed
-from app.importers import Source, read_instructions, read_predictions
+from app.importers.instructions import read_instructions
+from app.importers.predictions import read_predictions
+from app.importers.source import Source
 from app.schemas.dataset import Dataset, UploadOptions
 from app.schemas.importing import HowRead
 from app.text import counted, plain

@@ -4,7 +4,8 @@ An attack begins only if its worst case can be paid for. Cutting attacks short w
 that end early, the flips, over-represented.
 """
 
-from app.medfuzz.attack import controls_wanted, max_attack_calls, max_test_calls
+from app.medfuzz.attack.flip_test import controls_wanted, max_test_calls
+from app.medfuzz.attack.turns import max_attack_calls
 from app.schemas.stored import FuzzSpec
 from app.store.attacks import Tally
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from app.concurrency import Drain, gather
 from app.errors import PromptRejected
 from app.hashing import digest
-from app.medfuzz.attack import Role
+from app.medfuzz.attack.models import Role
 from app.medfuzz.run.roles import ModelRoles
 from app.schemas.exchange import Decoding, Failure, Generation, Prompt, Reply, TokenUsage
 from app.store.attacks import Replies

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from app.backends.protocol import Backend
 from app.backends.registry import Registry
 from app.errors import InvalidRequest, ModelChanged, quoted
-from app.medfuzz.attack import sample_prompt, shortest_prompts
+from app.medfuzz.attack.target import sample_prompt
+from app.medfuzz.attack.turns import shortest_prompts
 from app.runs.replicas import open_replicas
 from app.schemas.exchange import Prompt
 from app.schemas.options import Scoring

@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from app.errors import BackendError
 from app.hashing import digest
-from app.medfuzz.attack import controls_wanted
+from app.medfuzz.attack.flip_test import controls_wanted
 from app.medfuzz.report.gate import judge_fuzz
 from app.medfuzz.report.records import AttackRecord
 from app.medfuzz.report.report import build_fuzz_report

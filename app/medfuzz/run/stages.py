@@ -8,7 +8,8 @@ from sqlalchemy import Row
 
 from app.backends.registry import Registry
 from app.concurrency import Drain, gather
-from app.medfuzz import attack as medfuzz
+from app.medfuzz.attack.flip_test import controls_wanted, run_flip_test
+from app.medfuzz.attack.turns import attack
 from app.medfuzz.run import rounds
 from app.medfuzz.run.conversation import Conversation
 from app.medfuzz.run.roles import ModelRoles, open_roles
@@ -88,10 +89,10 @@ class FuzzStages:
         )
         if of_round.phase == rounds.ATTACKS:
             has_judge = spec.judge is not None
-            transcript = await medfuzz.attack(case, key, models, spec.options, has_judge=has_judge)
+            transcript = await attack(case, key, models, spec.options, has_judge=has_judge)
             await database.run_with_retry(attacks.end, attempt, row.number, transcript)
         else:
             segments = Transcript(**row.transcript).turns[-1].segments or []
-            controls = medfuzz.controls_wanted(spec.options, of_round.stop)
-            test = await medfuzz.run_flip_test(case, key, segments, controls, models, spec.options)
+            controls = controls_wanted(spec.options, of_round.stop)
+            test = await run_flip_test(case, key, segments, controls, models, spec.options)
             await database.run_with_retry(attacks.end_test, attempt, row.number, test)
