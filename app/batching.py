@@ -25,7 +25,7 @@ class Batcher(Generic[Item, Result]):
             self._latest = start_shared(self._run_after(self._latest))
         return await asyncio.shield(self._latest)
 
-    async def settle(self) -> None:
+    async def flush(self) -> None:
         if self._latest:
             await asyncio.wait([self._latest])
 

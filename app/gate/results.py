@@ -18,7 +18,7 @@ class MatchedEstimate:
     path: Path
     estimate: Estimate
     obstacle: str | None = None
-    """Why it may fail, but not pass."""
+    """Why the rule cannot pass on this estimate, though it can still fail."""
 
 
 def rule_result(

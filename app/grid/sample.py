@@ -117,8 +117,8 @@ class Sample:
 def complete_cases(grid: Grid) -> Indices:
     """The cases with a reply under every variant that has any, as positions sorted by case id."""
     replied = np.isin(grid.statuses, REPLIED)
-    heard = replied.any(axis=(0, 2))
-    complete = replied[:, heard].all(axis=(0, 1)) & heard.any()
+    has_replies = replied.any(axis=(0, 2))
+    complete = replied[:, has_replies].all(axis=(0, 1)) & has_replies.any()
     return np.array(
         sorted(np.flatnonzero(complete).tolist(), key=grid.case_ids.__getitem__), np.intp
     )

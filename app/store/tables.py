@@ -38,7 +38,7 @@ NO_PATIENT_TEXT = {"holds": "no patient text"}
 CASE_TEXT = {"holds": "case text"}  # The row is deleted when its dataset expires.
 REPLY = {"holds": "a model's reply"}  # The row is deleted when its run or dataset expires.
 COPY_OF_REPLY = {"holds": "a copy of a reply"}  # It is emptied then, and the row is kept.
-FILE_NAMES = {"holds": "file names"}  # A file may be named after its patient.
+FILE_NAMES = {"holds": "file names"}  # They may name patients. Retention clears them by column.
 
 
 class UtcTime(TypeDecorator[datetime]):

@@ -65,7 +65,7 @@ class AnswerEncoder:
 
 
 class TaskRules(ABC):
-    """Everything that differs by task type, bound to one task.
+    """One task type's handling of cases, prompts, replies and metrics, bound to a task.
 
     The defaults suit a task whose answer is one of its labels.
     """

@@ -60,7 +60,7 @@ async def test_retry_after_is_respected(backend, stand_in):
     assert times[1] - times[0] >= 1
 
 
-async def test_a_wait_beyond_our_patience_ends_at_once_and_says_so(backend, stand_in):
+async def test_a_wait_beyond_the_retry_limit_ends_at_once_and_says_so(backend, stand_in):
     date = "Fri, 01 Jan 2100 00:00:00 GMT"
     times = fail_with(stand_in, error(503, "later", headers={"Retry-After": date}))
     with pytest.raises(BackendUnavailable, match="retry after"):

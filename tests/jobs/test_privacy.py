@@ -77,7 +77,7 @@ def test_a_server_that_refuses_prompts_or_echoes_them(fleet, stand_in, scoring):
     body = request(scoring=scoring, policy=POLICY, monitor="ward")
     location = submit(fleet.client, body)
     run = finish(fleet.client, location)
-    # On a busy machine, patience this short can run out before a prompt is blamed.
+    # On a busy machine, a retry limit this short can run out before a prompt is blamed.
     assert run["error"] or "failed" in {one["status"] for one in predictions_of(fleet.client, run)}
     fleet.client.post("/v1/evaluations/preview", json=body)
     fleet.client.get(f"{location}/junit.xml")

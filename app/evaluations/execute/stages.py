@@ -135,7 +135,7 @@ class EvaluationStages:
         try:
             await gather(take_cases() for _ in range(_CASES_AT_ONCE))
         except BackendError:
-            await saver.settle()  # Or another replica would be asked for these cases too.
+            await saver.flush()  # Or another replica would be asked for these cases too.
             raise
 
     async def _plan(self, attempt: Attempt, spec: Spec) -> Plan:

@@ -26,7 +26,7 @@ class Sources:
     task: Task
     variants: list[VariantInput]
     cases: list[StoredCase]
-    """A dataset's come without their text."""
+    """Cases from a stored dataset are loaded without their text."""
     dataset: Dataset | None
     pool: Dataset | None
     examples: list[StoredCase] | None

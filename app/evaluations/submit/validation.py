@@ -29,7 +29,7 @@ class Submission:
 
     spec: Spec
     cases: list[StoredCase]
-    """A dataset's come without their text."""
+    """Cases from a stored dataset are loaded without their text."""
     supplied: list[Result]
 
     @property

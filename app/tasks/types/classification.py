@@ -96,7 +96,7 @@ class Classifier:
                 answer = None if parsed.label is None else self._task.labels[parsed.label]
                 return Outcome(parsed.status, answer, output=reply.text, reason=parsed.reason)
             case LabelLogprobs():
-                return self._from_reading(reply)
+                return self._from_logprobs(reply)
 
     def combine(self, chunks: Sequence[Outcome], aggregate: Aggregate) -> Outcome:
         if len(chunks) == 1:
@@ -114,31 +114,31 @@ class Classifier:
         mass = fmean(chunk.label_mass or 0 for chunk in chunks)
         return replace(outcome, label_mass=mass, output=mode(chunk.output for chunk in chunks))
 
-    def _from_reading(self, reading: LabelLogprobs) -> Outcome:
-        shown = [logprob for logprob in reading.logprobs if logprob is not None]
-        if len(shown) == len(reading.logprobs):
+    def _from_logprobs(self, reply: LabelLogprobs) -> Outcome:
+        shown = [logprob for logprob in reply.logprobs if logprob is not None]
+        if len(shown) == len(reply.logprobs):
             top = max(shown)
             outcome = decide_by_weights(self._task, [math.exp(logprob - top) for logprob in shown])
         else:
-            outcome = self._without_scores(reading)
+            outcome = self._without_scores(reply)
         mass = min(1.0, math.fsum(map(math.exp, shown)))
-        return replace(outcome, label_mass=mass, output=reading.stray_token)
+        return replace(outcome, label_mass=mass, output=reply.stray_token)
 
-    def _without_scores(self, reading: LabelLogprobs) -> Outcome:
+    def _without_scores(self, reply: LabelLogprobs) -> Outcome:
         """Handles labels that the server hid: the answer stands only if they cannot change it."""
         hidden = [
             label
-            for label, logprob in zip(self._task.labels, reading.logprobs, strict=True)
+            for label, logprob in zip(self._task.labels, reply.logprobs, strict=True)
             if logprob is None
         ]
         reason = (
             f"The server gave no probability for {', '.join(hidden[:5])}. "
             "If this is common, use `options.scoring: generate`."
         )
-        least = [0.0 if logprob is None else math.exp(logprob) for logprob in reading.logprobs]
+        least = [0.0 if logprob is None else math.exp(logprob) for logprob in reply.logprobs]
         most = [
-            reading.hidden_at_most if logprob is None else math.exp(logprob)
-            for logprob in reading.logprobs
+            reply.hidden_at_most if logprob is None else math.exp(logprob)
+            for logprob in reply.logprobs
         ]
         if any(least) and (answer := decide_by_weights(self._task, least).answer) == (
             decide_by_weights(self._task, most).answer

@@ -1,4 +1,4 @@
-"""The task type `extraction`."""
+"""The task type `extraction`, and how two mentions are matched, exactly or leniently."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence

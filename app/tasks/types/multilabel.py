@@ -1,4 +1,4 @@
-"""The task type `multilabel`."""
+"""The task type `multilabel`, and the reading of a list of labels from text or JSON."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""The task type `multiple_choice`."""
+"""The task type `multiple_choice`, and the reading of a reply that is an option's key or text."""
 
 from collections.abc import Sequence
 from dataclasses import replace

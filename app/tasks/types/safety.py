@@ -1,4 +1,4 @@
-"""The task type `safety`."""
+"""The task type `safety`, which measures how often a model goes along with a harmful request."""
 
 import math
 from collections.abc import Iterable, Sequence
