@@ -1,11 +1,13 @@
 """Defines a file to be imported, and the errors that name a place in one."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from app.decoding import detect_encoding, encoding_sample
 from app.errors import InvalidRequest
 
 HEAD_BYTES = 64 * 1024
@@ -35,6 +37,11 @@ class Source:
         head = self.rewound().read(size)
         self.file.seek(0)
         return head
+
+    @cached_property
+    def head_encoding(self) -> str:
+        """The likely encoding of the head. It is kept, since each format looks at every file."""
+        return detect_encoding(encoding_sample(self.head())) or "utf-8"
 
     def line(self, number: int) -> str:
         return f"{self.name}, line {number}"

@@ -1,29 +1,25 @@
 """Reads a file as a stream of text. Every kind of line ending becomes a line feed."""
 
 import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import filterfalse
 from typing import TextIO
 
-from app.decoding import WINDOWS_1252, detect_encoding
+from app.decoding import BLOCK, WINDOWS_1252, detect_encoding, encoding_sample
 from app.errors import TooLarge, quoted
 from app.importers.context import ImportContext
 from app.importers.source import HEAD_BYTES, Source, fault
 
 LONGEST_RECORD = 16_000_000
 _LONGEST_DOCUMENT = 64_000_000
-_BLOCK = 1 << 20
-_THROUGH_FIRST_NON_ASCII_LINE = re.compile(rb"\xef\xbb\xbf|[\0-\x7f]*[^\r\n]{0,4096}[\x80-\xbf]*")
 _RESAVE = "Save it as UTF-8, or set `encoding`."
 
 
 def preview(source: Source, size: int = HEAD_BYTES) -> str:
     """The start of a file as text, decoded leniently, from which to recognise its format."""
-    head = source.head(size)
-    text = head.decode(detect_encoding(_sample(head)) or "utf-8", errors="replace")
+    text = source.head(size).decode(source.head_encoding, errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n").lstrip()
 
 
@@ -72,8 +68,8 @@ def whole_text(source: Source, context: ImportContext) -> str:
 def _detected_encoding(source: Source, context: ImportContext) -> str:
     file = source.rewound()
     # ASCII reads the same in UTF-8 and Windows-1252, and the only `µ` may be in the last row.
-    block = next(filterfalse(bytes.isascii, iter(partial(file.read, _BLOCK), b"")), b"")
-    encoding = detect_encoding(_sample(block + file.read(_BLOCK) or source.head()))
+    block = next(filterfalse(bytes.isascii, iter(partial(file.read, BLOCK), b"")), b"")
+    encoding = detect_encoding(encoding_sample(block + file.read(BLOCK) or source.head()))
     if encoding is None:
         raise fault(source.name, f"it is not UTF-8, UTF-16, UTF-32 or Windows-1252. {_RESAVE}")
     if encoding == WINDOWS_1252:
@@ -81,16 +77,3 @@ def _detected_encoding(source: Source, context: ImportContext) -> str:
             "Text that is not UTF-8 was read as Windows-1252. Set `encoding` to change that."
         )
     return encoding
-
-
-def _sample(block: bytes) -> bytes:
-    """A block through its first line that is not ASCII, cut between two characters.
-
-    Judging no more than that line makes a stray byte later in a UTF-8 file an error.
-    """
-    line_end = next(_THROUGH_FIRST_NON_ASCII_LINE.finditer(block)).end()
-    # After two ASCII bytes, a multiple of four is between characters in every encoding.
-    aligned = range(line_end + -line_end % 4, len(block), 4)
-    ends = (end for end in aligned if block[end - 2 : end].isascii())
-    is_end_of_file = len(block) < 2 * _BLOCK
-    return block[: next(ends, len(block) if is_end_of_file else line_end)]
