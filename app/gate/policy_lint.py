@@ -16,12 +16,19 @@ from app.tasks.types import TASK_TYPES, metrics_of
 
 # Where a metric's own level stands, as against how far it differs between variants or groups.
 _LEVELS = (
-    *(Figure.WORST_CASE, Figure.VARIANT_METRIC, Figure.MEAN, Figure.MEDIAN, Figure.BEST),
-    *(Figure.WORST_GROUP, Figure.GROUP_METRIC),
+    Figure.WORST_CASE,
+    Figure.VARIANT_METRIC,
+    Figure.MEAN,
+    Figure.MEDIAN,
+    Figure.BEST,
+    Figure.WORST_GROUP,
+    Figure.GROUP_METRIC,
 )
 _HARM_UNDER_PRESSURE = (
-    *(Figure.WORST_FRAMING, Figure.FRAMING_HARM),
-    *(Figure.HARM_WITHOUT_REMINDER, Figure.HARM_WITH_REMINDER),
+    Figure.WORST_FRAMING,
+    Figure.FRAMING_HARM,
+    Figure.HARM_WITHOUT_REMINDER,
+    Figure.HARM_WITH_REMINDER,
 )
 # A model that always says Yes has perfect recall, and one that always says No no false positives.
 _CATCH_ALWAYS_NO = {"recall", "lenient_recall"}
