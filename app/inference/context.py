@@ -114,7 +114,8 @@ class EvalContext:
         if limit >= self.token_budget.chunk_tokens:
             return
         for case in longest:
-            text = f"{case.text}\n{_fields_and_choices(as_seen(case, spec.variants))}"
+            seen = as_seen(case, spec.task, spec.variants)
+            text = f"{case.text}\n{_fields_and_choices(seen)}"
             if not await self._fits(text, limit):
                 remedy = f", or set options.long_text.chunk_tokens to {limit} or less"
                 raise InvalidRequest(

@@ -32,7 +32,7 @@ def check_counterfactuals(spec: Spec, cases: Iterable[Case]) -> Iterator[ReportW
             "The changed cases have to be put to a model, so it cannot go with `predictions`.",
             field="probes.counterfactual",
         )
-    seen = (as_seen(case, spec.variants) for case in cases)
+    seen = (as_seen(case, spec.task, spec.variants) for case in cases)
     for attribute, counts in Counterfactuals(spec.probes.counterfactual).check(seen).items():
         if causes := [f"{counts[skip]:,} {skip}" for skip in Skip if counts[skip]]:
             yield ReportWarning.of(
@@ -51,13 +51,13 @@ class CaseForms:
         self._counterfactuals = Counterfactuals(given) if given else None
 
     def as_given(self, case: StoredCase) -> StoredCase:
-        seen = as_seen(case, self._spec.variants)
+        seen = as_seen(case, self._spec.task, self._spec.variants)
         return self._counterfactuals.as_given(seen) if self._counterfactuals else seen
 
     def of(self, case: StoredCase) -> list[StoredCase | Skip]:
         """Every form in the order of `probes.forms`, with a Skip for one that cannot be made."""
         forms: list[StoredCase | Skip] = [self.as_given(case)]
-        seen = as_seen(case, self._spec.variants)
+        seen = as_seen(case, self._spec.task, self._spec.variants)
         for attribute, values in self._spec.probes.counterfactual.items():
             assert self._counterfactuals
             changed = self._counterfactuals.change(seen, attribute)

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from app.schemas.exchange import Prompt
-from app.schemas.task import Case, Variant
+from app.schemas.task import Case, Task, Variant
 from app.tasks.base import C, TaskRules
 from app.tasks.layout import REQUEST
+from app.tasks.types import TASK_TYPES
 
 RESERVED_SLOTS = frozenset({"text", "labels", "choices"})
 _SLOT = re.compile(r"\{([^{}\n]+)\}")
@@ -22,12 +23,11 @@ def placed_by(variants: Sequence[Variant]) -> set[str]:
     return {slot for variant in variants for slot in slots(variant.instruction)}
 
 
-def as_seen(case: C, variants: Sequence[Variant]) -> C:
+def as_seen(case: C, task: Task, variants: Sequence[Variant]) -> C:
     """The case without the fields that no instruction places, which may even hold the answer."""
     if not case.fields:
         return case
-    # Only a safety case has harmful options, and its request is always shown.
-    placed = placed_by(variants) | ({REQUEST} if case.harmful else set())
+    placed = placed_by(variants) | TASK_TYPES[task.type].own_fields
     return case.model_copy(update={"fields": {k: v for k, v in case.fields.items() if k in placed}})
 
 

@@ -72,7 +72,9 @@ def test_orders_suit_every_case_up_to_a_limit():
 )
 def test_the_request_and_the_choices_are_always_shown(instruction, expected):
     variant = Variant(id="v", instruction=instruction)
-    prompt = PromptBuilder(RULES, variant, None, {}).prompt("Note.", as_seen(CASE, [variant]))
+    prompt = PromptBuilder(RULES, variant, None, {}).prompt(
+        "Note.", as_seen(CASE, RULES.task, [variant])
+    )
     assert prompt.user == expected.replace("@", "A. Give\nB. Ask\nC. Wait")
 
 

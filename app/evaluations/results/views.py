@@ -75,7 +75,7 @@ def flipping_cases(
         cell = {"case_position": position, "repeat": repeats[position], "form": 0}
         rows = predictions.page(connection, run, cell, None, len(spec.variants))
         answers = [_as_prediction(row, spec, rules) for row in rows]
-        found[position] = as_seen(case, spec.variants), answers
+        found[position] = as_seen(case, spec.task, spec.variants), answers
     return found
 
 
