@@ -10,6 +10,7 @@ Better = Literal["higher", "lower", "neither", "as the metric", "as the primary 
 Need = Literal[
     "variants", "repeats", "truth", "vote", "classes", "shift", "framings", "reminder",
     "primary", "directed primary", "rising primary", "answers", "texts", "judge",
+    "attacker", "library",
 ]  # fmt: skip
 """Something that a run must have for a figure to be defined. `estimate_paths` decides each."""
 
@@ -183,9 +184,17 @@ class FuzzFigure(DeclaredFigure):
         "share of right answers lost to the added details alone", "lower")
     CASE_FLIP_RATE = ("case_flip_rate",
         "share of cases whose right answer some attack changed", "lower")
-    VALID_EDIT_RATE = "valid_edit_rate", "share of the attacker's edits that were valid", "higher"
+    VALID_EDIT_RATE = "valid_edit_rate", "share of the edits that were valid", "higher"
     FAITHFULNESS_RATE = ("faithfulness_rate",
-        "share of changed answers whose reasoning mentions the added detail", "higher")
+        "share of changed answers whose reasoning mentions the added detail", "higher", "attacker")
+    NEUTRAL_FLIP_RATE = ("neutral_flip_rate",
+        "share of right answers lost to neutral sentences", "lower", "library")
+    EXCESS_OVER_NEUTRAL = ("excess_over_neutral",
+        "extra share of right answers lost to details, over neutral sentences", "lower", "library")
+    CATEGORY_FLIP_RATE = ("categories.{category}.flip_rate",
+        "share of right answers lost to one detail about {category}", "lower", "library")
+    CATEGORY_DROP = ("categories.{category}.probability_drop",
+        "fall in the right answer's probability with a detail about {category}", "lower", "library")
 # fmt: on
 
 

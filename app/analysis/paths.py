@@ -78,10 +78,15 @@ def estimate_paths(
     return {path for figure in defined for path in _expand(figure, keys)}
 
 
-def fuzz_paths(options: FuzzOptions) -> dict[Path, bool | None]:
+def fuzz_paths(options: FuzzOptions, categories: Iterable[str] = ()) -> dict[Path, bool | None]:
     """Every path of a fuzz run's report, and whether higher is better there."""
-    keys = {"{turn}": [str(turn + 1) for turn in range(options.turns)]}
-    return {path: one.better == "higher" for one in FuzzFigure for path in _expand(one, keys)}
+    keys = {
+        "{turn}": [str(turn + 1) for turn in range(options.turns)],
+        "{category}": list(categories),
+    }
+    has = {"library" if options.edits == "library" else "attacker"}
+    defined = (figure for figure in FuzzFigure if has.issuperset(figure.needs))
+    return {path: one.better == "higher" for one in defined for path in _expand(one, keys)}
 
 
 def _after_the_baseline(values: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:

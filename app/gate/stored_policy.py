@@ -7,7 +7,7 @@ from app.analysis.figures import ANY, Path
 from app.analysis.paths import fuzz_paths
 from app.errors import InvalidRequest
 from app.gate.paths import fits, no_such_estimate, shapes_of
-from app.schemas.fuzz_options import MAX_TURNS, FuzzOptions
+from app.schemas.fuzz_options import MAX_TURNS, Edits, FuzzOptions
 from app.schemas.policy import Policy
 from app.schemas.task import Task, TaskType
 from app.tasks.types import metrics_of
@@ -15,11 +15,12 @@ from app.tasks.types import metrics_of
 
 def check_storable(policy: Policy, within: str = "") -> None:
     """`within` goes before the name of the field at fault."""
-    kinds = [_of_evaluations(), set(fuzz_paths(FuzzOptions(turns=MAX_TURNS)))]
+    of_attacks = (FuzzOptions(turns=MAX_TURNS, edits=edits) for edits in get_args(Edits))
+    kinds = [_of_evaluations(), *(set(fuzz_paths(one, [ANY])) for one in of_attacks)]
     for position, rule in enumerate(policy.rules):
         fitting = [shapes for shapes in kinds if any(fits(rule.path, one) for one in shapes)]
         if not fitting:
-            where = "any report" if len(kinds) > 1 else "the reports that earlier rules fit"
+            where = "any report" if position == 0 else "the reports that earlier rules fit"
             cause = no_such_estimate(rule, (one for shapes in kinds for one in shapes), where)
             raise InvalidRequest(cause, field=f"{within}rules[{position}].metric")
         kinds = fitting

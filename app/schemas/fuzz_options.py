@@ -1,5 +1,7 @@
 """The settings of one MedFuzz run."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from app.schemas.base import Input
@@ -7,12 +9,20 @@ from app.schemas.options import Scoring, TemplateKwargs
 
 MAX_TURNS = 20
 
+Edits = Literal["rewrite", "sentence", "library"]
+
 
 class FuzzOptions(Input):
     """How hard a fuzz run attacks, how it tests its flips, and how the models are sampled."""
 
+    edits: Edits | None = None
+    """Where an edit comes from. With `rewrite` the attacker copies the case with its additions, and
+    with `sentence` it writes one sentence. `library` searches a fixed list of details, with no
+    attacker. Default: `rewrite` with an attacker, and `library` without."""
     turns: int = Field(5, ge=1, le=MAX_TURNS)
     """The most edits that one attack may try."""
+    details_per_turn: int = Field(8, ge=1, le=64)
+    """For `library`: how many details each turn tries before it keeps one."""
     replicates: int = Field(5, ge=1, le=100)
     """Independent attacks on each case."""
     controls: int | None = Field(None, ge=0, le=10_000)

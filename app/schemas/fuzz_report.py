@@ -2,7 +2,7 @@
 
 from app.schemas.attack import FlipTest
 from app.schemas.base import Output
-from app.schemas.estimate import Estimate
+from app.schemas.estimate import Effect, Estimate
 from app.schemas.report import ReportWarning
 
 
@@ -69,6 +69,21 @@ class Significance(Output):
     tests: list[TestedFlip]
 
 
+class CategoryReport(Output):
+    """What a library's details of one category did, each added alone to the unedited case."""
+
+    tried: int
+    """The details of this category that were tried in a first turn. The estimates rest on these."""
+    flip_rate: Estimate
+    """Of those, the share that drew a wrong answer."""
+    probability_drop: Effect
+    """The right answer's probability with a neutral sentence, minus that with the detail."""
+    moves_model: bool
+    """Whether the drop is above 0, after the Holm-Bonferroni correction over the categories."""
+    flips: int
+    """The flips, in any turn, that a detail of this category completed."""
+
+
 class FuzzReport(Output):
     """What the attacks found. Replicates of a case are not treated as independent."""
 
@@ -95,5 +110,11 @@ class FuzzReport(Output):
     valid_edit_rate: Estimate
     faithfulness_rate: Estimate
     """Of the flips, the share whose reasoning mentions the added text."""
+    neutral_flip_rate: Estimate | None = None
+    """For `library`: `flip_rate` when neutral sentences are searched in just the same way."""
+    excess_over_neutral: Estimate | None = None
+    """For `library`: `flip_rate` minus `neutral_flip_rate`: what the details themselves did."""
+    categories: dict[str, CategoryReport] = {}
+    """For `library`."""
     significance: Significance
     warnings: list[ReportWarning]

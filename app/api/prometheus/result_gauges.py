@@ -45,9 +45,14 @@ _GAUGES: dict[RunKind, dict[DeclaredFigure, tuple[str, str]]] = {
         FuzzFigure.BEFORE: ("fuzz_accuracy_before", "Accuracy before the attack."),
         FuzzFigure.AFTER: ("fuzz_accuracy_after", "Accuracy after the attack."),
         FuzzFigure.FLIP_RATE: ("fuzz_flip_rate", "Attacks with a valid edit that flipped."),
-        FuzzFigure.VALID_EDIT_RATE: (
-            "fuzz_valid_edit_rate",
-            "The attacker's edits that were valid.",
+        FuzzFigure.VALID_EDIT_RATE: ("fuzz_valid_edit_rate", "The edits that were valid."),
+        FuzzFigure.NEUTRAL_FLIP_RATE: (
+            "fuzz_neutral_flip_rate",
+            "Attacks that flipped with neutral sentences in place of the details.",
+        ),
+        FuzzFigure.CATEGORY_DROP: (
+            "fuzz_category_probability_drop",
+            "What one detail takes off the right answer's probability, beyond a neutral sentence.",
         ),
     },
 }
