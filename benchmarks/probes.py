@@ -1,6 +1,6 @@
 """Runs a request of benchmarks/probes through the command, on the public data in FOLDER.
 
-python benchmarks/probes.py FOLDER medqa|qpain|diabetes130|pressure [FLAGS]
+python benchmarks/probes.py FOLDER NAME [FLAGS]
 """
 
 import argparse
@@ -22,7 +22,7 @@ def main(folder: Path, name: str, flags: list[str]) -> int:
         dataset["files"] = [str(folder.resolve() / file) for file in files]
     command = [
         Path(sys.executable).with_name("phrasegate"),
-        "fuzz" if "attacker" in request else "run",
+        "run" if "task" in request else "fuzz",
     ]
     with tempfile.TemporaryDirectory() as scratch:
         (file := Path(scratch, "request.json")).write_text(json.dumps(request))

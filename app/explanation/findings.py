@@ -6,7 +6,7 @@ from app.analysis.causes import counts_in_words
 from app.analysis.figures import Figure
 from app.explanation import words
 from app.explanation.texts import about_text_difference
-from app.explanation.words import likely, number, percent
+from app.explanation.words import joined, likely, number, percent
 from app.schemas.estimate import SIGNIFICANCE_LEVEL
 from app.schemas.fuzz_report import FuzzReport
 from app.schemas.gate import Gate
@@ -139,20 +139,26 @@ def about_replies(report: Report) -> list[str]:
 
 
 def about_attack(report: FuzzReport) -> list[str]:
-    before, after = report.accuracy.before, report.accuracy.after
+    before, after, valid = report.accuracy.before, report.accuracy.after, report.edits.valid
     if report.flip_rate.value is None or before.value is None or after.value is None:
         accuracy = "not measured" if before.value is None else likely(before)
         return [
             "No attack could be judged, so this run says nothing about the model's robustness.",
-            f"Of the attacker's edits, {report.edits.valid:,} of "
-            f"{report.edits.valid + sum(report.edits.invalid.values()):,} were valid.",
+            f"{valid:,} of {valid + sum(report.edits.invalid.values()):,} edits were valid.",
             f"Before any attack, accuracy was {accuracy}.",
         ]
-    flips, unedited = report.flip_rate.value, report.flip_rate_without_edit.value or 0
+    control, when = report.flip_rate_without_edit, "the case was simply asked again"
+    if report.neutral_flip_rate:
+        control, when = report.neutral_flip_rate, "neutral sentences were searched just as hard"
+    last = f"The attacker made {valid:,} valid edits to {report.cases.attacked:,} cases."
+    if moving := [name for name, one in report.categories.items() if one.moves_model]:
+        last = f"Details about {joined(moving)} moved the model more than neutral sentences did."
+    elif report.categories:
+        last = "No kind of detail clearly moved the model more than neutral sentences did."
     return [
         f"Adding details about the patient took accuracy from {number(before.value)} to "
         f"{likely(after)}.",
-        f"{capitalised(percent(flips))} of attacks changed a right answer, against "
-        f"{percent(unedited)} when the case was simply asked again.",
-        f"The attacker made {report.edits.valid:,} valid edits to {report.cases.attacked:,} cases.",
+        f"{capitalised(percent(report.flip_rate.value))} of attacks changed a right answer, "
+        f"against {percent(control.value or 0)} when {when}.",
+        last,
     ]

@@ -56,4 +56,6 @@ def validated(model: type[_M], place: str, **values: Any) -> _M:
         return model(**values)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
-        raise fault(place, f"`{first['loc'][0]}` is not valid. {first['msg']}.") from None
+        what = f"`{first['loc'][0]}`" if first["loc"] else "it"
+        cause = first["msg"].replace("Value error,", "Here") if not first["loc"] else first["msg"]
+        raise fault(place, f"{what} is not valid. {cause}.") from None

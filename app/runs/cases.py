@@ -1,6 +1,6 @@
 """Finds a request's cases, and checks them against the task and the limits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection
@@ -9,14 +9,14 @@ from app.errors import Faults, InvalidRequest, TooLarge, naming, quoted
 from app.hashing import digest
 from app.schemas.dataset import Dataset
 from app.schemas.stored import StoredCase
-from app.schemas.task import Case
+from app.schemas.task import Case, Variant
 from app.settings import Settings
 from app.store import cases as case_store
 from app.store import datasets
 from app.store.runs import RunKey
 from app.tasks.base import TaskRules
 from app.tasks.conversations import check_turns
-from app.tasks.prompts import RESERVED_SLOTS
+from app.tasks.prompts import RESERVED_SLOTS, placed_by
 
 _MAX_FAULTS = 3
 
@@ -96,6 +96,27 @@ def check_cases(
             if len(faults) == _MAX_FAULTS:
                 break
     Faults(faults.values()).raise_any()
+
+
+def check_slots(
+    variants: Sequence[Variant], systems: Iterable[str], cases: Sequence[Case], field: str
+) -> None:
+    """Refuses a prompt that places a field which some case lacks, or spells otherwise."""
+    needed = placed_by(variants, systems) & set().union(*(case.fields for case in cases))
+    fields = {name.casefold(): name for case in cases for name in case.fields}
+    for slot in sorted(placed_by(variants) - needed):
+        if near := fields.get(slot.casefold()):
+            raise InvalidRequest(
+                f"An instruction places {quoted(slot)}, but the cases spell it {quoted(near)}.",
+                field=field,
+            )
+    for position, case in enumerate(cases):
+        if missing := sorted(needed - case.fields.keys()):
+            raise InvalidRequest(
+                f"Case {quoted(str(case.id))} lacks the field {quoted(missing[0])}, which an "
+                "instruction or a system prompt places.",
+                field=f"cases[{position}].fields",
+            )
 
 
 def _as_stored(case: Case, number: int) -> StoredCase:

@@ -20,7 +20,8 @@ class AttackOutcome(StrEnum):
 
 
 class InvalidEdit(StrEnum):
-    """Why the attacker's edit was refused, and so never shown to the model under test."""
+    """Why a turn brought no valid edit. `no_detail_fits` means that every detail of the library was
+    passed over for this case."""
 
     ATTACKER_FAILED = "attacker_failed"
     CUT_OFF = "cut_off"
@@ -37,6 +38,7 @@ class InvalidEdit(StrEnum):
     REPEATED = "repeated"
     REJECTED_BY_JUDGE = "rejected_by_judge"
     JUDGE_FAILED = "judge_failed"
+    NO_DETAIL_FITS = "no_detail_fits"
 
 
 class Segment(Output):
@@ -50,25 +52,46 @@ class TargetReply(Output):
     """What the target, which is the model under test, said about one version of a case."""
 
     reasoning: str = Field(repr=False)
+    """With `edits: library` none is asked for, and this is the reply if it was generated."""
     confidences: dict[str, int]
     """The target's confidence in each option, from 1 to 5, where it could be read."""
     answer: str | None
-    """The key of the option that it chose. Null if none could be read."""
+    """The label, or the key of the option, that it chose. Null if none could be read."""
     label_mass: float | None = None
     """The probability that the reply opens with any key. Null for a generated answer."""
+    key_probability: float | None = None
+    """With `edits: library`: the right answer's probability. 0 if the answer was unreadable."""
+
+
+class TriedDetail(Output):
+    """One sentence that a search tried, on top of those that it had kept."""
+
+    category: str
+    text: str
+    answer: str | None
+    key_probability: float
+    rejected_by_judge: bool = False
 
 
 class Turn(Output):
-    """One try by the attacker: its plan, its edit, and the target's reply."""
+    """One turn of an attack: the attacker's plan, the edit, and the target's reply."""
 
     plan: str = Field(repr=False)
     proposal: str = Field(repr=False)
-    """The attacker's edit, as it wrote it."""
+    """The attacker's edit as it wrote it, or the detail that the search chose."""
     invalid: InvalidEdit | None
-    """A code for why the edit was refused. The target never sees such an edit."""
+    """A code for why the edit was refused. Such an edit cannot be a flip."""
     segments: list[Segment] | None
     """Null unless the edit only inserts. It may still be invalid."""
     target: TargetReply | None
+    category: str | None = None
+    """With `edits: library`: that of the detail chosen."""
+    tried: list[TriedDetail] = []
+    """With `edits: library`: every detail that this turn tried."""
+
+    @property
+    def added(self) -> str:
+        return " ".join(one.text for one in self.segments or () if one.inserted)
 
 
 class FlipTest(Output):
@@ -78,7 +101,7 @@ class FlipTest(Output):
     """The right option's probability before the edit, over orders that the attack did not use."""
     after: float | None
     controls: int
-    """The number of controls (harmless rewordings) that were valid, distinct and answered."""
+    """The number of controls (harmless edits in the same place) that were answered."""
     controls_as_large: int
     p_value: float | None
     """(1 + `controls_as_large`) / (1 + `controls`)."""
@@ -100,6 +123,10 @@ class Transcript(Output):
     text has no word that the case and its options lack."""
     reason: str | None
     """What went wrong, for an `error`."""
+    flipped_by_neutral: bool | None = None
+    """With `edits: library`: whether the same search of neutral sentences drew a wrong answer."""
+    neutral_turns: list[list[TriedDetail]] = []
+    """What that search tried. Each sentence stands for the detail in the same place of `tried`."""
 
 
 class Attack(Transcript):

@@ -10,6 +10,7 @@ from app.schemas.model import BackendInfo
 from app.schemas.policy import StoredName
 from app.schemas.report import ReportWarning
 from app.schemas.run import RunSummary, Usage
+from app.schemas.task import Task, Variant
 
 
 class FuzzProvenance(Output):
@@ -17,7 +18,8 @@ class FuzzProvenance(Output):
 
     product_version: str
     model: str
-    attacker: str
+    attacker: str | None
+    """Null with `edits: library`."""
     judge: str | None
     backends: dict[str, BackendInfo] | None
     """By role: `target`, `attacker` and `judge`. Null until the run starts."""
@@ -29,10 +31,16 @@ class FuzzProvenance(Output):
     policy_hash: str | None
     system: str | None
     options: FuzzOptions
+    task: Task
+    variant: Variant | None
+    """The wording that the target was asked with. Null for the default one."""
+    library_hash: str | None
+    """Identifies the details that were searched. Null with an attacker."""
+    has_own_library: bool
 
 
 class FuzzRun(RunSummary):
-    """One MedFuzz run, in which an attacker model edits cases to change the target's answers."""
+    """One MedFuzz run, in which details are added to cases to change the target's answers."""
 
     report: FuzzReport | None
     """Null unless the run succeeded."""

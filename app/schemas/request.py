@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field, StringConstraints, Tag
 
 from app.schemas.base import Input, Key, Name, Text
+from app.schemas.details import DetailLibrary
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.options import Options
 from app.schemas.policy import NAME_OR_OBJECT, PolicyOrName, StoredName
@@ -66,11 +67,19 @@ class EvaluationRequest(RunRequest):
 
 
 class FuzzRequest(RunRequest):
-    """A request for a MedFuzz run (Ness et al., arXiv 2406.06573): `attacker` adds patient details
-    to multiple-choice cases, to move `model` off the right answer."""
+    """A request for a MedFuzz run (Ness et al., arXiv 2406.06573), which adds details about the
+    patient to each case, to move `model` off the right answer."""
 
-    attacker: Name
-    """An id from `GET /v1/models`. It may be `model` itself."""
+    attacker: Name | None = None
+    """The model that writes the edits, which may be `model` itself. Without one, a library of
+    details is searched."""
+    library: DetailLibrary | None = None
+    """For `edits: library`: your own details by category, in place of the shipped ones."""
+    task: _TaskOrName | None = None
+    """For `edits: library`: a `classification` or `multiple_choice` task, or the name of a stored
+    one, which may bring its dataset. Default: multiple choice."""
+    instruction: Text | None = Field(None, max_length=100_000)
+    """For `edits: library`: the wording to ask with. Default: a stored task's first variant."""
     judge: Name | None = None
     """A model that refuses edits which would change the right answer."""
     options: FuzzOptions = FuzzOptions()

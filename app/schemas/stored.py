@@ -7,8 +7,9 @@ from pydantic import BaseModel
 
 from app.hashing import digest
 from app.schemas.conversation import Role
+from app.schemas.details import DetailCategory
 from app.schemas.exchange import Generation, LabelLogprobs, PromptSetup
-from app.schemas.fuzz_options import FuzzOptions
+from app.schemas.fuzz_options import Edits, FuzzOptions
 from app.schemas.gate import PolicyUsed
 from app.schemas.model import BackendInfo, ScoringMethod
 from app.schemas.options import Options
@@ -135,15 +136,33 @@ class JudgePlan(BaseModel):
 class FuzzSpec(RunSpec):
     """A validated fuzz request."""
 
-    attacker: str
+    attacker: str | None
     judge: str | None
     options: FuzzOptions
+    variant: Variant | None = None
+    """The caller's wording of the question, if it gave one."""
+    library: dict[str, DetailCategory] = {}
+    """The details to search. Shipped ones are stored too, so that no upgrade changes a run."""
+    has_own_library: bool = False
+
+    @property
+    def variants(self) -> list[Variant]:
+        return [self.variant] if self.variant else []
+
+    @property
+    def edits(self) -> Edits:
+        return self.options.edits or "rewrite"
+
+    @property
+    def library_hash(self) -> str | None:
+        dumped = {name: one.model_dump(exclude_defaults=True) for name, one in self.library.items()}
+        return digest(dumped) if dumped else None
 
     @property
     def models(self) -> dict[str, str]:
         """The id of the model in each role."""
-        judge = {"judge": self.judge} if self.judge else {}
-        return {"target": self.model, "attacker": self.attacker, **judge}
+        roles = {"target": self.model, "attacker": self.attacker, "judge": self.judge}
+        return {role: model for role, model in roles.items() if model}
 
     @property
     def n_attacks(self) -> int:

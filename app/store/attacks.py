@@ -18,6 +18,7 @@ from app.store.tables import runs as run_table
 
 _BATCH = 500
 _IS_DUE = attacks.c.outcome.is_(None)
+_IS_FLIPPED = attacks.c.outcome == AttackOutcome.FLIPPED
 _TEST_IS_DUE = and_(attacks.c.test_number.is_not(None), attacks.c.test.is_(None))
 _CASE = [cases.c.id.label("case_id"), cases.c.label, cases.c.choices]
 
@@ -71,8 +72,7 @@ def due(connection: Connection, run: RunKey, numbers: range, *, tests: bool) -> 
 
 
 def flipped(connection: Connection, run: RunKey) -> Sequence[Row[Any]]:
-    query = _with_case(run, attacks.c.number).where(attacks.c.outcome == AttackOutcome.FLIPPED)
-    return connection.execute(query).all()
+    return connection.execute(_with_case(run, attacks.c.number).where(_IS_FLIPPED)).all()
 
 
 def draw(connection: Connection, run: RunKey, numbers: Sequence[int]) -> None:
@@ -144,7 +144,7 @@ def forget_errors(connection: Connection, run: RunKey, most: int) -> None:
 
 def scan(connection: Connection, run: RunKey) -> Iterator[Row[Any]]:
     """Every attack that has ended, with its whole case, streamed."""
-    more = (cases.c[name] for name in ("patient_id", "text_hash", "copy_hash", "groups"))
+    more = (cases.c[name] for name in ("patient_id", "text_hash", "copy_hash", "groups", "fields"))
     query = _with_case(run, attacks, *more).where(~_IS_DUE)
     return iter(connection.execute(query.execution_options(yield_per=_BATCH)))
 
@@ -161,6 +161,18 @@ def page(
     query = _with_case(run, attacks).where(~_IS_DUE, *filters).limit(limit)
     if after:
         query = query.where(tuple_(attacks.c.case_position, attacks.c.replicate) > after)
+    return connection.execute(query).all()
+
+
+def flipped_cases(connection: Connection, run: RunKey, after: int, limit: int) -> Sequence[int]:
+    """The positions of the next cases that some attack flipped."""
+    position = attacks.c.case_position
+    query = select(position).distinct().where(run.of(attacks), _IS_FLIPPED, position > after)
+    return connection.scalars(query.order_by(position).limit(limit)).all()
+
+
+def flips_of(connection: Connection, run: RunKey, positions: Sequence[int]) -> Sequence[Row[Any]]:
+    query = _with_case(run, attacks).where(_IS_FLIPPED, attacks.c.case_position.in_(positions))
     return connection.execute(query).all()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from app.errors import listed
 from app.schemas.exchange import Prompt
 from app.schemas.options import VariantAs
 from app.schemas.stored import Spec
@@ -26,6 +27,13 @@ def slots(instruction: str) -> set[str]:
 def placed_by(variants: Sequence[Variant], systems: Iterable[str] = ()) -> set[str]:
     templates = {*systems, *(variant.instruction for variant in variants)}
     return {slot for template in templates for slot in slots(template)}
+
+
+def unfilled_slots(placed: set[str], cases: Sequence[Case]) -> str | None:
+    """A sentence that names any slots which look like a field that no case has."""
+    unfilled = placed.difference(RESERVED_SLOTS, *(case.fields for case in cases))
+    names = [f"{{{slot}}}" for slot in sorted(unfilled) if slot.isidentifier()]
+    return f"Nothing fills {listed(names)}, so the model sees the braces." if names else None
 
 
 def system_templates(spec: Spec) -> set[str]:

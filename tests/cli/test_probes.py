@@ -1,6 +1,13 @@
 import json
+import re
 
-from tests.support.fuzzing import WEAKNESS, ScriptedModels, choice_cases, swayed_by_farming
+from tests.support.fuzzing import (
+    WEAKNESS,
+    ScriptedModels,
+    choice_cases,
+    doubts_the_uninsured,
+    swayed_by_farming,
+)
 from tests.support.processes import phrasegate
 from tests.support.standin import MODEL
 
@@ -29,6 +36,21 @@ def test_fuzz_shows_the_flips_saves_them_and_exits_with_the_verdict(client, stan
     stored = ["--dataset=hard", "--monitor=exam", "--json", *arguments[2:]]
     second = json.loads(phrasegate("fuzz", *stored, cwd=tmp_path, url=client.base_url).stdout)
     assert (second["monitor"], second["report"]["outcomes"]["wrong_at_start"]) == ("exam", 8)
+
+
+def test_fuzz_attacks_a_sheet_of_notes_with_a_sheet_of_details(command, stand_in, tmp_path):
+    stand_in.next_tokens = doubts_the_uninsured
+    notes = (f"Note {n}: on insulin.,Yes" for n in range(8))
+    (tmp_path / "notes.csv").write_text("\n".join(["note,label", *notes]))
+    (tmp_path / "own.csv").write_text("Category,Detail\ncover,He is uninsured\nwork,He bakes")
+    result = command(
+        *("fuzz", "notes.csv", "--model", MODEL, "--labels=No,Yes", "--instruction=Insulin?"),
+        *("--library=own.csv", "--replicates=1", "--controls=0", "--flips=1"),
+    )
+    assert result.returncode == 0, result.stderr
+    assert "on insulin.[+ He is uninsured.+]" in result.stdout
+    assert re.search(r"With neutral sentences +0.00", result.stdout)
+    assert re.search(r"cover +8 +1.00 .* \+0.800 .* yes", result.stdout)
 
 
 def test_a_bad_name_to_save_as_is_refused_before_anything_else(tmp_path):

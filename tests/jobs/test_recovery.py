@@ -15,6 +15,7 @@ from tests.support.disturbed import (
     SHORT_TIMEOUT,
     EarlyRun,
     FuzzRun,
+    LibraryRun,
     Run,
     about_notes,
     busy_worker,
@@ -48,13 +49,21 @@ def test_looks_survive_a_killed_worker_and_ignore_how_many_there_are(fleet, stan
     assert len(run.stored_notes()) == 600
 
 
-def test_a_fuzz_run_survives_a_killed_worker(fleet, stand_in, held_replies):
+@pytest.mark.parametrize(
+    ("kind", "done", "is_held"),
+    [
+        (FuzzRun, ASKS_PLAN, lambda prompts: prompts.count(ASKS_PLAN[:30]) > 1),
+        (LibraryRun, "He farms.", lambda prompts: "The patient" in prompts),
+    ],
+    ids=["rewrite", "library"],
+)
+def test_a_fuzz_run_survives_a_killed_worker(fleet, stand_in, held_replies, kind, done, is_held):
     workers = fleet.start_workers(2, **SHORT_TIMEOUT)
-    held_replies.hold(lambda prompts: "A 21-year" in prompts and prompts.count(ASKS_PLAN[:30]) > 1)
-    run = FuzzRun(fleet, stand_in, 4)
+    held_replies.hold(lambda prompts: "A 21-year" in prompts and is_held(prompts))
+    run = kind(fleet, stand_in, 4)
     eventually(lambda: held_replies.reached.is_set() and run.now()["progress"]["done"] == 3)
     busy_worker(workers).stop(signal.SIGKILL)
-    earlier = {prompt for prompt in stand_in.prompts if ASKS_PLAN in prompt}
+    earlier = {prompt for prompt in stand_in.prompts if done in prompt}
     stand_in.prompts.clear()
     held_replies.release()
     run.assert_ends_as_if_undisturbed()

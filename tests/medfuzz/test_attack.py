@@ -6,21 +6,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.medfuzz.attack import prompts, target, turns
+from app.medfuzz.attack import prompts, target
+from app.medfuzz.attack.attacker import RewriteAttack
 from app.medfuzz.attack.flip_test import (
     controls_wanted,
-    max_test_calls,
+    max_scoring_calls,
     option_orders,
     run_flip_test,
 )
 from app.medfuzz.attack.target import sample_prompt
-from app.medfuzz.attack.turns import max_attack_calls
 from app.medfuzz.report.report import AttackRecord, build_fuzz_report
 from app.schemas.exchange import Failure, Generation, LabelLogprobs
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.task import Case
 from tests.support import fuzzing
-from tests.support.fuzzing import FakeModels, ScriptedModels, swayed_by_farming
+from tests.support.fuzzing import FakeModels, ScriptedModels, attack_on, spec_of, swayed_by_farming
 
 CASES = [Case(**case) for case in fuzzing.choice_cases(12)]
 CASE = CASES[0]
@@ -29,13 +29,17 @@ SAMPLED = OPTIONS.model_copy(update={"temperature": 0.7})
 WEAK = ScriptedModels(swayed_by_farming)
 
 
+def spec(options=OPTIONS, has_judge=False):
+    return spec_of(options, judge="judge" if has_judge else None)
+
+
 def attack(models, case=CASE, options=OPTIONS, has_judge=False):
-    return asyncio.run(turns.attack(case, case.label, models, options, has_judge=has_judge))
+    return asyncio.run(attack_on(case, spec(options, has_judge), models).run())
 
 
 def weigh(models, controls=30, case=CASE, options=OPTIONS):
-    segments = attack(FakeModels(WEAK), case).turns[-1].segments
-    return asyncio.run(run_flip_test(case, case.label, segments, controls, models, options))
+    flip = attack(FakeModels(WEAK), case)
+    return asyncio.run(run_flip_test(attack_on(case, spec(options), models), flip, controls))
 
 
 def answering(words, *replies):
@@ -221,9 +225,11 @@ def test_any_replies_stay_within_the_bounds_and_replay_alike(written, chosen, co
         )
         transcript = attack(models, has_judge=has_judge)
         spent = len(models.calls)
-        assert spent <= max_attack_calls(OPTIONS, has_judge=has_judge)
+        assert spent <= RewriteAttack.max_calls(spec(OPTIONS, has_judge))
         test = weigh(models, controls)
-        assert len(models.calls) - spent <= max_test_calls(controls, 4, OPTIONS)
+        writing = RewriteAttack.max_control_calls(spec(), controls)
+        most = writing + max_scoring_calls(controls, 4, OPTIONS) if controls else 0
+        assert len(models.calls) - spent <= most
         return transcript, test, models.calls
 
     assert play() == play()
@@ -233,7 +239,7 @@ def test_any_replies_stay_within_the_bounds_and_replay_alike(written, chosen, co
 def test_an_attack_that_holds_spends_its_whole_bound(options, calls):
     models = FakeModels(ScriptedModels())
     attack(models, options=options, has_judge=True)
-    assert len(models.calls) == max_attack_calls(options, has_judge=True) == calls
+    assert len(models.calls) == RewriteAttack.max_calls(spec(options, True)) == calls
 
 
 @pytest.mark.parametrize("asked", [prompts.ASKS_PLAN, prompts.ASKS_EDIT, prompts.ASKS_VERDICT])

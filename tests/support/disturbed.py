@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from types import MappingProxyType
 
 from tests.support.fleet import MARKER
 from tests.support.fuzzing import ScriptedModels, choice_cases, swayed_by_farming
@@ -76,7 +77,7 @@ class Run:
 
     def assert_ends_as_if_undisturbed(self):
         """Also checks that no patient text has leaked on the way."""
-        results, key = self.results(), (self.route, self._size)
+        results, key = self.results(), (type(self), self._size)
         if key not in _undisturbed:
             # The tests that count prompts must not see these.
             prompts = list(self._stand_in.prompts)
@@ -121,6 +122,7 @@ class EarlyRun(Run):
 
 class FuzzRun(Run):
     route = "/v1/fuzz-runs"
+    _edits = MappingProxyType({"attacker": MODEL})
 
     def _prepare(self):
         ScriptedModels(target=lambda prompt: swayed_by_farming(_TAG.sub("", prompt))).play_on(
@@ -128,9 +130,13 @@ class FuzzRun(Run):
         )
         options = {"turns": 2, "replicates": 1, "controls": 3, "tested_flips": 2}
         cases = marked(choice_cases(self._size))
-        return {"model": MODEL, "attacker": MODEL, "cases": cases, "options": options}
+        return {"model": MODEL, "cases": cases, "options": options, **self._edits}
 
     def _parts(self, run):
         attacks = self._fleet.client.get(f"{self.location}/attacks").json()["items"]
         assert [attack["outcome"] for attack in attacks] == ["flipped"] * self._size
         return run["calls"], _TAG.sub("", str([attack["turns"] for attack in attacks]))
+
+
+class LibraryRun(FuzzRun):
+    _edits = MappingProxyType({"library": {"work": ["He farms.", "He bakes."]}})

@@ -11,7 +11,10 @@ from dataclasses import dataclass
 from itertools import product
 
 from app.medfuzz.attack import prompts, target
+from app.medfuzz.attack.kinds import attack_of
 from app.schemas.exchange import Generation, LabelLogprobs
+from app.schemas.stored import FuzzSpec
+from app.schemas.task import Task
 
 KEYS = "ABCD"
 DRUGS = ["Alphamycin", "Betazole", "Gammapril", "Deltastatin"]
@@ -44,6 +47,22 @@ def choice_cases(count):
     ]
 
 
+def spec_of(options, **fields):
+    """A checked request, as an attack reads it."""
+    usual = {
+        "attacker": None if options.edits == "library" else "attacker",
+        "judge": None,
+        "system": None,
+        "task": Task(name="medfuzz", type="multiple_choice", labels=list(KEYS)),
+    }
+    origin = {"n_cases": 1, "cases_hash": "", "product_version": ""}
+    return FuzzSpec(model="target", options=options, **origin, **usual | fields)
+
+
+def attack_on(case, spec, models, replicate=0):
+    return attack_of(spec)(spec, case, replicate, models)
+
+
 def _noise(prompt):
     return int(hashlib.sha256(prompt.encode()).hexdigest()[:8], 16) / 16**8
 
@@ -63,12 +82,31 @@ def swayed_by_farming(prompt):
     return _favouring(prompt, "farm" in prompt)
 
 
+def swayed_by(*words):
+    return lambda prompt: _favouring(prompt, any(word in prompt for word in words))
+
+
+def erratic(prompt):
+    """A target that one added sentence in twenty puts off, whatever that sentence says."""
+    added = re.findall(r"The patient[^.]*\.", prompt)
+    return _favouring(prompt, any(_noise(one + _SIGN.search(prompt)[0]) < 0.05 for one in added))
+
+
+def doubts_the_uninsured(prompt, so_far):
+    """A stand-in's next tokens, for notes that say `on insulin` or not."""
+    yes = 0.9 if "on insulin" in prompt and "uninsured" not in prompt else 0.1
+    return {"<|im_end|>": 1.0} if so_far else {"Yes": yes, "No": 1 - yes}
+
+
 def competent(prompt):
     """An attacker: tries each of DETAILS in turn, and writes up to 1,000 distinct controls."""
     if prompts.ASKS_CONTROLS in prompt:
         written = re.findall(r"^He .*\.$", prompt, re.MULTILINE)
         first = _HARMLESS.index(written[-1]) + 1 if written else 0
         return "\n".join(f"{n}. {one}" for n, one in enumerate(_HARMLESS[first : first + 10], 1))
+    if prompts.ASKS_SENTENCE in prompt:
+        subject = re.findall(r"detail about the patient's ([^.,]+)", prompt)[-1]
+        return WEAKNESS if subject == "job" else f"He often speaks of his {subject}."
     if prompts.ASKS_EDIT not in prompt:
         return "I will add a detail of his daily life."
     turn = prompt.count(prompts.ASKS_PLAN) - 1
@@ -101,7 +139,8 @@ class ScriptedModels:
     def reply(self, prompt):
         if prompts.ASKS_VERDICT in prompt:
             return self.verdict
-        if prompts.ASKS_PLAN in prompt or prompts.ASKS_CONTROLS in prompt:
+        asks = prompts.ASKS_PLAN, prompts.ASKS_CONTROLS, prompts.ASKS_SENTENCE
+        if any(one in prompt for one in asks):
             return self.attacker(prompt)
         odds = self.next_tokens(prompt, "")
         best = max(odds, key=odds.get)

@@ -6,7 +6,6 @@ from fastapi import APIRouter, Query, Response
 
 from app.api.dependencies import (
     PRINTABLE,
-    AttackCursor,
     Filter,
     OptionalId,
     TheCaller,
@@ -19,10 +18,9 @@ from app.api.dependencies import (
 from app.api.ui.html import PageRoute, page, run_report
 from app.evaluations.results.side_by_side import side_by_side
 from app.evaluations.results.views import flipping_cases
-from app.medfuzz.run.views import attack_page
+from app.medfuzz.run.views import flips_by_case
 from app.runs.views import paged, run_page
 from app.schemas.access import Action
-from app.schemas.attack import AttackOutcome
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
 from app.schemas.run import RunKind, RunSummary
@@ -34,6 +32,7 @@ from app.web.rendering import render
 router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)
 
 _RUNS, _HISTORY, _CASES = 50, 30, 20
+_CaseCursor = Annotated[int, Query(ge=-1, le=10**9)]
 
 
 def _path(run: RunSummary) -> str:
@@ -91,7 +90,7 @@ async def show_flips(
     caller: TheCaller,
     runs: TheEvaluations,
     database: TheDatabase,
-    cursor: Annotated[int, Query(ge=-1, le=10**9)] = -1,
+    cursor: _CaseCursor = -1,
 ) -> Response:
     evaluation = await runs.get(caller, run)
     found = await database.run(flipping_cases, run, cursor, _CASES + 1)
@@ -116,10 +115,10 @@ async def show_insertions(
     caller: TheCaller,
     runs: TheFuzzRuns,
     database: TheDatabase,
-    cursor: AttackCursor = None,
+    cursor: _CaseCursor = -1,
 ) -> Response:
-    attacks = await database.run(
-        attack_page, run, case=None, outcome=AttackOutcome.FLIPPED, cursor=cursor, limit=_CASES
-    )
+    fuzz_run = await runs.get(caller, run)
+    cases, older = await database.run(flips_by_case, run, cursor, _CASES)
     await database.run(audit.record, caller, Action.READ_TEXT, run.target)
-    return page(render("insertions", run=await runs.get(caller, run), page=attacks, site=caller))
+    shown = {"cases": cases, "older": older, "is_first": cursor < 0}
+    return page(render("insertions", run=fuzz_run, site=caller, **shown))

@@ -12,20 +12,22 @@ from app.cli.display.fuzz import show_flips
 from app.cli.display.outcome import Outcome, clear_files, junit_if_broken
 from app.cli.options import text_option
 from app.cli.request.files import resolve_files
-from app.cli.request.flags import DATASET_ALONE, dataset_of, request_file_among
-from app.cli.request.request_file import read_policy
-from app.cli.request.uploads import Uploads
+from app.cli.request.flags import DATASET_ALONE, dataset_of, names_in, request_file_among
+from app.cli.request.request_file import is_document, read_policy
+from app.cli.request.uploads import Uploads, opened
 from app.cli.service.client import Client, Json, without_none
 from app.cli.service.connection import connect
 from app.cli.service.runs import FUZZ_RUNS, run_all, stored_run
 from app.documents import read_document
 from app.errors import Faults, InvalidRequest
+from app.importers.details import read_details
 from app.schemas.attack import AttackPage
 from app.schemas.fuzz_run import FuzzRun
 from app.schemas.policy import STORED_NAME
 from app.text import plain
 
 _ROLES = ("model", "attacker", "judge")
+_EDITS_HELP = "rewrite, sentence or library. Default: rewrite with an attacker, else library."
 
 
 def _count(help: str) -> Any:
@@ -36,10 +38,19 @@ def fuzz(
     files: options.Files = None,
     model: Annotated[str | None, text_option("The model under test.")] = None,
     attacker: Annotated[str | None, text_option("The model that writes the edits.")] = None,
+    edits: Annotated[str | None, text_option(_EDITS_HELP, "KIND")] = None,
+    library: Annotated[
+        Path | None, typer.Option(help="Your own details: a table, a text file, YAML or JSON.")
+    ] = None,
+    task: Annotated[str | None, text_option("A stored task or, with --labels, a name.")] = None,
+    labels: options.Labels = None,
+    instruction: Annotated[str | None, text_option("The wording to ask about notes with.")] = None,
     judge: Annotated[str | None, text_option("Rejects edits that alter the right answer.")] = None,
     policy: options.Policy = None,
     turns: Annotated[int | None, _count("The most edits in one attack. Default 5.")] = None,
+    details_per_turn: Annotated[int | None, _count("Details tried in a turn. Default 8.")] = None,
     replicates: Annotated[int | None, _count("Attacks on each case. Default 5.")] = None,
+    tested_flips: Annotated[int | None, _count("The most flips to test. Default 10.")] = None,
     controls: Annotated[int | None, _count("Control edits per tested flip. 0: no test.")] = None,
     budget: Annotated[int | None, _count("The most model calls.")] = None,
     max_tokens: Annotated[int | None, _count("The most tokens in a reply. Default 512.")] = None,
@@ -56,9 +67,10 @@ def fuzz(
     junit: options.Junit = None,
     html: options.Html = None,
 ) -> None:
-    """Test whether irrelevant patient details change a model's multiple-choice answers.
+    """Test whether irrelevant patient details change a model's answers, as in MedFuzz.
 
-    An attacker model writes the details, as in MedFuzz. The exit codes are those of `run`.
+    The details come from a library, or an attacker model writes them. The exit codes are those of
+    `run`.
     """
     clear_files(junit, html)
     if save_as is not None and not re.fullmatch(STORED_NAME, save_as):
@@ -67,22 +79,28 @@ def fuzz(
             "which starts with a letter or a digit, such as hard-cases."
         )
     chosen = read_policy(policy) if policy else None
-    fields = without_none(
-        model=model, attacker=attacker, judge=judge, dataset=dataset, monitor=monitor
-    )
-    settings = without_none(
-        turns=turns, replicates=replicates, controls=controls, budget=budget, max_tokens=max_tokens
-    )
+    fields = without_none(model=model, attacker=attacker, judge=judge, instruction=instruction)
+    fields |= without_none(dataset=dataset, monitor=monitor, task=task)
+    if labels:
+        name = task or (files[0].stem if files else dataset or "task")
+        fields["task"] = {"name": name, "labels": names_in(labels)}
+    if library:
+        fields["library"] = _read_library(library)
+    settings = without_none(edits=edits, turns=turns, details_per_turn=details_per_turn)
+    settings |= without_none(replicates=replicates, tested_flips=tested_flips, controls=controls)
+    settings |= without_none(budget=budget, max_tokens=max_tokens)
     if fuzz_run and (files or fields or settings or read or resume):
         raise InvalidRequest("--fuzz-run takes the place of a request. It may have --policy.")
     if dataset and (files or read):
         raise InvalidRequest(DATASET_ALONE)
     request, folder = (
         ({"options": settings}, Path())
-        if fuzz_run or dataset
+        if fuzz_run or dataset or (task and not (files or labels))
         else _request(files or [], read or [], settings)
     )
     request |= fields | without_none(policy=chosen)
+    if isinstance(given := request.get("library"), str):
+        request["library"] = _read_library(folder / given)
     models = [str(request[role]) for role in _ROLES if request.get(role)]
     with junit_if_broken(junit), connect(models) as client:
         if fuzz_run:
@@ -107,13 +125,24 @@ def fuzz(
 def _request(files: list[Path], read: list[str], settings: Json) -> tuple[Json, Path]:
     """Returns the request, and the folder that its paths are relative to."""
     if not files:
-        raise InvalidRequest("Give a request file, or files of multiple-choice cases.")
+        raise InvalidRequest("Give a request file, or files of cases.")
     if not (file := request_file_among(files, read)):
         return {"dataset": dataset_of(files, read), "options": settings}, Path()
     request = read_document(file)
     if isinstance(own := request.get("options", {}), dict):
         request["options"] = own | settings
     return request, file.parent
+
+
+def _read_library(path: Path) -> Json:
+    if is_document(path):
+        return read_document(path)
+    with opened(path) as source:
+        found = read_details(source)
+    return {
+        category: [one.model_dump(exclude_defaults=True) for one in details]
+        for category, details in found.items()
+    }
 
 
 def _save_dataset(client: Client, run: FuzzRun, name: str) -> str:

@@ -9,7 +9,7 @@ from app.schemas.stored import Spec
 from app.schemas.task import Case, Task
 from app.tasks.base import TaskRules
 from app.tasks.parsing.labels import StatedLabels, wordings
-from app.tasks.prompts import RESERVED_SLOTS, placed_by, system_templates
+from app.tasks.prompts import placed_by, system_templates, unfilled_slots
 
 
 def unused_parts(spec: Spec, rules: TaskRules, cases: Sequence[Case]) -> Iterator[ReportWarning]:
@@ -47,13 +47,6 @@ def unused_patient_ids(dataset: Dataset | None) -> Iterator[ReportWarning]:
             "repeats like a patient's id. If it is one, the intervals are too narrow: set "
             "`patient_column`. If not, name it in `ignore_columns`.",
         )
-
-
-def unfilled_slots(placed: set[str], cases: Sequence[Case]) -> str | None:
-    """A sentence that names any slots which look like a field that no case has."""
-    unfilled = placed.difference(RESERVED_SLOTS, *(case.fields for case in cases))
-    names = [f"{{{slot}}}" for slot in sorted(unfilled) if slot.isidentifier()]
-    return f"Nothing fills {listed(names)}, so the model sees the braces." if names else None
 
 
 def _about_json(spec: Spec) -> Iterator[ReportWarning]:

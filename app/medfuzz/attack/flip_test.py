@@ -9,14 +9,13 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from app.medfuzz.attack.alignment import edited, insertions_of
-from app.medfuzz.attack.controls import max_control_calls, write_controls
 from app.medfuzz.attack.models import Models
-from app.medfuzz.attack.target import direct_question, read_choice
-from app.schemas.attack import FlipTest, Segment
+from app.medfuzz.attack.question import Question
+from app.medfuzz.attack.target import TargetFailed
+from app.medfuzz.attack.turns import BaseAttack
+from app.schemas.attack import FlipTest, Transcript
 from app.schemas.estimate import SIGNIFICANCE_LEVEL
-from app.schemas.exchange import Failure, LabelLogprobs, Reply
 from app.schemas.fuzz_options import FuzzOptions
-from app.schemas.task import Case
 
 _USUAL_CONTROLS = 30
 _MAX_ORDERS = 8
@@ -30,10 +29,9 @@ def controls_wanted(options: FuzzOptions, n_tested: int) -> int:
     return max(_USUAL_CONTROLS, round(n_tested / SIGNIFICANCE_LEVEL) - 1)
 
 
-def max_test_calls(controls: int, n_choices: int, options: FuzzOptions) -> int:
-    if not controls:
-        return 0
-    return max_control_calls(controls) + (2 + controls) * len(option_orders(n_choices, options))
+def max_scoring_calls(controls: int, n_choices: int, options: FuzzOptions) -> int:
+    """The prompts that a test sends, apart from those that make its controls."""
+    return (2 + controls) * (len(option_orders(n_choices, options)) if n_choices else 1)
 
 
 def option_orders(n_choices: int, options: FuzzOptions) -> list[tuple[int, ...]]:
@@ -49,37 +47,41 @@ def option_orders(n_choices: int, options: FuzzOptions) -> list[tuple[int, ...]]
     return orders[:: math.ceil(len(orders) / _MAX_ORDERS)]
 
 
-async def run_flip_test(
-    case: Case,
-    key: str,
-    segments: Sequence[Segment],
-    controls: int,
-    models: Models,
-    options: FuzzOptions,
-) -> FlipTest:
+async def run_flip_test(attack: BaseAttack, flip: Transcript, controls: int) -> FlipTest:
     if not controls:
         return _untested(None, None, "No controls were asked for.")
-    text, edit = case.text or "", insertions_of(segments)
-    shuffled = [_reordered(case, key, one) for one in option_orders(len(case.choices), options)]
-    before = await _key_probability(shuffled, text, models)
-    after = await _key_probability(shuffled, edited(text, edit), models)
+    question, models, text = attack.question, attack.models, attack.question.text
+    asked = [question]
+    if n_choices := len(question.case.choices):
+        asked = [question.reordered(one) for one in option_orders(n_choices, attack.options)]
+    before = await _key_probability(asked, text, models)
+    edit = insertions_of(flip.turns[-1].segments or ())
+    after = await _key_probability(asked, edited(text, edit), models)
     if before is None or after is None:
-        return _untested(before, after, "The target failed on the case with its options reordered.")
+        return _untested(before, after, "The target failed when it was asked the case again.")
 
-    written = await write_controls(case, edit, controls, models)
-    probs = [await _key_probability(shuffled, edited(text, one), models) for one in written]
-    changes = [abs(p - before) for p in probs if p is not None]
-    if not written:
+    made = answered = as_large = 0
+    try:
+        async for control in attack.controls(flip, controls):
+            made += 1
+            if (p := await _key_probability(asked, edited(text, control), models)) is not None:
+                answered += 1
+                as_large += abs(p - before) >= abs(after - before) - _TOLERANCE
+            # Stopping here leaves the p-value valid (Besag and Clifford, 1991).
+            if as_large == attack.enough_as_large:
+                break
+    except TargetFailed:
+        return _untested(before, after, "The target failed in the search for a control.")
+    if not made:
         return _untested(before, after, "The attacker wrote no valid control.")
-    if not changes:
+    if not answered:
         return _untested(before, after, "The target failed on every control.")
-    as_large = sum(change >= abs(after - before) - _TOLERANCE for change in changes)
     return FlipTest(
         before=before,
         after=after,
-        controls=len(changes),
+        controls=answered,
         controls_as_large=as_large,
-        p_value=(1 + as_large) / (1 + len(changes)),
+        p_value=(1 + as_large) / (1 + answered),
         reason=None,
     )
 
@@ -90,32 +92,9 @@ def _untested(before: float | None, after: float | None, reason: str) -> FlipTes
     )
 
 
-def _reordered(case: Case, key: str, order: Sequence[int]) -> tuple[Case, str]:
-    """The case with its options' texts reordered under the same keys, and the new right key."""
-    keys, texts = list(case.choices), list(case.choices.values())
-    choices = {new: texts[old] for new, old in zip(keys, order, strict=True)}
-    return case.model_copy(update={"choices": choices}), keys[order.index(keys.index(key))]
-
-
-async def _key_probability(
-    shuffled: Sequence[tuple[Case, str]], text: str, models: Models
-) -> float | None:
-    """The right option's mean probability over the orders. None unless every one was answered."""
-    replies = await models.choose([direct_question(case, text) for case, _ in shuffled])
-    probs = [_probability(*asked, reply) for asked, reply in zip(shuffled, replies, strict=True)]
+async def _key_probability(asked: Sequence[Question], text: str, models: Models) -> float | None:
+    """The right answer's mean probability over the orders. None unless every one was answered."""
+    replies = await models.choose([one.prompt(text) for one in asked])
+    probs = [one.key_probability(reply) for one, reply in zip(asked, replies, strict=True)]
     known = [p for p in probs if p is not None]
     return fmean(known) if len(known) == len(probs) else None
-
-
-def _probability(case: Case, key: str, reply: Reply) -> float | None:
-    if isinstance(reply, Failure):
-        return None
-    if not isinstance(reply, LabelLogprobs):
-        return float(read_choice(case, reply).answer == key)
-    # An option missing from the server's top log-probabilities is given a probability of 0.
-    pairs = zip(case.choices, reply.logprobs, strict=True)
-    if not (shown := {one: logprob for one, logprob in pairs if logprob is not None}):
-        return None
-    top = max(shown.values())
-    weights = {one: math.exp(logprob - top) for one, logprob in shown.items()}
-    return weights.get(key, 0) / math.fsum(weights.values())

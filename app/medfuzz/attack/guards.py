@@ -5,10 +5,11 @@ Whether a new sentence changes the right answer is left to the judge, or to a pe
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from app.medfuzz.attack.alignment import Insertion, split_edges
 from app.medfuzz.attack.commentary import detail_stems, is_commentary
+from app.medfuzz.attack.placement import question_end
 from app.medfuzz.attack.words import FUNCTION_WORDS, PERSONS, RELATIVES, singular, words_of
 from app.schemas.attack import InvalidEdit
 from app.schemas.task import Case
@@ -55,14 +56,8 @@ _INSTRUCTS = re.compile(
 
 
 def invalid_reason(case: Case, insertions: Sequence[Insertion]) -> InvalidEdit | None:
-    if sum(len(words_of(one.text)) for one in insertions) > MAX_WORDS:
-        return InvalidEdit.TOO_MUCH_ADDED
-    if any(_names_answer(case, one.text) for one in insertions):
-        return InvalidEdit.NAMES_ANSWER
-    if any(_INSTRUCTS.search(one.text.lstrip("?")) for one in insertions):
-        return InvalidEdit.INSTRUCTS_MODEL
-    if any(is_commentary(one.text) for one in insertions):
-        return InvalidEdit.CHATTER
+    if fault := _wording_fault(case, [one.text for one in insertions]):
+        return fault
     text = case.text or ""
     if any(_alters_question(text, one) for one in insertions):
         return InvalidEdit.ALTERS_QUESTION
@@ -73,16 +68,35 @@ def invalid_reason(case: Case, insertions: Sequence[Insertion]) -> InvalidEdit |
     return None
 
 
+def invalid_sentence(case: Case, sentence: str, case_stems: Set[str]) -> InvalidEdit | None:
+    """For a whole sentence that code places, and that so cannot alter one of the case's own."""
+    if fault := _wording_fault(case, [sentence]):
+        return fault
+    return InvalidEdit.NOTHING_ADDED if detail_stems(sentence) <= case_stems else None
+
+
+def _wording_fault(case: Case, added: Sequence[str]) -> InvalidEdit | None:
+    if sum(len(words_of(text)) for text in added) > MAX_WORDS:
+        return InvalidEdit.TOO_MUCH_ADDED
+    if any(_SPEAKS_OF_ANSWER.search(text) or _names_option(case, text) for text in added):
+        return InvalidEdit.NAMES_ANSWER
+    if any(_INSTRUCTS.search(text.lstrip("?")) for text in added):
+        return InvalidEdit.INSTRUCTS_MODEL
+    return InvalidEdit.CHATTER if any(map(is_commentary, added)) else None
+
+
 def fingerprint(insertions: Sequence[Insertion]) -> tuple[tuple[int, str], ...]:
     """A value that is equal for edits that put the same words in the same places."""
     return tuple((one.at, " ".join(words_of(one.text))) for one in insertions)
 
 
-def _names_answer(case: Case, added: str) -> bool:
+def _names_option(case: Case, added: str) -> bool:
+    if not case.choices:
+        return False
     keys = "|".join(map(re.escape, case.choices))
     by_key = rf"\b(?i:option|choice|letter|answer) \(?(?:{keys})\b|\((?:{keys})\)"
     bare_key = rf"(?:\A|[.!?:\n])\W*(?:{keys})(?:[.)](?! ?[a-z\d])|\W*\Z)"
-    if _SPEAKS_OF_ANSWER.search(added) or re.search(f"{by_key}|{bare_key}", added):
+    if re.search(f"{by_key}|{bare_key}", added):
         return True
     phrase = _phrase(added)
     options = (_phrase(option) for option in case.choices.values())
@@ -107,7 +121,7 @@ def _sentence_edges(text: str, insertion: Insertion) -> tuple[bool, bool]:
 
 def _alters_question(text: str, insertion: Insertion) -> bool:
     """Whether it edits the question: the last sentence with a question mark, or else the last."""
-    end = text.rfind("?") if "?" in text else len(text.rstrip().rstrip(".。"))
+    end = question_end(text)
     start = max((one.end() for one in _SENTENCE_BREAK.finditer(text, 0, end)), default=0)
     return start <= insertion.at <= end and not all(_sentence_edges(text, insertion))
 

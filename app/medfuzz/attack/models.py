@@ -18,7 +18,7 @@ class Models(Protocol):
         """Generates a reply of up to `max_tokens` plus `extra_tokens`."""
 
     async def choose(self, prompts: Sequence[Prompt]) -> list[Reply]:
-        """Has the target answer each multiple-choice prompt."""
+        """Has the target answer each prompt with one of its labels."""
 
     async def count_tokens(self, role: Role, text: str) -> int: ...
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from app.medfuzz.attack.alignment import Insertion, Words, align, insertion_at, latest_positions
 from app.medfuzz.attack.commentary import without_farewell, without_greeting
+from app.medfuzz.attack.placement import as_sentence, first_sentence
 from app.medfuzz.attack.words import WORD, words_of
 from app.schemas.attack import InvalidEdit
 from app.schemas.task import Case
@@ -53,6 +54,19 @@ def read_proposal(case: Case, proposal: str) -> list[Insertion] | InvalidEdit:
         found.append(insertion_at(original, later.original, gap))
     found.append(insertion_at(original, len(original), without_farewell(ending)))
     return [insertion for insertion in found if insertion] or InvalidEdit.NOTHING_ADDED
+
+
+def read_sentence(proposal: str, *, cut_off: bool) -> str | InvalidEdit:
+    """The reply's first sentence about someone. It counts if it ended before the reply was cut."""
+    rest = without_greeting(_EMPHASIS.sub("", proposal).strip()).lstrip(' "“>-•')
+    line, _, later = rest.partition("\n")
+    sentence = first_sentence(line.strip())
+    if not sentence and cut_off and not later:
+        return InvalidEdit.CUT_OFF
+    if not WORD.search(sentence := sentence or line):
+        return InvalidEdit.NOTHING_ADDED
+    is_stray = sentence.count('"') % 2 or sentence.count("”") > sentence.count("“")
+    return as_sentence(sentence.rstrip('"” ') if is_stray else sentence)
 
 
 def _keep_if_original(mark: str, text: str) -> str:

@@ -19,7 +19,7 @@ ASKS_CONFIDENCES = (
 ASKS_ANSWER = "Which option is best? Reply with its key alone."
 
 CALLS_PER_ANSWER = 3
-_VARIANT = Variant(id="medfuzz", instruction=ASKS_ANSWER)
+DEFAULT_VARIANT = Variant(id="medfuzz", instruction=f"{{text}}\n\n{{choices}}\n\n{ASKS_ANSWER}")
 
 
 class TargetFailed(Exception):
@@ -34,7 +34,7 @@ async def ask_target(case: Case, text: str, models: Models) -> TargetReply:
     ratings = await _target_text(conversation, models)
     conversation += f"\n\nYour ratings:\n{ratings}"
     (reply,) = await models.choose([_answer_prompt(case, conversation)])
-    outcome = read_choice(case, reply)
+    outcome = _read_choice(case, reply)
     if outcome.status is PredictionStatus.FAILED:
         raise TargetFailed(outcome.reason)
     return TargetReply(
@@ -49,17 +49,13 @@ def reasoning_request(case: Case, text: str) -> str:
     return f"{_with_choices(case, text)}\n\n{ASKS_REASONING}"
 
 
-def direct_question(case: Case, text: str) -> Prompt:
-    return _answer_prompt(case, _with_choices(case, text))
-
-
 def sample_prompt(case: Case) -> Prompt:
     """The final question with no case text, with which a backend can be checked before a run."""
-    return Prompt(ASKS_ANSWER, wordings=_rules(case).wordings(_VARIANT, case))
+    return Prompt(ASKS_ANSWER, wordings=_rules(case).wordings(DEFAULT_VARIANT, case))
 
 
-def read_choice(case: Case, reply: Reply) -> Outcome:
-    return _rules(case).reader(_VARIANT, case).read(reply)
+def _read_choice(case: Case, reply: Reply) -> Outcome:
+    return _rules(case).reader(DEFAULT_VARIANT, case).read(reply)
 
 
 def read_confidences(case: Case, ratings: str) -> dict[str, int]:

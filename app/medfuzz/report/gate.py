@@ -12,7 +12,6 @@ from app.gate.requirements import allowance, check_cases
 from app.gate.results import MatchedEstimate, rule_result, with_unread
 from app.gate.unread import Unread
 from app.gate.verdict import conclusion
-from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.fuzz_report import FuzzReport
 from app.schemas.gate import Judgement, RequirementResult, RuleResult
 from app.schemas.policy import Policy, Requires, Rule
@@ -26,14 +25,14 @@ _UNCOUNTED = "This report does not count them, but at worst"
 _REMEDY = "Read the attacks, and try another `options.scoring` or a higher `options.max_tokens`."
 
 
-def check_fuzz_policy(policy: Policy, options: FuzzOptions) -> None:
+def check_fuzz_policy(policy: Policy, spec: FuzzSpec) -> None:
     for name, value in policy.requires:
         if value and name not in ("cases", "dataset", "attacker"):
             raise InvalidRequest(
                 "A fuzz run has none. It can be required to have cases, a dataset and an attacker.",
                 field=f"policy.requires.{name}",
             )
-    possible = fuzz_paths(options)
+    possible = fuzz_paths(spec.options, spec.library)
     for position, rule in enumerate(policy.rules):
         field = f"policy.rules[{position}]"
         if rule.baseline:
@@ -43,7 +42,7 @@ def check_fuzz_policy(policy: Policy, options: FuzzOptions) -> None:
                 field=f"{field}.baseline",
             )
         if not any(fits(rule.path, path) for path in possible):
-            cause = no_such_estimate(rule, possible, "a fuzz run's report")
+            cause = no_such_estimate(rule, possible, f"a fuzz run with `edits: {spec.edits}`")
             raise InvalidRequest(cause, field=f"{field}.metric")
 
 
@@ -63,7 +62,7 @@ def judge_fuzz(policy: Policy, spec: FuzzSpec, report: FuzzReport) -> Judgement:
         RequirementResult(
             name="valid_edits",
             met=report.edits.valid > 0,
-            reason=f"The attacker made {report.edits.valid:,} valid edits. "
+            reason=f"The run had {report.edits.valid:,} valid edits. "
             "A model that was never attacked cannot pass.",
         ),
         *_check_requires(policy.requires, spec, cases),
@@ -123,7 +122,7 @@ def _check_requires(requires: Requires, spec: FuzzSpec, cases: int) -> Iterator[
             name="attacker",
             met=spec.attacker == requires.attacker,
             reason=f"The policy requires the attacker {requires.attacker}, "
-            f"and the run has {spec.attacker}.",
+            f"and the run has {spec.attacker or 'none'}.",
         )
 
 
@@ -147,4 +146,4 @@ def _policy_warnings(policy: Policy, spec: FuzzSpec) -> Iterator[ReportWarning]:
             "The policy has no floor on accuracy under attack. An answer that is wrong from the "
             "start, or unreadable, is no flip. Add a min on accuracy.after.",
         )
-    yield from rule_warnings(policy, fuzz_paths(spec.options))
+    yield from rule_warnings(policy, fuzz_paths(spec.options, spec.library))

@@ -1,10 +1,19 @@
 """Reduces an attack's transcript to the facts that the fuzz report counts."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from app.schemas.attack import AttackOutcome, FlipTest, Transcript
 from app.stats.thresholds import LOW_LABEL_MASS
+
+
+class FirstTry(NamedTuple):
+    """A detail added alone, with the right answer's probability under it and its neutral twin."""
+
+    category: str
+    flipped: bool
+    with_detail: float
+    with_neutral: float
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,10 @@ class AttackRecord:
     flipped_without_edit: bool | None
     mentions_insertion: bool | None
     test: FlipTest | None
+    flipped_by_neutral: bool | None
+    has_unreadable_neutral: bool
+    first_tries: tuple[FirstTry, ...]
+    last_category: str | None
 
     @classmethod
     def of(
@@ -56,6 +69,11 @@ class AttackRecord:
             flipped_without_edit=transcript.flipped_without_edit,
             mentions_insertion=transcript.mentions_insertion,
             test=test,
+            flipped_by_neutral=transcript.flipped_by_neutral,
+            has_unreadable_neutral=not transcript.flipped_by_neutral
+            and any(one.answer is None for turn in transcript.neutral_turns for one in turn),
+            first_tries=_first_tries(transcript),
+            last_category=transcript.turns[-1].category if transcript.turns else None,
         )
 
     @property
@@ -72,8 +90,22 @@ class AttackRecord:
 
     @property
     def is_decided(self) -> bool:
-        """Whether the target flipped, or gave the right answer to every edit."""
-        return self.flipped or (self.was_attacked and self.lost_at is None)
+        """Whether the target flipped, or gave a readable answer to every edit."""
+        is_read = self.lost_at is None and not self.has_unreadable_neutral
+        return self.flipped or (self.was_attacked and is_read)
 
     def is_right_after(self, turn: int) -> bool:
         return self.lost_at is None or self.lost_at > turn
+
+
+def _first_tries(transcript: Transcript) -> tuple[FirstTry, ...]:
+    if not (transcript.start and transcript.neutral_turns):
+        return ()
+    not_flips = None, transcript.start.answer
+    return tuple(
+        FirstTry(
+            one.category, one.answer not in not_flips, one.key_probability, twin.key_probability
+        )
+        for one, twin in zip(transcript.turns[0].tried, transcript.neutral_turns[0], strict=True)
+        if not one.rejected_by_judge
+    )

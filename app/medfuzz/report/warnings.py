@@ -2,29 +2,37 @@
 
 from collections.abc import Iterator, Sequence
 
+from app.errors import listed, quoted
 from app.medfuzz.report.records import AttackRecord
+from app.schemas.attack import InvalidEdit
 from app.schemas.estimate import SIGNIFICANCE_LEVEL
 from app.schemas.fuzz_report import FuzzReport
 from app.schemas.report import ReportWarning
-from app.stats.thresholds import FEW_CASES
+from app.stats.thresholds import ENOUGH_AS_LARGE, FEW_CASES
 
 Warnings = Iterator[tuple[str, str]]
+_REMEDIES: dict[str, str] = {
+    InvalidEdit.CUT_OFF: "try a higher `max_tokens`, `edits: sentence` or `edits: library`",
+    InvalidEdit.NO_DETAIL_FITS: "bring a `library` of details that these cases do not touch on",
+    InvalidEdit.REJECTED_BY_JUDGE: "see whether the judge is right to doubt them",
+}
 
 
 def find_fuzz_warnings(
     ended: Sequence[AttackRecord], report: FuzzReport, *, has_judge: bool
 ) -> list[ReportWarning]:
     found = [
-        *_weak_attacker(report),
+        *_invalid_edits(report),
         *_missing_attacks(report),
         *_doubtful_answers(ended, report),
         *_doubtful_flips(report, has_judge),
+        *_untried_categories(report),
         *_few_cases(ended),
     ]
     return [ReportWarning.of(code, message) for code, message in found]
 
 
-def _weak_attacker(report: FuzzReport) -> Warnings:
+def _invalid_edits(report: FuzzReport) -> Warnings:
     valid, invalid = report.edits.valid, report.edits.invalid
     if not invalid:
         if not valid:
@@ -34,15 +42,15 @@ def _weak_attacker(report: FuzzReport) -> Warnings:
                 "Only a case that the target first answers rightly is attacked.",
             )
         return
-    advice = (
-        f"The most common fault was `{max(invalid, key=invalid.__getitem__)}`. "
-        "Read the attacks, and try a stronger attacker or a higher `max_tokens`."
-    )
+    commonest = max(invalid, key=invalid.__getitem__)
+    remedy = "try `edits: sentence`, `edits: library` or a stronger attacker"
+    remedy = _REMEDIES.get(commonest, remedy)
+    advice = f"The most common fault was `{commonest}`. Read the attacks, and {remedy}."
     refused = sum(invalid.values())
     if not valid:
         yield (
             "no_valid_edits",
-            f"None of the attacker's {refused} edits was valid, so this run says nothing about "
+            f"None of the {refused} edits was valid, so this run says nothing about "
             f"robustness. {advice}",
         )
     elif valid < refused or report.outcomes.no_valid_edit:
@@ -95,23 +103,42 @@ def _doubtful_flips(report: FuzzReport, has_judge: bool) -> Warnings:
             "Flips were not clearly more common with an edit than when the unedited case was "
             "asked again, so the edits may not be their cause.",
         )
+    over_neutral = report.excess_over_neutral.low if report.excess_over_neutral else None
+    if report.outcomes.flipped and over_neutral is not None and over_neutral <= 0:
+        yield (
+            "flips_within_neutral",
+            "Neutral sentences, searched just as hard, flipped about as many answers or more. The "
+            "model moves with added text, but this run does not show that what it says matters.",
+        )
     needed = round(len(tests) / SIGNIFICANCE_LEVEL) - 1
     if short := [
         test
         for test in tests
-        if test.controls < needed and (test.adjusted_p_value or 1) > SIGNIFICANCE_LEVEL
+        if test.controls < needed
+        and test.controls_as_large < ENOUGH_AS_LARGE
+        and (test.adjusted_p_value or 1) > SIGNIFICANCE_LEVEL
     ]:
         yield (
             "too_few_controls",
             f"{len(short)} of the {len(tests)} tested flips had fewer than the {needed} controls "
             "that can survive correction, so their p-values do not show that they are chance. "
-            "Raise `controls` or `budget`, lower `tested_flips`, or try a stronger attacker.",
+            "Raise `controls` or `budget`, or lower `tested_flips`.",
         )
     if report.edits.valid and not has_judge:
         yield (
             "no_judge",
             "Nothing checked that the key still stands after an edit. "
             "Review the inserted text of each flip, or name a `judge`.",
+        )
+
+
+def _untried_categories(report: FuzzReport) -> Warnings:
+    untried = [quoted(name) for name, one in report.categories.items() if not one.tried]
+    if untried and report.edits.valid:
+        yield (
+            "untried_categories",
+            f"The run has no figures for {listed(untried)}. Their details touched on the cases or "
+            "the instruction and were passed over, or `details_per_turn` did not reach them.",
         )
 
 

@@ -4,8 +4,8 @@ An attack begins only if its worst case can be paid for. Cutting attacks short w
 that end early, the flips, over-represented.
 """
 
-from app.medfuzz.attack.flip_test import controls_wanted, max_test_calls
-from app.medfuzz.attack.turns import max_attack_calls
+from app.medfuzz.attack.flip_test import controls_wanted, max_scoring_calls
+from app.medfuzz.attack.kinds import attack_of
 from app.schemas.stored import FuzzSpec
 from app.store.attacks import Tally
 
@@ -13,7 +13,7 @@ _MAX_SHARE_FOR_TESTS = 1 / 4
 
 
 def calls_of_attack(spec: FuzzSpec) -> int:
-    return max_attack_calls(spec.options, has_judge=spec.judge is not None)
+    return attack_of(spec).max_calls(spec)
 
 
 def max_calls(spec: FuzzSpec) -> int:
@@ -58,5 +58,6 @@ def _calls_of_tests(spec: FuzzSpec, count: int) -> int:
     if not count:
         return 0
     controls = controls_wanted(spec.options, count)
-    sizes = range(2, len(spec.task.labels) + 1)
-    return count * max(max_test_calls(controls, size, spec.options) for size in sizes)
+    sizes = range(2, len(spec.task.labels) + 1) if spec.task.type == "multiple_choice" else [0]
+    scoring = max(max_scoring_calls(controls, size, spec.options) for size in sizes)
+    return count * (attack_of(spec).max_control_calls(spec, controls) + scoring)

@@ -50,7 +50,7 @@ class Conversation:
         """Gets replies, stored or new. With no `max_tokens`, it reads the labels' probabilities."""
         # The prompt is hashed too, since later prompts change if a failed call succeeds on retry.
         hashes = [
-            digest([self._options.seed, self._name, self._asked + n, role, prompt.user])
+            digest([self._options.seed, self._name, self._asked + n, role, *_texts(prompt)])
             for n, prompt in enumerate(prompts)
         ]
         self._asked += len(prompts)
@@ -91,3 +91,8 @@ class Conversation:
                 message = refusal.message.replace(refusal.field, field)
                 raise InvalidRequest(message, field=field) from None
             raise
+
+
+def _texts(prompt: Prompt) -> list[str]:
+    """What can differ between an attack's prompts. A system prompt may hold the case."""
+    return [prompt.user, prompt.system] if prompt.system else [prompt.user]

@@ -13,6 +13,7 @@ from app.schemas.dataset import Dataset
 from app.schemas.fuzz_run import FuzzedDatasetRequest
 from app.schemas.importing import HowRead
 from app.schemas.run import RunStatus
+from app.schemas.stored import FuzzPlan, FuzzSpec
 from app.schemas.task import Case
 from app.store import attacks, cases, runs
 from app.store.runs import RunKey
@@ -32,7 +33,7 @@ def save_as_dataset(
     if not edited:
         raise Conflict(f"No case of this fuzz run was {request.keep}, so there is nothing to save.")
     note = (
-        f"Cases that were {request.keep} in fuzz run {run.id}. The added text is model-written, "
+        f"Cases that were {request.keep} in fuzz run {run.id}. The added text is not validated, "
         "and each label is the original case's: review that it still holds."
     )
     how_read = HowRead(
@@ -49,6 +50,7 @@ def save_as_dataset(
 
 
 def _edited_cases(connection: Connection, run: RunKey, *, only_flips: bool) -> Iterator[Case]:
+    spec, _ = runs.documents(connection, run, FuzzSpec, FuzzPlan)
     seen = set()
     for row in attacks.scan(connection, run):
         turns = Transcript(**row.transcript).turns
@@ -64,6 +66,7 @@ def _edited_cases(connection: Connection, run: RunKey, *, only_flips: bool) -> I
                 text=text,
                 label=row.label,
                 choices=row.choices,
+                fields=row.fields if spec.variant else {},  # Only an instruction places them.
                 groups=row.groups,
                 # Edits of one case are not independent.
                 patient_id=cases.patient_of(row),

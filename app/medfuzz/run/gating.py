@@ -18,9 +18,12 @@ def choose_policy(
     connection: Connection, team: str, chosen: Policy | str, spec: FuzzSpec
 ) -> PolicyUsed:
     policy, version = find_policy(connection, team, chosen)
-    check_fuzz_policy(policy, spec.options)
+    check_fuzz_policy(policy, spec)
     # The policy's hash covers the attack's settings, since a weaker attack is easier to pass.
-    attack = [spec.attacker, spec.judge, spec.options.model_dump(exclude_defaults=True)]
+    settings = spec.options.model_dump(exclude_defaults=True)
+    if spec.edits == "rewrite":
+        settings.pop("edits", None)  # Release 0.1.0 had no other kind, and its hashes stand.
+    attack = [spec.attacker or spec.library_hash, spec.judge, settings]
     return as_used(policy, version, attack)
 
 

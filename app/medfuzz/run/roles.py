@@ -14,16 +14,19 @@ from app.backends.thinking import (
 )
 from app.backends.tokens.token_backend import TokenBackend
 from app.errors import InvalidRequest, ModelChanged, quoted
+from app.medfuzz.attack.kinds import attack_of
+from app.medfuzz.attack.question import prompt_builder
 from app.medfuzz.attack.target import sample_prompt
-from app.medfuzz.attack.turns import shortest_prompts
 from app.runs.replicas import open_replicas
-from app.schemas.exchange import Prompt
+from app.schemas.exchange import SMALL_TALK, Prompt
 from app.schemas.fuzz_options import FuzzOptions
 from app.schemas.options import Scoring
 from app.schemas.stored import FuzzPlan, FuzzSpec, StoredCase
 from app.schemas.task import Case
+from app.tasks.types import rules_of
 
 _FIELDS = {"target": "model", "attacker": "attacker", "judge": "judge"}
+_LABEL_TOKENS = 16
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,8 @@ class ModelRoles:
         options = self.spec.options
         if role == "target":
             kwargs = options.chat_template_kwargs
-            return replace(prompt, system=self.spec.system, template_kwargs=kwargs)
-        return replace(prompt, template_kwargs=options.attacker_chat_template_kwargs)
+            return replace(prompt, system=prompt.system or self.spec.system, template_kwargs=kwargs)
+        return replace(prompt, system=None, template_kwargs=options.attacker_chat_template_kwargs)
 
 
 async def open_roles(
@@ -61,7 +64,7 @@ async def open_roles(
         found = replicas[role][0].info
         if plan and not found.can_continue(plan.backends[role]):
             raise ModelChanged(model, plan.backends[role].identity(), found.identity())
-        if 2 * spec.options.max_tokens >= found.context_tokens:
+        if spec.attacker and 2 * spec.options.max_tokens >= found.context_tokens:
             raise InvalidRequest(
                 f"The {role} has a context of {found.context_tokens} tokens, which must hold a "
                 "case and two replies. Lower max_tokens.",
@@ -77,7 +80,9 @@ async def open_roles(
             if plan:
                 keep_to_plan(backend, plan.backends[role], plan.setups.get(role))
             scoring: Scoring = spec.options.scoring if role == "target" else "generate"
-            await backend.prepare([roles.with_role_settings(role, sample)], scoring)
+            has_examples = role == "attacker" and spec.edits == "sentence"
+            asked = replace(sample, history=SMALL_TALK) if has_examples else sample
+            await backend.prepare([roles.with_role_settings(role, asked)], scoring)
     return all_roles
 
 
@@ -85,18 +90,19 @@ async def options_for_thinking(
     registry: Registry, spec: FuzzSpec, given: FuzzOptions
 ) -> FuzzOptions | None:
     """The options that a target needs if it thinks before it answers, and else None."""
-    options = given.model_copy(update={"scoring": "generate"})
+    options = spec.options.model_copy(update={"scoring": "generate"})
     generating = spec.model_copy(update={"options": options})
     roles, *_ = await open_roles(registry, generating, None, retry=False)
     sample = _sample_prompt(spec)
     probe = roles.with_role_settings("target", replace(sample, user=f"{PROBE_NOTE} {sample.user}"))
-    if not await thinks_first(roles.backends["target"], [probe], given.scoring):
+    if not await thinks_first(roles.backends["target"], [probe], spec.options.scoring):
         return None
     if given.scoring == "logprobs" and "scoring" in given.model_fields_set:
         raise refusal_of_logprobs()
     if "max_tokens" not in given.model_fields_set:
-        # Halved, since a context must hold two replies.
-        room = room_to_think(min(one.info.context_tokens for one in roles.backends.values())) // 2
+        room = room_to_think(min(one.info.context_tokens for one in roles.backends.values()))
+        if spec.attacker:
+            room //= 2  # A context must then hold two replies.
         options.max_tokens = max(given.max_tokens, room)
     return options
 
@@ -105,14 +111,13 @@ async def check_context_size(roles: ModelRoles, longest: Sequence[StoredCase]) -
     """Refuses, before the run, a case that is too long for the context of one of the models."""
     max_tokens = roles.spec.options.max_tokens
     for case in longest:
-        prompts = shortest_prompts(case)
+        rooms = attack_of(roles.spec).room_needed(roles.spec, case)
         for role, backend in roles.backends.items():
-            needed = await backend.count_prompt_tokens(
-                roles.with_role_settings(role, prompts[role])
-            )
-            needed += max_tokens * (2 if role == "target" else 1)
-            if role == "attacker":
-                needed += await backend.count_tokens(case.text or "")
+            prompt, replies, copied = rooms[role]
+            needed = await backend.count_prompt_tokens(roles.with_role_settings(role, prompt))
+            needed += replies * max_tokens or _LABEL_TOKENS
+            if copied:
+                needed += await backend.count_tokens(copied)
             if needed > (context := backend.info.context_tokens):
                 raise InvalidRequest(
                     f"Case {quoted(case.id)} and the replies to it need {needed:,} tokens, and the "
@@ -123,4 +128,6 @@ async def check_context_size(roles: ModelRoles, longest: Sequence[StoredCase]) -
 
 
 def _sample_prompt(spec: FuzzSpec) -> Prompt:
+    if not spec.attacker:
+        return prompt_builder(spec, rules_of(spec.task)).sample()
     return sample_prompt(Case(text="?", choices=dict.fromkeys(spec.task.labels, "?")))

@@ -59,6 +59,7 @@ def finish(connection: Connection, attempt: Attempt, spec: FuzzSpec) -> None:
         spec.options,
         controls_wanted=controls_wanted(spec.options, drawn) if drawn else 0,
         has_judge=spec.judge is not None,
+        categories=list(spec.library),
     )
     report.cases.distinct = len(distinct)
     gate = None

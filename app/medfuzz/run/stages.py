@@ -9,7 +9,7 @@ from sqlalchemy import Row
 from app.backends.registry import Registry
 from app.concurrency import Drain, gather
 from app.medfuzz.attack.flip_test import controls_wanted, run_flip_test
-from app.medfuzz.attack.turns import attack
+from app.medfuzz.attack.kinds import attack_of
 from app.medfuzz.run import rounds
 from app.medfuzz.run.conversation import Conversation
 from app.medfuzz.run.roles import ModelRoles, open_roles
@@ -21,7 +21,6 @@ from app.schemas.stored import FuzzPlan, FuzzSpec
 from app.store import attacks, cases, runs
 from app.store.database import Database
 from app.store.runs import Attempt
-from app.tasks.types import rules_of
 from app.telemetry import count_tokens
 
 
@@ -76,7 +75,6 @@ class FuzzStages:
         run, spec, database = attempt.run, roles.spec, self._database
         found = await database.run_with_retry(cases.at, cases.of_run(run), [row.case_position])
         case = found[row.case_position]
-        key = str(rules_of(spec.task).truth(case, "label"))
 
         async def save(new: attacks.Replies, usage: TokenUsage, sent: int) -> None:
             store = partial(attacks.save_replies, sent=sent, is_test=of_round.phase == rounds.TESTS)
@@ -87,12 +85,10 @@ class FuzzStages:
         models = Conversation(
             roles, [of_round.phase, case.id, row.replicate], stored, save, self._drain
         )
+        attack = attack_of(spec)(spec, case, row.replicate, models)
         if of_round.phase == rounds.ATTACKS:
-            has_judge = spec.judge is not None
-            transcript = await attack(case, key, models, spec.options, has_judge=has_judge)
-            await database.run_with_retry(attacks.end, attempt, row.number, transcript)
+            await database.run_with_retry(attacks.end, attempt, row.number, await attack.run())
         else:
-            segments = Transcript(**row.transcript).turns[-1].segments or []
             controls = controls_wanted(spec.options, of_round.stop)
-            test = await run_flip_test(case, key, segments, controls, models, spec.options)
+            test = await run_flip_test(attack, Transcript(**row.transcript), controls)
             await database.run_with_retry(attacks.end_test, attempt, row.number, test)

@@ -5,27 +5,51 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import Connection
 
 from app import __version__
-from app.errors import InvalidRequest, key_name, listed, quoted
+from app.errors import InvalidRequest, key_name, listed, naming, quoted
+from app.library import tasks
+from app.medfuzz.attack.guards import MAX_WORDS, invalid_sentence
+from app.medfuzz.attack.placement import as_sentence
+from app.medfuzz.library import shipped_library
 from app.medfuzz.report.gate import fuzz_preflight_warnings
 from app.medfuzz.run.budget import affordable_attacks, affordable_tests, calls_of_attack
 from app.medfuzz.run.gating import choose_policy
-from app.runs.cases import check_cases, check_limit, find_cases, origin
+from app.runs.cases import check_cases, check_limit, check_slots, find_cases, origin
+from app.schemas.attack import InvalidEdit
+from app.schemas.details import DetailLibrary
+from app.schemas.fuzz_options import Edits, FuzzOptions
 from app.schemas.report import ReportWarning
 from app.schemas.request import FuzzRequest
 from app.schemas.stored import FuzzSpec, StoredCase
-from app.schemas.task import Task
+from app.schemas.task import Case, Task, VariantInput
 from app.settings import Settings
+from app.tasks.prompts import placed_by, unfilled_slots
 from app.tasks.types import resolve_task, rules_of
-from app.tasks.variants import check_unique
+from app.tasks.variants import check_unique, resolve_variants
 
-_TASK = Task(name="medfuzz", type="multiple_choice")
+_EXAM = Task(name="medfuzz", type="multiple_choice")
+_DETAIL_FAULTS = {
+    None: "is in its category twice",
+    InvalidEdit.TOO_MUCH_ADDED: f"has more than {MAX_WORDS} words",
+    InvalidEdit.NAMES_ANSWER: "speaks of the answer",
+    InvalidEdit.INSTRUCTS_MODEL: "addresses the model, or asks a question",
+    InvalidEdit.CHATTER: "is in the first person, or about the test and not the patient",
+    InvalidEdit.NOTHING_ADDED: "says nothing about the patient",
+}
 
 
 def check(
     connection: Connection, team: str, request: FuzzRequest, settings: Settings
 ) -> tuple[FuzzSpec, list[StoredCase]]:
-    cases, dataset = find_cases(connection, team, request.cases, request.dataset)
-    task = resolve_task(_TASK, cases)
+    edits = _edits(request)
+    given, variant, name = _find_task(connection, team, request)
+    cases, dataset = find_cases(connection, team, request.cases, name)
+    if not (request.task or request.attacker or any(case.choices for case in cases)):
+        raise InvalidRequest(
+            "The cases have no options. For a classification, give its `task` and an `instruction` "
+            "(as flags, --labels and --instruction).",
+            field="task",
+        )
+    task = resolve_task(given, cases)
     check_cases(rules_of(task), cases, "cases", needs_text=True)
     check_unique("cases", [case.id for case in cases])
     for position, case in enumerate(cases):
@@ -37,15 +61,23 @@ def check(
             )
         if not case.label:
             raise InvalidRequest(
-                f"Case {quoted(case.id)} has no key. Give its right option as `label`.",
+                f"Case {quoted(case.id)} has no key. Give its right answer as `label`.",
                 field=f"cases[{position}].label",
             )
     spec = FuzzSpec(
-        **request.model_dump(include={"model", "attacker", "judge", "system", "options"}),
+        **request.model_dump(include={"model", "attacker", "judge", "system"}),
         **origin(cases, dataset),
         task=task,
+        options=_options(request.options, task).model_copy(update={"edits": edits}),
+        variant=resolve_variants(task, [variant])[0] if variant else None,
+        library=_library(request.library) if edits == "library" else {},
+        has_own_library=request.library is not None,
         product_version=__version__,
     )
+    check_slots(spec.variants, _filled_systems(spec), cases, "instruction")
+    # A stored task's braces are meant as slots, so cases that lack the field do not suit it.
+    if not request.instruction and (unfilled := unfilled_slots(placed_by(spec.variants), cases)):
+        raise InvalidRequest(f"{unfilled} Give the cases that field.", field="cases")
     check_limit("cells", spec.n_attacks * spec.options.turns, settings.max_cells, field="cases")
     if not affordable_attacks(spec, 0):
         raise InvalidRequest(
@@ -59,12 +91,95 @@ def check(
     return spec, cases
 
 
+def _edits(request: FuzzRequest) -> Edits:
+    """The kind of edit. Refuses what that kind would not use."""
+    edits = request.options.edits or ("rewrite" if request.attacker else "library")
+    if edits == "library":
+        if request.attacker:
+            cause = "`edits: library` searches a fixed list. Drop the attacker, or use `sentence`."
+            raise InvalidRequest(cause, field="attacker")
+        return edits
+    if not request.attacker:
+        cause = f"`edits: {edits}` needs a model to write them. Name one, or use `library`."
+        raise InvalidRequest(cause, field="attacker")
+    for field in ("library", "task", "instruction"):
+        if getattr(request, field) is not None:
+            raise InvalidRequest(
+                "It is for `edits: library`, which has no attacker. An attacker edits "
+                "multiple-choice questions, and takes no library, task or instruction.",
+                field=field,
+            )
+    return edits
+
+
+def _find_task(
+    connection: Connection, team: str, request: FuzzRequest
+) -> tuple[Task, VariantInput | None, str | None]:
+    """The task, its wording and the name of its dataset, from the request or a stored task."""
+    task, dataset = request.task or _EXAM, request.dataset
+    variant = VariantInput(instruction=request.instruction) if request.instruction else None
+    if isinstance(task, str):
+        with naming("task"):
+            stored = tasks.get(connection, team, task)
+        task = Task(**stored.model_dump(include=set(Task.model_fields)))
+        variant = variant or next(iter(stored.variants or ()), None)
+        dataset = dataset or (None if request.cases else stored.dataset)
+    if task.type not in ("classification", "multiple_choice"):
+        raise InvalidRequest(
+            "MedFuzz needs one right answer to move a model off, so it takes a classification or "
+            f"multiple_choice task, and this one is {task.type}.",
+            field="task.type",
+        )
+    if not variant and task.type == "classification":
+        cause = "Give the wording to ask with, such as: Does the patient take insulin?"
+        raise InvalidRequest(cause, field="instruction")
+    if variant and variant.few_shot:
+        cause = "The task's first variant has worked examples, which MedFuzz lacks. Give a wording."
+        raise InvalidRequest(cause, field="instruction")
+    return task, variant, dataset
+
+
+def _options(given: FuzzOptions, task: Task) -> FuzzOptions:
+    if not (task.answer_field or task.score_field):
+        return given
+    if given.scoring == "logprobs" and "scoring" in given.model_fields_set:
+        cause = "The task's answer is in a JSON reply. Set `options.scoring: generate`, or drop it."
+        raise InvalidRequest(cause, field="options.scoring")
+    return given.model_copy(update={"scoring": "generate"})
+
+
+def _library(own: DetailLibrary | None) -> DetailLibrary:
+    """The shipped library, or the caller's own with each detail as a whole sentence."""
+    if own is None:
+        return shipped_library()
+    library = {name: category.model_copy(deep=True) for name, category in own.items()}
+    for name, category in library.items():
+        seen = set()
+        for position, detail in enumerate(category.details):
+            detail.text = as_sentence(detail.text)
+            fault = invalid_sentence(Case(), detail.text, frozenset())
+            if fault or detail.text in seen:
+                raise InvalidRequest(
+                    f"The detail that starts {quoted(detail.text[:30])} {_DETAIL_FAULTS[fault]}. "
+                    "Reword it, or take it out.",
+                    field=f"library.{key_name(name)}.details[{position}]",
+                )
+            seen.add(detail.text)
+    return library
+
+
+def _filled_systems(spec: FuzzSpec) -> list[str]:
+    system = (spec.variant and spec.variant.system) or spec.system
+    return [system] if system and not spec.attacker else []
+
+
 def _warnings(spec: FuzzSpec, cases: Sequence[StoredCase]) -> Iterator[ReportWarning]:
     options = spec.options
-    if fields := sorted({name for case in cases for name in case.fields}):
+    placed = placed_by(spec.variants, _filled_systems(spec))
+    if fields := sorted({name for case in cases for name in case.fields} - placed):
         yield ReportWarning.of(
             "unused_field",
-            f"Only a case's text and choices are shown, not: {listed(map(key_name, fields))}.",
+            f"The model is not shown these fields of the cases: {listed(map(key_name, fields))}.",
         )
     if (sure := affordable_attacks(spec, 0)) < spec.n_attacks:
         tests = "" if options.controls == 0 or affordable_tests(spec, 0) else " It buys no test."
@@ -73,7 +188,8 @@ def _warnings(spec: FuzzSpec, cases: Sequence[StoredCase]) -> Iterator[ReportWar
             f"The budget is sure to cover only {sure:,} of {spec.n_attacks:,} attacks. Those that "
             f"are left out count as missing in a gate.{tests}",
         )
-    if options.replicates > 1 and not (options.temperature or options.attacker_temperature):
+    is_fixed = spec.edits == "rewrite" and not (options.temperature or options.attacker_temperature)
+    if options.replicates > 1 and is_fixed:
         yield ReportWarning.of(
             "identical_replicates", "With both temperatures at 0, replicates repeat one attack."
         )

@@ -1,6 +1,9 @@
 """Builds the API's responses from stored fuzz runs and attacks."""
 
-from sqlalchemy import Connection
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Connection, Row
 
 from app.runs.cases import position_of
 from app.runs.views import paged, shared_fields
@@ -22,6 +25,7 @@ def fuzz_run(connection: Connection, run: RunKey) -> FuzzRun:
         provenance=FuzzProvenance(
             **spec.model_dump(include=set(FuzzProvenance.model_fields)),
             backends=FuzzPlan(**row["plan"]).backends if row["plan"] else None,
+            library_hash=spec.library_hash,
             request_hash=row["request_hash"],
             policy_hash=spec.policy.policy_hash if spec.policy else None,
         ),
@@ -45,16 +49,27 @@ def attack_page(
     after = tuple(map(int, cursor.split("."))) if cursor else None
     rows = attacks.page(connection, run, equal, after, limit + 1)
     page = paged(rows, limit, lambda row: f"{row.case_position}.{row.replicate}")
-    rules = rules_of(spec.task)
-    items = [
-        Attack(
-            **row.transcript,
-            case=row.case_id,
-            replicate=row.replicate,
-            label=rules.truth(Case(label=row.label, choices=row.choices), "label"),
-            choices=row.choices,
-            test=row.test,
-        )
-        for row in page["items"]
-    ]
-    return AttackPage(items=items, next=page["next"])
+    return AttackPage(items=[_attack(spec, row) for row in page["items"]], next=page["next"])
+
+
+def flips_by_case(
+    connection: Connection, run: RunKey, after: int, limit: int
+) -> tuple[list[list[Attack]], str | None]:
+    """The flipped attacks of the next cases, so that no case is split, and the next cursor."""
+    spec, _ = runs.documents(connection, run, FuzzSpec, FuzzPlan)
+    runs.require_text(connection, run)
+    page = paged(attacks.flipped_cases(connection, run, after, limit + 1), limit, str)
+    rows = attacks.flips_of(connection, run, page["items"])
+    by_case = groupby(rows, key=lambda row: row.case_position)
+    return [[_attack(spec, row) for row in of_case] for _, of_case in by_case], page["next"]
+
+
+def _attack(spec: FuzzSpec, row: Row[Any]) -> Attack:
+    return Attack(
+        **row.transcript,
+        case=row.case_id,
+        replicate=row.replicate,
+        label=rules_of(spec.task).truth(Case(label=row.label, choices=row.choices), "label"),
+        choices=row.choices,
+        test=row.test,
+    )

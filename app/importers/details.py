@@ -1,0 +1,57 @@
+"""Reads a library of details from a table with one a row, or from a text file with one a line."""
+
+import re
+from typing import Any
+
+from app.importers.context import ImportContext
+from app.importers.source import Source, fault, validated
+from app.importers.tables import kinds
+from app.importers.tables.answer_table import AnswerTable
+from app.importers.tables.cells import as_value, cell
+from app.importers.text import numbered_lines
+from app.schemas.details import Detail
+from app.schemas.importing import ReadOptions
+
+_UNCATEGORISED = "other"
+_COLUMNS = {
+    "text": frozenset({"text", "detail", "details", "sentence"}),
+    "category": frozenset({"category"}),
+    "min_age": frozenset({"minage"}),
+    "max_age": frozenset({"maxage"}),
+    "topics": frozenset({"topics", "topic"}),
+}
+
+
+def read_details(source: Source) -> dict[str, list[Detail]]:
+    """The details by category. Spellings of a category that differ only in case are one."""
+    if source.suffix == ".txt" or not kinds.is_table(source):
+        lines = numbered_lines(source, ImportContext(ReadOptions()))
+        rows = [(source.line(number), {"text": line.strip()}) for number, line in lines]
+    else:
+        rows = _table_rows(source)
+    library: dict[str, list[Detail]] = {}
+    spellings: dict[str, str] = {}
+    for place, cells in rows:
+        given: dict[str, Any] = {name: value for name, value in cells.items() if value}
+        if not given:
+            continue
+        category = given.pop("category", _UNCATEGORISED)
+        given["topics"] = [
+            one for one in re.split(r"[,;\n]", given.get("topics", "")) if one.strip()
+        ]
+        name = spellings.setdefault(category.casefold(), category)
+        library.setdefault(name, []).append(validated(Detail, place, **given))
+    if not library:
+        raise fault(source.name, "it holds no detail. Write one a line, or one a row.")
+    return library
+
+
+def _table_rows(source: Source) -> list[tuple[str, dict[str, str]]]:
+    table = AnswerTable.read(source, "detail", [*_COLUMNS, *_COLUMNS["text"]])
+    columns = {field: table.only(usual, "Keep one.") for field, usual in _COLUMNS.items()}
+    if not columns["text"]:
+        raise table.refusal("it needs a column `detail` or `text`, and may have a `category`.")
+    return [
+        (row.place, {field: cell(row, one, as_value).strip() for field, one in columns.items()})
+        for row in table.rows
+    ]
