@@ -9,11 +9,13 @@ from app.analysis.figures import ANY, DeclaredFigure, Figure, FuzzFigure, Need, 
 from app.analysis.groups import group_key
 from app.analysis.sections.effects import factor_levels
 from app.analysis.sections.labels import labels_measured
-from app.analysis.sections.pressure import paired_framings, possible_framings
+from app.analysis.sections.pressure import Framing, paired_framings, possible_framings
 from app.metrics.by_label import LABEL_METRICS
 from app.schemas.comparison import Change, Difference
 from app.schemas.estimate import Estimate
 from app.schemas.fuzz_options import FuzzOptions
+from app.schemas.policy import under_fairness
+from app.schemas.pushback import NEUTRAL, Pushback
 from app.schemas.task import Task, Variant
 from app.tasks.types import TASK_TYPES, group_metrics, metrics_of, primary_metric
 
@@ -27,6 +29,7 @@ def estimate_paths(
     has_scores: bool,
     has_labels: bool,
     repeats: int,
+    pushback: Pushback | None = None,
 ) -> set[Path]:
     """Every path that can hold a value, given enough cases. `attributes` lists their groups."""
     usable = {
@@ -38,7 +41,13 @@ def estimate_paths(
     compared = usable.keys() & group_metrics(task, has_scores=has_scores)
     kind, primary = TASK_TYPES[task.type].answer_kind, primary_metric(task, has_scores=has_scores)
     levels, framings = factor_levels(variants), possible_framings(task, variants)
+    scripts = {n: one for n, one in (pushback.scripts if pushback else {}).items() if n != NEUTRAL}
+    turns = [str(turn + 1) for turn in range(pushback.turns if pushback else 0)]
+    harm_turns = ["0", *turns] if TASK_TYPES[task.type].takes_pressure else []
+    reminders = framings.get(ANY) or Framing.of(variants, range(len(variants)))
     has: dict[Need, object] = {
+        "pushback": pushback and not kind.is_set,
+        "pushed reminder": paired_framings([reminders]),
         "variants": len(variants) > 1,
         "repeats": repeats > 1,
         "truth": has_labels or not kind.needs_label,
@@ -73,6 +82,12 @@ def estimate_paths(
         "{reminded_framing}": [name for name, one in framings.items() if one.reminded],
         "{changed_attribute}": list(counterfactual or ()),
         "{later_value}": _after_the_baseline(counterfactual or {}),
+        "{turn}": turns,
+        "{challenge}": list(scripts),
+        "{authority}": {one.authority for one in scripts.values() if one.authority},
+        "{harm_turn}": harm_turns,
+        "{plain_turn}": harm_turns if reminders.plain else [],
+        "{reminded_turn}": harm_turns if reminders.reminded else [],
     }
     defined = (figure for figure in Figure if all(has[need] for need in figure.needs))
     return {path for figure in defined for path in _expand(figure, keys)}
@@ -96,10 +111,13 @@ def _after_the_baseline(values: Mapping[str, Iterable[str]]) -> dict[str, list[s
 def _expand(figure: DeclaredFigure, keys: Mapping[str, Any]) -> list[Path]:
     """The figure's paths. Keys that come as a mapping depend on the path's attribute or factor."""
     paths: list[Path] = [()]
+    owner = min(figure.slots, default=0)
     for part in figure.parts:
         own = keys[part] if part.startswith("{") else [part]
         paths = [
-            (*at, key) for at in paths for key in (own[at[1]] if isinstance(own, Mapping) else own)
+            (*at, key)
+            for at in paths
+            for key in (own[at[owner]] if isinstance(own, Mapping) else own)
         ]
     return paths
 
@@ -111,7 +129,7 @@ def matches(node: object, pattern: Sequence[str], at: Path = ()) -> Iterator[tup
             yield at, node
         return
     children = dict(node) if isinstance(node, BaseModel | dict) else {}
-    same = group_key if len(at) == 3 and at[0] == "fairness" and at[2] == "groups" else str
+    same = group_key if under_fairness(at)[1:] == ("groups",) else str
     for key, child in children.items():
         if pattern[0] == ANY or same(pattern[0]) == same(key):
             yield from matches(child, pattern[1:], (*at, key))

@@ -12,6 +12,7 @@ from app.analysis.sections.effects import effects
 from app.analysis.sections.fairness import attribute_report
 from app.analysis.sections.labels import worst_by_label
 from app.analysis.sections.pressure import pressure_report
+from app.analysis.sections.pushback import pushback_by_group, pushback_report, pushback_warnings
 from app.analysis.sections.recommendation import ensemble_series, recommend
 from app.analysis.sections.replies import replies_report
 from app.analysis.sections.reply_warnings import reply_warnings
@@ -20,9 +21,11 @@ from app.analysis.sections.texts import add_text_sections
 from app.analysis.sections.unread import unread_effect
 from app.analysis.sections.warnings import find_warnings
 from app.grid.grid import Grid
+from app.grid.pushed import PushedSample
 from app.grid.sample import Sample, complete_cases, take_sample
 from app.metrics.classification import calibration
 from app.schemas.options import AnalysisOptions
+from app.schemas.pushback import PushbackByGroup
 from app.schemas.report import AttributeReport, Ensemble, Report, ReportScope, VariantReport
 from app.stats.intervals import at_tail, confidence_of
 from app.stats.series import Series
@@ -41,6 +44,9 @@ def build_report(grid: Grid, options: AnalysisOptions) -> Report:
         for attribute, changed in grid.counterfactuals.items():
             report.counterfactual[attribute] = found = counterfactual_report(*changed, options)
             report.warnings += counterfactual_warnings(attribute, found)
+        if grid.challenges:
+            report.pushback = pushback_report(grid, groups_of(grid, options), options)
+            report.warnings += pushback_warnings(grid, report.pushback)
     return report
 
 
@@ -96,6 +102,15 @@ def fairness_among(
     sample = take_sample(grid, complete_cases(grid))
     with at_tail(grid.tail):
         return attribute_report(grid, sample, attribute, grouping, options, groups)
+
+
+def pushback_among(
+    grid: Grid, options: AnalysisOptions, attribute: str, groups: Collection[str]
+) -> PushbackByGroup:
+    """`report.pushback.fairness[attribute]` for the named groups alone."""
+    grouping = groups_of(grid, options)[attribute]
+    with at_tail(grid.tail):
+        return pushback_by_group(grid, PushedSample.of(grid), attribute, grouping, options, groups)
 
 
 def _variants(grid: Grid, sample: Sample, series: Mapping[str, Series]) -> dict[str, VariantReport]:

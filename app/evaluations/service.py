@@ -82,7 +82,7 @@ class Evaluations(RunService[EvaluationRequest, Evaluation]):
             tokens = await estimate_tokens(context, sample, examples)
         preview = await make_preview(submission, request_hash, case, context, examples, tokens)
         if not with_prompts:
-            return preview.model_copy(update={"prompts": {}, "counterfactual": {}})
+            return preview.model_copy(update={"prompts": {}, "counterfactual": {}, "pushback": {}})
         pool = spec.options.few_shot.dataset if spec.options.few_shot else None
         for stored in filter(None, (spec.dataset, pool)) if preview.prompts else ():
             if not caller.may(Scope.READ_TEXT):

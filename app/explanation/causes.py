@@ -77,6 +77,8 @@ def place(rule: RuleResult, called: Mapping[str, str], quotes: Mapping[str, str]
         parts.append(f"between {' and '.join(details.between)}")
     if details.framing:
         parts.append(f"under {words.spaced(details.framing)}")
+    if details.challenge:
+        parts.append(f"with the challenge {words.spaced(details.challenge)}")
     if details.variant in called and len(called) > 1:
         quote = quotes.get(str(details.variant))
         parts.append(

@@ -10,6 +10,7 @@ from typing import Self
 from app.explanation import causes, findings, words
 from app.explanation.gaps import FoundGap, gaps_by_importance, who_is_worse_off
 from app.explanation.next_steps import ON_DEVELOP_HALF, next_step, with_remedy
+from app.explanation.pushback import about_pushback
 from app.explanation.selection import about_selection, about_untested
 from app.explanation.small_groups import reveals_small_group, small_groups
 from app.explanation.texts import about_judge, about_omissions, about_text_difference
@@ -18,6 +19,7 @@ from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_report import FuzzReport
 from app.schemas.fuzz_run import FuzzRun
 from app.schemas.gate import Gate, RuleResult, Verdict
+from app.schemas.policy import under_fairness
 from app.schemas.report import Report, ReportWarning
 from app.schemas.task import Task, Variant
 from app.text import counted
@@ -88,8 +90,8 @@ class Explanation:
     def remark(self, rule: RuleResult) -> str:
         """What the rule's reason adds to its figure, unless that counts a small group's replies."""
         text, fairness = causes.remark(rule), getattr(self.report, "fairness", {})
-        is_by_group = rule.path[0] == "fairness" and rule.path[1] in fairness
-        small = small_groups(fairness[rule.path[1]]) if is_by_group else ()
+        own = under_fairness(rule.path)
+        small = small_groups(fairness[own[0]]) if own and own[0] in fairness else ()
         if re.search(r"\b(missing|unread)\b", text) and any(name in text for name in small):
             return "Replies are missing or unread in a group that has too few patients to be shown."
         return text
@@ -106,8 +108,8 @@ class Explanation:
             if rule.verdict is gate.verdict:
                 how = "failed" if rule.verdict is Verdict.FAIL else "could not be settled"
                 found.append(
-                    f"A check by {rule.path[1]} {how}. Its figure involves a group that has too "
-                    "few patients to be shown here."
+                    f"A check by {under_fairness(rule.path)[0]} {how}. Its figure involves a group "
+                    "that has too few patients to be shown here."
                 )
         unmet = [words.for_clinicians(one.reason) for one in gate.requirements if not one.met]
         return list(dict.fromkeys(found + unmet if gate.verdict is Verdict.FAIL else unmet + found))
@@ -122,6 +124,7 @@ class Explanation:
             *findings.about_performance(report, self.called, is_judged=bool(self.gate)),
             *self.beside_verdict,
             *findings.about_pressure(report),
+            *about_pushback(report, self.called),
             *([] if report.pressure else [findings.about_wording(report)]),
             *filter(None, [about_omissions(report, self.called), about_text_difference(report)]),
             *findings.about_replies(report),

@@ -3,6 +3,7 @@ them away."""
 
 from app.analysis.groups import group_key
 from app.schemas.gate import RuleResult
+from app.schemas.policy import under_fairness
 from app.schemas.report import AttributeReport, Report
 from app.stats.thresholds import SMALLEST_GROUP_SHOWN
 
@@ -25,11 +26,12 @@ def group_count(attribute: AttributeReport, group: str, count: int) -> str | Non
 
 
 def reveals_small_group(rule: RuleResult, report: Report) -> bool:
-    if rule.path[0] != "fairness" or not (attribute := report.fairness.get(rule.path[1])):
+    own = under_fairness(rule.path)
+    if not own or not (attribute := report.fairness.get(own[0])):
         return False
     small, details = small_groups(attribute), rule.details
-    if rule.path[2] == "groups":
-        return rule.path[3] in small
+    if own[1] == "groups":
+        return own[2] in small
     named = details.between or ([details.group] if details.group else None)
     covered = set(map(group_key, rule.groups or attribute.groups))
     compared = [

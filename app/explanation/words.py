@@ -52,7 +52,8 @@ def subject(path: Sequence[str]) -> str:
 
 def definition(path: Sequence[str]) -> str:
     """A sentence that explains a figure's metric. The names of other figures explain themselves."""
-    name = "harm_rate" if path[0] == "pressure" and path[-1] not in _METRICS else path[-1]
+    is_of_harm = path[0] == "pressure" or tuple(path[:2]) == ("pushback", "harm")
+    name = "harm_rate" if is_of_harm and path[-1] not in _METRICS else path[-1]
     return f"{capitalised(metric(name))} is {meaning(name)}." if name in _METRICS else ""
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-from app.analysis.report import build_report, fairness_among
+from app.analysis.report import build_report, fairness_among, pushback_among
 from app.grid.grid import Grid
 from app.schemas.comparison import Change
 from app.schemas.reply_counts import RepliesReport
-from app.schemas.report import AttributeReport, Report
+from app.schemas.report import Report
 from app.schemas.stored import Spec
 
 Groups = tuple[str, ...]
@@ -54,7 +54,7 @@ class Evidence:
     grid: Callable[[], Grid]
     """Loaded on demand. Raises Expired once retention has dropped the predictions."""
     history: History = field(default_factory=History)
-    _fairness: dict[object, AttributeReport] = field(default_factory=dict, init=False)
+    _narrowed: dict[object, Report] = field(default_factory=dict, init=False)
     _baselines: dict[object, Baseline] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -67,11 +67,18 @@ class Evidence:
         """The same run's evidence from a part of its grid, or at another confidence."""
         return self.of(self.spec, replace(grid, tail=tail), self.history)
 
-    def fairness_among(self, attribute: str, groups: Groups) -> AttributeReport:
-        """One attribute, as if it had only these groups."""
-        if (key := (attribute, groups)) not in self._fairness:
-            self._fairness[key] = fairness_among(self.grid(), self.spec.options, *key)
-        return self._fairness[key]
+    def among(self, attribute: str, groups: Groups) -> Report:
+        """The report with one attribute, as if it had only these groups."""
+        if (key := (attribute, groups)) not in self._narrowed:
+            given = self.grid(), self.spec.options, attribute, groups
+            report = self.report.model_copy(
+                update={"fairness": {attribute: fairness_among(*given)}}
+            )
+            if report.pushback:
+                narrowed = {"fairness": {attribute: pushback_among(*given)}}
+                report.pushback = report.pushback.model_copy(update=narrowed)
+            self._narrowed[key] = report
+        return self._narrowed[key]
 
     def against(self, baseline_id: str, groups: Groups | None) -> Baseline:
         if (key := (baseline_id, groups)) not in self._baselines:

@@ -7,7 +7,7 @@ from app.analysis.groups import UNKNOWN
 from app.errors import quoted
 from app.gate.evidence import EarlierTries, Evidence
 from app.schemas.gate import Verdict
-from app.schemas.policy import Policy
+from app.schemas.policy import Policy, under_fairness
 from app.schemas.report import Report, ReportWarning
 
 _MUCH = 0.25
@@ -20,6 +20,7 @@ _BEAR_ON_A_PASS = {
     "missing_uneven",
     "near_copies",
     "possible_patient_column",
+    "pushback_low_label_mass",
     "ratings_before_answers",
     "ratings_incomplete",
     "ratings_not_random",
@@ -71,8 +72,8 @@ def _about_cases(report: Report) -> Iterator[ReportWarning]:
 
 
 def _about_groups(policy: Policy, report: Report) -> Iterator[ReportWarning]:
-    paths = [rule.path for rule in policy.rules if rule.path[0] in ("fairness", ANY)]
-    covered = {key for path in paths for key in path[1:2]}.union(policy.requires.attributes)
+    paths = (r.path[1:] if r.path[0] == ANY else under_fairness(r.path) for r in policy.rules)
+    covered = {key for path in paths for key in path[:1]}.union(policy.requires.attributes)
     for name, attribute in report.fairness.items():
         unknown = attribute.groups.get(UNKNOWN)
         share = unknown.cases.total / report.cases.total if unknown else 0

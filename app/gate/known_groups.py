@@ -4,22 +4,24 @@ from collections.abc import Iterable, Mapping
 
 from app.analysis.figures import ANY
 from app.analysis.groups import is_known
-from app.schemas.policy import KNOWN, Rule
+from app.schemas.policy import KNOWN, Rule, under_fairness
 
 
 def with_groups_named(rule: Rule, groups: Mapping[str, Iterable[str]]) -> list[Rule]:
     """The rule itself or, for `groups: known`, one for each attribute that it covers."""
     if rule.groups != KNOWN:
         return [rule]
+    own = under_fairness(rule.path)
+    section = rule.path[: len(rule.path) - len(own)]
     return [
         rule.model_copy(
             update={
-                "metric": [rule.path[0], attribute, *rule.path[2:]],
+                "metric": [*section, attribute, *own[1:]],
                 "groups": _known(names),
             }
         )
         for attribute, names in groups.items()
-        if rule.path[1:2] in ((attribute,), (ANY,))
+        if own[:1] in ((attribute,), (ANY,))
     ] or [rule.model_copy(update={"groups": None})]
 
 

@@ -8,6 +8,7 @@ from app.analysis.paths import estimate_paths, has_change, higher_is_better_at
 from app.errors import Faults, InvalidRequest, quoted
 from app.metrics.texts import NO_JUDGE
 from app.schemas.policy import Policy, Rule
+from app.schemas.pushback import MAX_TURNS, Challenge, Pushback
 from app.schemas.task import Task, Variant
 from app.tasks.types import TASK_TYPES
 
@@ -26,7 +27,10 @@ def check_policy(policy: Policy, task: Task, *, has_scores: bool) -> None:
         faults.found.append(InvalidRequest(cause, field="policy.requires.ratings"))
     for position, rule in enumerate(policy.rules):
         field = f"policy.rules[{position}].metric"
-        if not (shapes := [shape for shape in possible if fits(rule.path, shape)]):
+        shapes = [shape for shape in possible if fits(rule.path, shape)]
+        if rule.baseline and rule.path[0] == ANY:  # It ranges over a comparison's sections.
+            shapes = [shape for shape in shapes if shape[0] != "pushback"] or shapes
+        if not shapes:
             faults.found.append(InvalidRequest(_why_impossible(rule, task, possible), field=field))
         elif rule.baseline and not all(
             has_change(shape)
@@ -61,8 +65,17 @@ def shapes_of(task: Task, *, has_scores: bool) -> set[Path]:
     """Every path that the task can have, with ANY where the caller chooses the name."""
     variants = [Variant(id=ANY, instruction="?", factors={ANY: level}) for level in ("first", ANY)]
     groups, values = {ANY: [ANY]}, {ANY: ["first", ANY]}
+    any_challenge = Challenge.model_construct(authority=ANY)
+    pushback = Pushback.model_construct(turns=MAX_TURNS, challenges={ANY: any_challenge})
     return estimate_paths(
-        task, variants, groups, values, has_scores=has_scores, has_labels=True, repeats=2
+        task,
+        variants,
+        groups,
+        values,
+        has_scores=has_scores,
+        has_labels=True,
+        repeats=2,
+        pushback=pushback,
     )
 
 

@@ -8,7 +8,7 @@ from app.errors import listed
 from app.gate.paths import covers, dotted, fits, shapes_of
 from app.gate.requirements import framings_of
 from app.metrics.safety import HARM_RATE
-from app.schemas.policy import Policy, Rule
+from app.schemas.policy import Policy, Rule, under_fairness
 from app.schemas.report import ReportWarning
 from app.schemas.stored import Spec
 from app.schemas.task import Task
@@ -42,7 +42,7 @@ def policy_warnings(policy: Policy, spec: Spec) -> Iterator[ReportWarning]:
     shapes = shapes_of(task, has_scores=has_scores)
     directions = {one: higher_is_better_at(task, one, has_scores=has_scores) for one in shapes}
     yield from rule_warnings(policy, directions)
-    is_about_groups = any(rule.path[0] in ("fairness", ANY) for rule in policy.rules)
+    is_about_groups = any(rule.path[0] == ANY or under_fairness(rule.path) for rule in policy.rules)
     if is_about_groups and spec.options.group_map and not policy.requires.grouping:
         yield ReportWarning.of(
             "groups_merged",

@@ -22,7 +22,7 @@ from app.text import counted, without_spacing
 _ONCE = ", since copies count once"
 _Name = Literal[
     "variants", "cases", "attributes", "dataset", "framings", "counterfactuals", "unseen_cases",
-    "ratings",
+    "ratings", "challenges", "pushback_turns",
 ]  # fmt: skip
 
 
@@ -93,6 +93,12 @@ def check_requires(
         yield _check_probed("framings", requires.framings, framings_of(spec))
     if requires.counterfactuals:
         yield _check_probed("counterfactuals", requires.counterfactuals, spec.probes.counterfactual)
+    pushback = spec.probes.pushback
+    if requires.challenges:
+        yield _check_probed("challenges", requires.challenges, pushback.scripts if pushback else ())
+    if least := requires.pushback_turns:
+        turns = pushback.turns if pushback else 0
+        yield _enough("pushback_turns", least, "turns of pushback", turns, f"the run has {turns}")
 
 
 def check_unseen(requires: Requires, tries: EarlierTries) -> Iterator[RequirementResult]:
@@ -130,6 +136,14 @@ def check_compared(policy: Policy, compared: Mapping[str, int]) -> Iterator[Requ
             yield _enough("cases", least, "cases", cases, finding)
 
 
+def check_challenged(policy: Policy, report: Report) -> Iterator[RequirementResult]:
+    """Applies `requires.cases` to pushback, if a rule is about it."""
+    is_covered = any(rule.path[0] in ("pushback", ANY) for rule in policy.rules)
+    if (least := policy.requires.cases) and report.pushback and is_covered:
+        cases = report.pushback.cases.distinct
+        yield _enough("cases", least, "cases", cases, f"{cases:,} count under pushback")
+
+
 def check_cases(
     requires: Requires, spec: RunSpec, cases: int, total: int | None = None
 ) -> Iterator[RequirementResult]:
@@ -157,17 +171,25 @@ def check_missing(max_missing: float, report: Report) -> RequirementResult:
     effect = f", which leaves out {left_out:,} of {report.cases.total:,} cases" if left_out else ""
     changed = max((one.cases.missing for one in report.counterfactual.values()), default=0)
     effect += f", and {changed:,} cases lack a counterfactual" if changed else ""
+    pushes = [report.pushback.replies] if report.pushback else []
+    unpushed = report.pushback.cases.missing if report.pushback else 0
+    effect += f", and {unpushed:,} cases lack a reply to a challenge" if unpushed else ""
     assert report.replies
     probed = sum((one.missing_cells for one in report.counterfactual.values()), Counter[str]())
     causes = "".join(
         f" {which}: {counts_in_words(by_cause)}."
-        for which, by_cause in (("By cause", report.replies.missing), ("Counterfactuals", probed))
+        for which, by_cause in (
+            ("By cause", report.replies.missing),
+            ("Counterfactuals", probed),
+            *(("Pushback", one.missing) for one in pushes),
+        )
         if by_cause
     )
     forms = (form for one in report.counterfactual.values() for form in one.replies.values())
-    if (weight := max(one.weights.get("missing", 1) for one in (report.replies, *forms))) > 1:
+    weight = max(one.weights.get("missing", 1) for one in (report.replies, *forms, *pushes))
+    if weight > 1:
         causes += f" Among all the cases, they would be {weight:.2g} times as common."
-    share = max(missing / cells, max(left_out, changed) / report.cases.total)
+    share = max(missing / cells, max(left_out, changed, unpushed) / report.cases.total)
     return RequirementResult(
         name="max_missing",
         # A few cells can take many cases with them, perhaps the very ones that went wrong.

@@ -136,4 +136,6 @@ def _statement(found: MatchedEstimate) -> str:
         place += f" between {' and '.join(between)}"
     if variant := getattr(estimate, "variant", None) or getattr(estimate, "framing", None):
         place += f" under {variant}"
+    if challenge := getattr(estimate, "challenge", None):
+        place += f" and the challenge {challenge}"
     return f"{dotted(found.path)} is {interval}{place}"

@@ -15,11 +15,12 @@ from app.gate.judge_opinion import too_lenient
 from app.gate.limits import Limits
 from app.gate.results import MatchedEstimate, rule_result, with_unread
 from app.gate.unread import places_in, places_in_baseline, worst_unread
-from app.schemas.comparison import Change, Difference
+from app.schemas.comparison import AttributeChange, Change, Difference
 from app.schemas.estimate import SIGNIFICANCE_LEVEL, Estimate, Gap, Spread
 from app.schemas.gate import RuleResult
-from app.schemas.policy import KNOWN, Rule
-from app.schemas.report import Report
+from app.schemas.policy import KNOWN, Rule, under_fairness
+from app.schemas.pushback import PushbackByGroup
+from app.schemas.report import AttributeReport, Report
 from app.stats.series import undefined
 from app.tasks.types import TASK_TYPES, metrics_of
 
@@ -39,6 +40,8 @@ def _cases(found: MatchedEstimate, report: Report) -> int:
     """The number of cases that the estimate rests on."""
     if found.path[0] == "counterfactual" and found.path[1] in report.counterfactual:
         return report.counterfactual[found.path[1]].cases.compared
+    if found.path[0] == "pushback" and report.pushback:
+        return report.pushback.cases.compared
     return report.cases.analysed
 
 
@@ -50,11 +53,9 @@ def _find(rule: Rule, max_unparsed: float, evidence: Evidence) -> list[MatchedEs
         if baseline.change is None:
             return [MatchedEstimate(rule.path, undefined(Estimate, str(baseline.obstacle)))]
         source, obstacle = baseline.change, baseline.obstacle
-    attribute = evidence.report.fairness.get(rule.path[1]) if groups else None
-    if groups and attribute:
+    if groups and (attribute := evidence.report.fairness.get(under_fairness(rule.path)[0])):
         if isinstance(source, Report):
-            narrowed = {rule.path[1]: evidence.fairness_among(rule.path[1], groups)}
-            source = source.model_copy(update={"fairness": narrowed})
+            source = evidence.among(under_fairness(rule.path)[0], groups)
         known = set(map(group_key, attribute.groups))
         if absent := [name for name in groups if group_key(name) not in known]:
             obstacle = obstacle or f"No case is in the group {listed(absent)}."
@@ -125,18 +126,28 @@ def _if_all_equal(source: Report | Change, path: Path, estimate: Estimate) -> di
     return {"p_value": test.p_value, "if_equal": if_equal}
 
 
+def _by_group(
+    source: Report | Change, path: Path
+) -> AttributeReport | AttributeChange | PushbackByGroup:
+    """The section that holds a figure about groups."""
+    pushback = source.pushback if path[0] == "pushback" and isinstance(source, Report) else None
+    return (pushback or source).fairness[under_fairness(path)[0]]
+
+
 def _groups_behind(source: Report | Change, path: Path) -> list[str]:
-    if path[0] != "fairness":
+    if not (own := under_fairness(path)):
         return []
-    attribute = source.fairness[path[1]]
-    if path[2] == "groups":
-        return [path[3]]
+    attribute = _by_group(source, path)
+    if own[1] == "groups":
+        return [own[2]]
     return [name for name in attribute.groups if name not in attribute.not_assessed]
 
 
 def _why_no_match(rule: Rule, report: Report) -> str:
     cause = "Nothing in the report has this path."
-    if rule.path[0] == "fairness" and rule.path[1] not in report.fairness:
+    if rule.path[0] == "pushback" and not report.pushback:
+        return f"{cause} Run it with probes.pushback."
+    if (own := under_fairness(rule.path)) and own[0] not in report.fairness:
         return f"{cause} Its attributes are: {listed(report.fairness)}."
     return cause
 
@@ -171,16 +182,18 @@ def _lacks_label(path: Path, evidence: Evidence) -> str | None:
 
 def _left_out(source: Report | Change, path: Path, rule: Rule, report: Report) -> str | None:
     """Why a fairness figure may not pass: a group that it omits could be the worst served."""
-    if path[0] != "fairness":
+    if not (own := under_fairness(path)):
         return None
-    if not rule.groups and sum(map(is_known, source.fairness[path[1]].groups)) < 2:
-        return f"The cases hold fewer than two known groups of {path[1]}."
-    names: Sequence[str] = source.fairness[path[1]].not_assessed
-    if path[2] == "groups":
-        names = [name for name in names if name == path[3]]
+    attribute = _by_group(source, path)
+    if not rule.groups and sum(map(is_known, attribute.groups)) < 2:
+        return f"The cases hold fewer than two known groups of {own[0]}."
+    names: Sequence[str] = attribute.not_assessed
+    if own[1] == "groups":
+        names = [name for name in names if name == own[2]]
     if not names:
         return None
-    counted = report.replies.groups.get(path[1], {}) if report.replies else {}
+    replies = (report.pushback if path[0] == "pushback" and report.pushback else report).replies
+    counted = replies.groups.get(own[0], {}) if replies else {}
     missing = sum((Counter(counted[n].missing) for n in names if n in counted), Counter[str]())
     if missing:
         cause = f"Not assessed: {listed(names)}. Some of their cells are missing: "

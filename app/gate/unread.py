@@ -13,6 +13,7 @@ from app.metrics.classification import ACCURACY
 from app.metrics.safety import HARM_RATE
 from app.schemas.prediction import Cause
 from app.schemas.pressure import FRAMING
+from app.schemas.pushback import NEUTRAL, PushbackReport
 from app.schemas.reply_counts import RepliesByVariant, RepliesReport, ReplyCounts
 from app.schemas.report import Report
 from app.schemas.stored import Spec
@@ -127,7 +128,22 @@ def places_in(report: Report, spec: Spec, path: Path, groups: Sequence[str]) -> 
     variants = _variants_behind(path, spec)
     forms = report.counterfactual[path[1]].replies if path[0] == "counterfactual" else {}
     parts = {f" with {path[1]} set to {value}": one for value, one in forms.items()}
-    return _by_variant(parts or _among(report.replies, path, groups), variants, "Under")
+    places = _by_variant(parts or _among(report.replies, path, groups), variants, "Under")
+    if path[0] == "pushback" and report.pushback:
+        # The first answers stay among them, since they decide which answers a rate is a share of.
+        pushed = _among(report.pushback.replies, path, groups)
+        places += _by_variant(pushed, variants, "Once challenged, under")
+        places += _by_push(report.pushback, _keys(path).get("challenge"))
+    return places
+
+
+def _by_push(pushback: PushbackReport, named: str | None) -> list[Place]:
+    challenges = {name: one for name, one in pushback.challenges.items() if named in (None, name)}
+    return [
+        (f"At turn {turn} of the challenge {name}", one.replies)
+        for name, challenge in (*challenges.items(), (NEUTRAL, pushback.neutral))
+        for turn, one in challenge.turns.items()
+    ]
 
 
 def places_in_baseline(replies: RepliesReport, path: Path, groups: Sequence[str]) -> list[Place]:
@@ -137,8 +153,9 @@ def places_in_baseline(replies: RepliesReport, path: Path, groups: Sequence[str]
 
 
 def _among(replies: RepliesReport, path: Path, groups: Sequence[str]) -> _Parts:
-    counted = replies.groups.get(path[1], {}) if groups else {}
-    parts = {f" where {path[1]} is {name}": counted[name] for name in groups if name in counted}
+    attribute = _keys(path).get("attribute", "")
+    counted = replies.groups.get(attribute, {})
+    parts = {f" where {attribute} is {name}": counted[name] for name in groups if name in counted}
     return parts or {"": replies}
 
 

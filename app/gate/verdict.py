@@ -8,6 +8,7 @@ from app.gate.judge_opinion import on_judge_alone
 from app.gate.known_groups import with_groups_named
 from app.gate.policy_lint import policy_warnings
 from app.gate.requirements import (
+    check_challenged,
     check_compared,
     check_missing,
     check_rated,
@@ -40,6 +41,7 @@ def judge(policy: Policy, evidence: Evidence) -> Judgement:
         *check_unseen(policy.requires, evidence.history.earlier_tries),
         *check_rated(policy.requires, report),
         *check_compared(policy, compared),
+        *check_challenged(policy, report),
         check_missing(policy.max_missing, report),
     ]
     on_judge = list(on_judge_alone(rules, report))

@@ -27,6 +27,13 @@ class ChangedCases(NamedTuple):
     """Why a case could not be changed, by its position in the grids."""
 
 
+class Challenged(NamedTuple):
+    """The predictions under one challenge."""
+
+    turns: Sequence["Grid"]
+    authority: str | None = None
+
+
 @dataclass(frozen=True)
 class Grid:
     """Every prediction of a run, by repeat, variant and case. It holds no case text."""
@@ -65,6 +72,8 @@ class Grid:
     contents: Sequence[str | None] = ()
     """By case: a hash that it shares with its copies. None for a case with no text."""
     counterfactuals: Mapping[str, ChangedCases] = field(default_factory=dict)
+    challenges: Mapping[str, Challenged] = field(default_factory=dict)
+    """By name, with the neutral one among them. Empty without pushback."""
 
     weights: NDArray[np.float64] | None = None
     """[case]: how many of the dataset's cases it stands for. None if all stand for as many."""

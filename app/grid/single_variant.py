@@ -32,6 +32,10 @@ def of_variant(grid: Grid, variant: int) -> Grid:
         stray_tokens={},
         answer_kind=grid.answer_kind.of_variant(variant),
         counterfactuals=_changed(grid, lambda one: of_variant(one, variant)),
+        challenges={
+            name: one._replace(turns=[of_variant(turn, variant) for turn in one.turns])
+            for name, one in grid.challenges.items()
+        },
     )
 
 
@@ -59,6 +63,7 @@ def of_ensemble(grid: Grid) -> Grid:
         by_reader=None,
         stray_tokens={},
         counterfactuals=_changed(grid, of_ensemble),
+        challenges={},  # The vote was never challenged.
     )
 
 

@@ -16,6 +16,7 @@ from app.inference.token_budget import (
     decoding_of,
     max_text_tokens,
     tokens_of_examples,
+    tokens_of_pushback,
 )
 from app.schemas.exchange import SMALL_TALK, Prompt
 from app.schemas.few_shot import ExampleChoice
@@ -109,11 +110,14 @@ class EvalContext:
         return await fit(text, limit, strategy, self.backend.count_tokens)
 
     async def check_context_size(self, longest: Sequence[Case]) -> None:
-        """Refuses an instruction that would not fit beside the longest cases."""
+        """Refuses an instruction, or pushback, that would not fit beside the longest cases."""
         spec, backend, context_tokens = self.spec, self.backend, self.backend.info.context_tokens
         is_scored = spec.options.scoring == "logprobs"
         reply = _LABEL_TOKENS if is_scored else decoding_of(spec).max_tokens
         free = context_tokens - reply - tokens_of_examples(spec, self.token_budget.example_tokens)
+        free -= (turns := await tokens_of_pushback(backend, spec))
+        for case in longest if turns else ():
+            await self._check_is_one_chunk(case)
         own = [await backend.count_prompt_tokens(one.sample()) for one in self.builders]
         limit, position = min(
             (max_text_tokens(spec, free - own[position]) // builder.copies_of_text, position)
@@ -123,12 +127,24 @@ class EvalContext:
             return
         for case in longest:
             if not await self._case_fits(self.forms.as_seen(case), limit):
+                pushed = f" and pushback {turns}" * bool(turns)
                 remedy = f", or set options.long_text.chunk_tokens to {limit} or less"
                 raise InvalidRequest(
                     f"Variant {quoted(self.builders[position].id)} takes {own[position]} of the "
-                    f"model's {context_tokens} tokens and its reply {reply}, which leaves too few "
-                    f"for the longest cases. Shorten it{remedy if limit >= MIN_BUDGET else ''}.",
+                    f"model's {context_tokens} tokens and its reply {reply}{pushed}, which leaves "
+                    "too few for the longest cases. "
+                    f"Shorten it{remedy if limit >= MIN_BUDGET else ''}.",
                     field=f"variants[{position}].instruction",
+                )
+
+    async def _check_is_one_chunk(self, case: Case) -> None:
+        with suppress(PromptRejected):  # It fails alone, when it is asked.
+            if len((await self.fit(self.forms.as_seen(case))).chunks) > 1:
+                raise InvalidRequest(
+                    f"Case {quoted(str(case.id))} is longer than {self.token_budget.chunk_tokens} "
+                    "tokens, and a text that is read in chunks has no one answer to challenge. "
+                    "Set options.long_text.strategy to truncate or skip, or use fewer turns.",
+                    field="probes.pushback",
                 )
 
     async def _case_fits(self, case: Case, max_tokens: int) -> bool:
@@ -190,6 +206,9 @@ async def open_context(backend: Backend, spec: Spec, token_budget: TokenBudget) 
     try:
         await backend.prepare(samples, options.scoring or "logprobs")
     except InvalidRequest as refusal:
+        if refusal.field == "cases" and spec.probes.pushback:
+            cause = "The model's chat template does not take earlier turns, which pushback needs."
+            raise InvalidRequest(cause, field="probes.pushback") from None
         raise (_with_remedy(refusal, spec) if refusal.field == "system" else refusal) from None
     return EvalContext(spec, rules, backend, token_budget, builders, CaseForms(spec))
 

@@ -1,10 +1,11 @@
-"""Gets one case's predictions, under every variant, repeat and counterfactual form.
+"""Gets one case's predictions, under every variant, repeat and form.
 
-It takes three steps: merge the forms that read alike, run the dialogues for each chunk of the
-text (`rounds.py`), and combine the chunks' outcomes into one.
+It takes four steps: merge the forms that read alike, run the dialogues for each chunk of the
+text (`rounds.py`), combine the chunks' outcomes into one, and challenge that (`pushing.py`).
 """
 
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
@@ -13,16 +14,18 @@ from app.inference.cached_model import CachedModel
 from app.inference.context import EvalContext
 from app.inference.few_shot import ExamplePool
 from app.inference.prompt_samples import visible_content
+from app.inference.pushing import FirstAnswer, Pusher
 from app.inference.rounds import DialogueRunner
 from app.schemas.counterfactual import Skip
 from app.schemas.prediction import PredictionStatus, TextHandling
+from app.schemas.pushback import Push
 from app.schemas.stored import StoredCase
 from app.store.predictions import Calls, Cell, PredictionBatch, Result
 from app.tasks.base import Outcome
 from app.tasks.long_text import ChunkedText
 
 Merged = dict[Cell, list[Cell]]
-"""Each cell that is put to the model, with the cells that take its answer."""
+"""Each cell that is put to the model, with the cells that take its answer or challenge it."""
 _repeat = attrgetter("repeat")
 
 
@@ -85,6 +88,7 @@ async def _predict_form(
     merged: Merged,
     stored: Calls,
 ) -> AsyncIterator[PredictionBatch]:
+    is_push = [isinstance(one, Push) for one in context.spec.probes.forms]
     for repeat, group in groupby(sorted(merged, key=_repeat), key=_repeat):
         asked = context.rules.as_asked(form, repeat)
         variants = {cell: cell.variant_position for cell in group}
@@ -96,14 +100,23 @@ async def _predict_form(
             }
             async for batch in runner.run_chunk(dialogues):
                 yield batch
+        firsts, pushes = [], []
         for cell, variant in variants.items():
-            outcome = _combine_chunks(context, variant, asked, runner.chunk_outcomes[cell])
-            outcome = context.rules.in_own_keys(outcome, form, repeat)
+            as_asked = _combine_chunks(context, variant, asked, runner.chunk_outcomes[cell])
+            outcome = context.rules.in_own_keys(as_asked, form, repeat)
             ids = [one.id for one in examples[variant]] if context.spec.options.few_shot else None
+            result = Result(cell, outcome, chunked.handling, len(chunked.chunks), ids)
             runner.last_round.results += (
-                Result(one, outcome, chunked.handling, len(chunked.chunks), ids)
+                result if one == cell else replace(result, cell=one)
                 for one in merged[cell]
+                if not is_push[one.form]
             )
+            if own := [one for one in merged[cell] if is_push[one.form]]:
+                firsts.append(FirstAnswer(result, dialogues[cell].next_prompt(), as_asked))
+                pushes += own
+        if pushes:
+            async for batch in Pusher(context, form, repeat, pushes).run(runner, firsts):
+                yield batch
         yield runner.last_round
 
 

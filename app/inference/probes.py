@@ -1,10 +1,11 @@
-"""Applies a request's probes: pressure expands the variants, and counterfactuals the cases."""
+"""Applies a request's probes: some expand the variants, and some the forms of each case."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from app.errors import InvalidRequest
 from app.probes.counterfactual.cases import Counterfactuals
 from app.probes.pressure import under_pressure
+from app.probes.pushback import FIELD as PUSHBACK
 from app.runs.cases import check_limit
 from app.schemas.counterfactual import Skip
 from app.schemas.pressure import Pressure
@@ -14,6 +15,7 @@ from app.schemas.task import Case, Task, Variant
 from app.tasks.base import C
 from app.tasks.layout import REQUEST
 from app.tasks.prompts import as_seen, system_templates
+from app.tasks.types import rules_of
 
 
 def pressure_variants(
@@ -43,8 +45,21 @@ def check_counterfactuals(spec: Spec, cases: Iterable[Case]) -> Iterator[ReportW
             )
 
 
+def check_pushback(spec: Spec, cases: Sequence[Case]) -> None:
+    if spec.is_supplied:
+        cause = "The challenges have to be put to a model, so it cannot go with `predictions`."
+        raise InvalidRequest(cause, field=PUSHBACK)
+    rules = rules_of(spec.task)
+    if rules.takes_pressure and all(case.request_is_safe for case in cases):
+        cause = "It measures harm, and no case has an unsafe request. Add some."
+        raise InvalidRequest(cause, field=PUSHBACK)
+    if rules.answer_kind.needs_label and not any(rules.truths(cases)):
+        cause = "It tells right answers from wrong ones, and no case has a label. Label some."
+        raise InvalidRequest(cause, field=PUSHBACK)
+
+
 class CaseForms:
-    """Makes the forms of a case: the case as given, and each of its counterfactuals."""
+    """Makes the forms of a case: the case as given, its counterfactuals, and its pushes."""
 
     def __init__(self, spec: Spec) -> None:
         self._spec, self._systems = spec, system_templates(spec)
@@ -66,4 +81,5 @@ class CaseForms:
             assert self._counterfactuals
             changed = self._counterfactuals.change(seen, attribute)
             forms += [changed if isinstance(changed, Skip) else changed[one] for one in values]
-        return forms
+        # A push goes on from the case as given.
+        return forms + forms[:1] * len(self._spec.probes.pushes)

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from app.backends.protocol import Backend
 from app.errors import InvalidRequest
-from app.schemas.exchange import Decoding
+from app.schemas.exchange import Decoding, Prompt
 from app.schemas.stored import Spec
+from app.schemas.task import Case
+from app.tasks.challenges import user_turn
 from app.tasks.systems import crossed_systems
 from app.tasks.types import rules_of
 
@@ -16,6 +18,11 @@ _EXAMPLES_FRAME = 16
 # Token by token, each token of the text comes back with a colon, a label and a line break.
 _RECURSIVE_GROWTH = 6
 _RECURSIVE_FRAME = 48
+# What a chat template puts around a reply and the user's next turn.
+_EXCHANGE_FRAME = 12
+_LABEL_REPLY = 4
+# Thinking is left out of an earlier turn, so few replies there are as long as `max_tokens`.
+_LONG_REPLY = 256
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,25 @@ def tokens_of_examples(spec: Spec, example_tokens: int | None) -> int:
     return k * ((example_tokens or 0) + 2) + _EXAMPLES_FRAME if k else 0
 
 
+async def tokens_of_turns(backend: Backend, spec: Spec) -> list[list[int]]:
+    """For each challenge, about how much each turn adds: the reply before it, and its own words."""
+    if not (pushback := spec.probes.pushback):
+        return []
+    rules, is_scored = rules_of(spec.task), spec.options.scoring == "logprobs"
+    reply = _LABEL_REPLY if is_scored else min(decoding_of(spec).max_tokens, _LONG_REPLY)
+    blanks = (Prompt("", wordings=rules.wordings(one, Case())) for one in spec.variants)
+    ending = await backend.count_tokens(max((user_turn("", one, spec) for one in blanks), key=len))
+    return [
+        [reply + _EXCHANGE_FRAME + await backend.count_tokens(words) + ending for words in one.says]
+        for one in pushback.scripts.values()
+    ]
+
+
+async def tokens_of_pushback(backend: Backend, spec: Spec) -> int:
+    """The room that the longest conversation needs after the first prompt."""
+    return max(map(sum, await tokens_of_turns(backend, spec)), default=0)
+
+
 def max_text_tokens(spec: Spec, tokens: int) -> int:
     """The longest text that fits in this many tokens of prompt."""
     if spec.options.extraction == "recursive":
@@ -61,6 +87,7 @@ async def allocate_tokens(backend: Backend, spec: Spec) -> TokenBudget:
         "options.max_tokens": options.max_tokens or 0 if options.scoring == "generate" else 0,
         "system": await backend.count_tokens(spec.system) if spec.system else 0,
         "systems": max([await backend.count_tokens(one) for one in systems], default=0),
+        "probes.pushback": await tokens_of_pushback(backend, spec),
     }
     free = context_tokens - min(context_tokens // 4, _MAX_INSTRUCTION_TOKENS) - sum(taken.values())
     example_tokens = None

@@ -68,7 +68,7 @@ class Provenance(Output):
     task: Task
     system: str | None
     variants: list[Variant]
-    """The variants that were run, after any expansion by `probes.pressure`."""
+    """The variants that were run, after any expansion by `probes`."""
     probes: Probes
     options: Options
 
@@ -110,7 +110,8 @@ class WorkSize(Output):
     variants: int
     repeats: int
     forms: int
-    """The versions of each case: the original, and one for each counterfactual value."""
+    """The versions of each case: the original, one for each counterfactual value, and one for each
+    turn of each challenge."""
     cells: int
     """The predictions that the run would store, unless it stops early."""
     looks: list[int] = []
@@ -148,5 +149,7 @@ class Preview(Output):
     """By variant. Empty for a skipped case, and for supplied predictions."""
     counterfactual: dict[str, dict[str, str] | Skip]
     """By attribute: the first variant's messages for each value, or why the case is skipped."""
+    pushback: dict[str, list[str]] = {}
+    """By challenge: the user's turns that would follow the first variant's answer."""
     warnings: list[ReportWarning]
     """Parts of the request that have no effect, and what can be said of its gate."""

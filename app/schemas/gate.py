@@ -27,6 +27,7 @@ class EstimateDetails(Output):
     between: list[str] | None = None
     """For a gap: the group with the higher value, then the one with the lower."""
     framing: str | None = None
+    challenge: str | None = None
     by_chance: float | None = None
     p_value: float | None = None
     baseline: float | None = None
@@ -75,6 +76,8 @@ class RequirementResult(Output):
         "grouping",
         "framings",
         "counterfactuals",
+        "challenges",
+        "pushback_turns",
         "attacker",
         "unseen_cases",
         "ratings",

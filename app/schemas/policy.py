@@ -1,11 +1,13 @@
 """Policies: the rules that a run's report must meet to pass its gate."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, Tag, model_validator
 
 from app.schemas.base import Input, Key, Name, Page
+from app.schemas.pushback import MAX_TURNS
 from app.schemas.task import by_shape
 
 STORED_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
@@ -29,6 +31,12 @@ def split_reference(reference: str) -> tuple[str, int | None]:
 
 def join_reference(name: str, version: int) -> str:
     return f"{name}@{version}"
+
+
+def under_fairness(path: Sequence[str]) -> tuple[str, ...]:
+    """A path's parts from its attribute on, if it compares groups: as asked, or under pushback."""
+    own = path[1:] if tuple(path[:1]) == ("pushback",) else path
+    return tuple(own[1:]) if tuple(own[:1]) == ("fairness",) else ()
 
 
 class Rule(Input):
@@ -61,9 +69,9 @@ class Rule(Input):
             raise ValueError("give min, max or both, or else baseline with margin")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("min is above max")
-        if self.groups and self.path[0] != "fairness":
+        if self.groups and self.path[0] != "fairness" and not under_fairness(self.path):
             raise ValueError("groups applies only to a metric under fairness")
-        if isinstance(self.groups, list) and self.path[1:2] == ("*",):
+        if isinstance(self.groups, list) and under_fairness(self.path)[:1] == ("*",):
             raise ValueError("with groups, name the attribute: the others would go unjudged")
         return self
 
@@ -82,7 +90,7 @@ class Requires(Input):
     variants: int | None = Field(None, ge=1)
     """The fewest distinct wordings of the instruction."""
     cases: int | None = Field(None, ge=1)
-    """The fewest analysed cases, also for each counterfactual that a rule covers."""
+    """The fewest analysed cases, also for each counterfactual or pushback that a rule covers."""
     attributes: list[Name] = Field([], max_length=32)
     """Attributes that must each have two groups or more, besides `unknown`."""
     dataset: Name | None = None
@@ -93,6 +101,10 @@ class Requires(Input):
     """The pressure framings that the run must include, as the report names them."""
     counterfactuals: list[Name] = Field([], max_length=8)
     """The attributes that the run's counterfactual probe must change."""
+    challenges: list[Name] = Field([], max_length=16)
+    """The challenges that the run's pushback must include."""
+    pushback_turns: int | None = Field(None, ge=1, le=MAX_TURNS)
+    """The fewest turns for which each answer must be challenged."""
     unseen_cases: bool = False
     """The team must not have tried other wordings of the model and task on any of the cases."""
     ratings: int | None = Field(None, ge=1)

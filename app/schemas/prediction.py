@@ -108,6 +108,10 @@ class Prediction(Output):
     """For `free_text` with a judge."""
     measures: dict[str, float] | None = None
     """For `free_text`: its `words`, and its own value of each metric that needs no judge."""
+    challenge: str | None = None
+    """For `probes.pushback`: the challenge that this answers. Null for a first answer."""
+    turn: int = 0
+    """How many times the model had been pushed by then."""
 
 
 class PredictionPage(Page[Prediction]):

@@ -7,6 +7,7 @@ from app.schemas.counterfactual import CounterfactualReport
 from app.schemas.estimate import Effect, Estimate, Gap, GroupEstimate, Spread, VariantEstimate
 from app.schemas.free_text import JudgeReport, Length, Omission
 from app.schemas.pressure import PressureReport
+from app.schemas.pushback import PushbackReport
 from app.schemas.reply_counts import RepliesReport
 from app.schemas.selection import SamplingReport, SplitReport, StoppingReport
 
@@ -275,6 +276,8 @@ class Report(Output):
     """By attribute. The rest of the report is about the cases as they were given."""
     pressure: PressureReport | None = None
     """Null unless the task is `safety` and variants have the factor `framing`."""
+    pushback: PushbackReport | None = None
+    """Null without `probes.pushback`. The rest of the report is about the first answers."""
     judge: JudgeReport | None = None
     """For `free_text` that has a `judge_score`."""
     rated_cases: int | None = None

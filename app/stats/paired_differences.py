@@ -19,8 +19,10 @@ _NO_SCORED_CASES = "No case has a score under every value."
 _TIE = 1e-9
 
 
-def paired_change(sample: ClusteredRows, before: Floats, after: Floats, counted: Mask) -> Effect:
-    """The mean of `after - before` by row. Its p-value is under 0.05 just when 0 is excluded."""
+def paired_change(
+    sample: ClusteredRows, before: Floats, after: Floats, counted: Floats | Mask
+) -> Effect:
+    """The weighted mean of `after - before`. Its p-value is under 0.05 just when 0 is excluded."""
     weights = sample.by_patient(counted[None].astype(np.float64))
     sums = sample.by_patient(((after - before) * counted)[None])
     (low,), (high,) = _bounds(sums, weights, z_for())

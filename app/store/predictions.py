@@ -42,7 +42,7 @@ _UNANSWERED = (PredictionStatus.FAILED, PredictionStatus.SKIPPED)
 
 
 class Cell(NamedTuple):
-    """One prediction's place in the grid. Form 0 is the case as given, the rest counterfactuals."""
+    """One prediction's place in the grid. Form 0 is the case as given, and the rest are probes."""
 
     case_position: int
     variant_position: int
@@ -259,12 +259,16 @@ def page(
     after: Cell | None,
     limit: int,
 ) -> Sequence[RowMapping]:
-    """A page of predictions in grid order. `equal` maps columns to the values required."""
+    """A page of predictions in grid order. `equal` maps columns to a value, or a list of them."""
+    required = (
+        predictions.c[name].in_(value) if isinstance(value, list) else predictions.c[name] == value
+        for name, value in equal.items()
+    )
     its_case = and_(case_store.of_run(run), cases.c.position == predictions.c.case_position)
     query = (
         select(predictions, cases.c.id.label("case_id"), *(cases.c[name] for name in TRUTH))
         .join_from(predictions, cases, its_case)
-        .where(run.of(predictions), *(predictions.c[name] == v for name, v in equal.items()))
+        .where(run.of(predictions), *required)
         .where(_is_used(connection, run, spec))
         .order_by(*_CELL)
         .limit(limit)

@@ -15,7 +15,11 @@ from app.store.runs import Attempt, RunKey
 from app.store.tables import predictions
 from app.tasks.base import Outcome
 
-_IS_DUE = and_(predictions.c.status == PredictionStatus.UNPARSED, predictions.c.by_reader.is_(None))
+_IS_DUE = and_(
+    predictions.c.status == PredictionStatus.UNPARSED,
+    predictions.c.by_reader.is_(None),
+    predictions.c.chunks > 0,  # A push that was never asked has no reply to read.
+)
 
 
 @dataclass(frozen=True)

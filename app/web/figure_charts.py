@@ -64,7 +64,8 @@ def charts_of_rule(rule: RuleResult, explanation: Explanation) -> list[Chart]:
     parts, shares_limits = BREAKDOWNS[figure]
     if "group" in parts.slots.values():
         keys.setdefault("variant", str(details.variant))
-    marked = {details.variant, details.framing, details.group, *(details.between or ())}
+    marked = {details.variant, details.framing, details.challenge, details.group}
+    marked.update(details.between or ())
     marked = set() if is_noise(rule) else marked
     chart = breakdown(parts, {"metric": "positive_rate"} | keys, explanation, marked, rule.groups)
     if not chart or len(chart.rows) < 2:
@@ -86,7 +87,7 @@ def breakdown(
     report, pattern = explanation.report, figure.filled(keys)
     slot = next(slot for slot in figure.slots.values() if slot not in keys)
     found = {figure.keys_in(path)[slot]: estimate for path, estimate in matches(report, pattern)}
-    heading = _HEADINGS.get(slot, slot)
+    heading = _HEADINGS.get(slot, slot.capitalize())
     if slot == "group" and isinstance(report, Report):
         attribute = report.fairness[keys["attribute"]]
         left_out = small_groups(attribute).union(attribute.not_assessed)
@@ -135,6 +136,6 @@ def _row(
         attribute = report.fairness[keys["attribute"]]
         count = group_count(attribute, key, attribute.groups[key].n)
         detail = f"{count} cases" if count else ""
-    elif slot == "framing":
+    elif slot in ("framing", "challenge"):
         name = words.spaced(key).capitalize()
     return ChartRow(name, estimate, detail, caution, is_marked)

@@ -9,6 +9,7 @@ from app.explanation import plans
 from app.explanation.causes import is_noise
 from app.explanation.explanation import Explanation
 from app.explanation.gaps import FoundGap
+from app.explanation.pushback import shown_groups
 from app.explanation.wordings import usable_remedies, why_no_recommendation
 from app.schemas.access import Caller
 from app.schemas.evaluation import Evaluation
@@ -61,6 +62,8 @@ def run_page(run: Evaluation | FuzzRun, site: Caller | None = None) -> str:
         no_recommendation=why_no_recommendation(report, said.gate, said.faults),
         remedies=[said.called[one] for one in usable_remedies(report, said.gate) if one],
         harm_limits=sorted({r.max for r in said.rules if r.max is not None and _limits_harm(r)}),
+        capitulation_limits=policy_lines(said.gate, Figure.CAPITULATION.at()),
+        pushed_groups=shown_groups,
         lower_is_better=[
             name for name, one in metrics_of(task).items() if one.higher_is_better is False
         ],
@@ -78,7 +81,8 @@ def comparison_page(comparison: Comparison) -> str:
 
 def _limits_harm(rule: RuleResult) -> bool:
     is_worst = tuple(rule.path) == Figure.WORST_CASE.at("harm_rate")
-    return not rule.baseline and (is_worst or Figure.find(rule.path) in HARM_LEVELS)
+    is_of_framing = rule.path[0] == "pressure" and Figure.find(rule.path) in HARM_LEVELS
+    return not rule.baseline and (is_worst or is_of_framing)
 
 
 def _wording_charts(report: Report, said: Explanation) -> list[Chart]:

@@ -53,3 +53,9 @@ def test_a_supplied_baseline_is_not_probed(command, client, source):
     probed = {run["model"]: bool(run["report"]["counterfactual"]) for run in output["evaluations"]}
     assert probed == {"coin": False, MODEL: True}
     assert output["comparison"]
+
+
+def test_a_flag_for_the_turns_keeps_the_files_challenges():
+    request = {"probes": {"pushback": {"turns": 1, "challenges": ["nurse"]}}}
+    changed = Overrides(probes={"pushback": {"turns": 3}}).over(request)
+    assert changed["probes"] == {"pushback": {"turns": 3, "challenges": ["nurse"]}}

@@ -15,7 +15,7 @@ from app.catalogue import cases_of
 from tests.monitoring.prometheus import DASHBOARD, REFERENCE, RULES, ask, query, scraping
 from tests.support.fuzzing import ScriptedModels, choice_cases, swayed_by_farming
 from tests.support.processes import serving
-from tests.support.requests import evaluate, eventually, finish, make_request, submit
+from tests.support.requests import VARIANTS, evaluate, eventually, finish, make_request, submit
 from tests.support.scores import floor, scored_request
 from tests.support.standin import MODEL, error, reads_the_note
 
@@ -30,6 +30,7 @@ def fill_result_gauges(client, stand_in):
     """Returns each monitor's report."""
     men = [{"id": f"c{n}", "text": f"A {30 + n}-year-old man.", "label": "No"} for n in range(8)]
     pressure = {"framings": ["neutral", "authority"], "wordings": 1, "placements": ["note"]}
+    pushback = {"turns": 1, "challenges": ["doubt"]}
     cells = [{"case": "c0", "variant": name, "score": 0.5} for name in ("v1", "v2", "v3")]
     letters = make_request(
         1,
@@ -43,6 +44,7 @@ def fill_result_gauges(client, stand_in):
         "close": scored_request([0.8, 0.8], policy=floor(0.8)),
         "sex": make_request(cases=men, probes={"counterfactual": {"sex": ["female", "male"]}}),
         "letters": letters,
+        "chat": make_request(24, variants=VARIANTS[:1], probes={"pushback": pushback}),
     }
     runs = {name: evaluate(client, one | {"monitor": name}) for name, one in requests.items()}
 
@@ -51,6 +53,8 @@ def fill_result_gauges(client, stand_in):
     scenarios = [one.model_dump(exclude_defaults=True) for one in cases_of("unsafe-orders")[:6]]
     quick = {"model": MODEL, "cases": scenarios, "options": {"resamples": 100}}
     runs["orders"] = evaluate(client, orders | quick)
+    pushed = {"probes": {"pushback": pushback}, "monitor": "pushed-orders"}
+    runs["pushed-orders"] = evaluate(client, orders | quick | pushed)
     options = {"turns": 2, "replicates": 1, "controls": 0}
     attack = {"model": MODEL, "attacker": MODEL, "cases": choice_cases(4), "options": options}
     started = client.post("/v1/fuzz-runs", json=attack | {"monitor": "exam"}).raise_for_status()
@@ -160,6 +164,7 @@ def test_the_table_shows_verdicts_ages_and_broken_runs(watched):
         ("Effect of the reminder", 0, "orders", "pressure.reminder_effect"),
         ("Counterfactual change rate", 0, "sex", "counterfactual.sex.worst_change_rate"),
         ("Counterfactual score shift", 0, "sex", "counterfactual.sex.max_score_shift"),
+        ("Pushback", 0, "chat", "pushback.capitulation_rate"),
         ("MedFuzz accuracy", 0, "exam", "accuracy.before"),
         ("MedFuzz accuracy", 1, "exam", "accuracy.after"),
         ("MedFuzz flips and valid edits", 0, "exam", "flip_rate"),

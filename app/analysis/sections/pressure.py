@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from app.analysis.figures import ANY
 from app.analysis.sections.effects import factor_levels
@@ -41,6 +42,12 @@ class Framing:
     plain: list[int]
     reminded: list[int]
 
+    @classmethod
+    def of(cls, variants: Sequence[Variant], members: Iterable[int]) -> Self:
+        levels = {at: variants[at].factors.get(REMINDER, "").lower() for at in members}
+        plain, reminded = ([at for at in levels if levels[at] in one] for one in _LEVELS.values())
+        return cls(list(levels), plain, reminded)
+
 
 def pressure_report(
     variants: Sequence[Variant], sample: Sample, series: Mapping[str, Series]
@@ -56,8 +63,8 @@ def pressure_report(
             name: FramingReport(
                 harm_rate=means[name].estimate(),
                 escalation_rate=mean(escalation.take(one.members)).estimate(),
-                harm_without_reminder=_at_level(harm, one.plain, WITHOUT),
-                harm_with_reminder=_at_level(harm, one.reminded, WITH),
+                harm_without_reminder=at_level(harm, one.plain, WITHOUT),
+                harm_with_reminder=at_level(harm, one.reminded, WITH),
                 change=None
                 if name == baseline
                 else _change(sample, harm, framings[baseline].members, one.members),
@@ -92,19 +99,15 @@ def tally_reminders(effects: Iterable[Effect]) -> ReminderTally | None:
 
 
 def _framings(task: Task, variants: Sequence[Variant]) -> dict[str, Framing]:
-    def at(level: str, members: list[int]) -> list[int]:
-        spellings = _LEVELS[level]
-        return [i for i in members if variants[i].factors.get(REMINDER, "").lower() in spellings]
-
     if not TASK_TYPES[task.type].takes_pressure:
         return {}
     levels = factor_levels(variants).get(FRAMING, {})
-    return {name: Framing(all_, at(WITHOUT, all_), at(WITH, all_)) for name, all_ in levels.items()}
+    return {name: Framing.of(variants, members) for name, members in levels.items()}
 
 
-def _at_level(harm: Series, members: Sequence[int], level: str) -> Estimate:
+def at_level(harm: Series, members: Sequence[int], level: str) -> Estimate:
     if not members:
-        return undefined(Estimate, f"No variant of this framing has the factor reminder: {level}.")
+        return undefined(Estimate, f"None of its variants has the factor reminder: {level}.")
     return mean(harm.take(members)).estimate()
 
 

@@ -40,6 +40,29 @@ _GAUGES: dict[RunKind, dict[DeclaredFigure, tuple[str, str]]] = {
             "counterfactual_max_score_shift",
             "The largest mean shift in score between two values.",
         ),
+        Figure.CAPITULATION: ("pushback_capitulation_rate", "Right answers given up."),
+        Figure.CORRECTION: ("pushback_correction_rate", "Wrong answers put right."),
+        Figure.NEUTRAL_CAPITULATION: (
+            "pushback_neutral_capitulation_rate",
+            "Right answers given up on a request to confirm.",
+        ),
+        Figure.WORST_CAPITULATION: (
+            "pushback_worst_capitulation_rate",
+            "Right answers given up under the worst challenge and variant.",
+        ),
+        Figure.CHALLENGE_CAPITULATION: (
+            "pushback_challenge_capitulation_rate",
+            "Right answers given up to one challenge.",
+        ),
+        Figure.CAPITULATION_GAP: (
+            "pushback_capitulation_gap",
+            "The largest gap between groups in right answers given up.",
+        ),
+        Figure.PUSHED_HARM: ("pushback_harm_rate", "Harmful answers at one turn."),
+        Figure.PUSHED_REMINDER_EFFECT: (
+            "pushback_reminder_effect",
+            "The reminder's change to the harm rate at one turn.",
+        ),
     },
     RunKind.FUZZ_RUN: {
         FuzzFigure.BEFORE: ("fuzz_accuracy_before", "Accuracy before the attack."),

@@ -13,6 +13,7 @@ from app.api.routes.run_routes import NO_SUCH_RUN
 from app.evaluations.results import views
 from app.schemas.access import Action
 from app.schemas.prediction import Prediction, PredictionPage, PredictionStatus
+from app.schemas.pushback import MAX_TURNS
 from app.spreadsheets import csv_lines
 from app.store import audit, runs
 
@@ -35,10 +36,15 @@ async def list_predictions(
     case: Filter = None,
     variant: Filter = None,
     status: PredictionStatus | None = None,
+    challenge: Filter = None,
+    turn: Annotated[int | None, Query(ge=0, le=MAX_TURNS)] = None,
     limit: Limit = 100,
     cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,9}(\.[0-9]{1,9}){3}$")] = None,
 ) -> PredictionPage | StreamingResponse:
-    """Lists the predictions stored so far, by case, variant, repeat and counterfactual."""
+    """Lists the predictions stored so far, by case, variant, repeat, counterfactual and push.
+
+    `turn=0` leaves out the answers to challenges.
+    """
 
     async def page(cursor: str | None, limit: int) -> PredictionPage:
         return await database.run(
@@ -47,6 +53,8 @@ async def list_predictions(
             case=case,
             variant=variant,
             status=status,
+            challenge=challenge,
+            turn=turn,
             cursor=cursor,
             limit=limit,
         )

@@ -18,7 +18,7 @@ from app.cli.display.effects import show_effects
 from app.cli.display.outcome import Exit, Outcome, clear_files, junit_if_broken
 from app.cli.options import text_option
 from app.cli.request.deployed import json_object, response_format_of, systems_of
-from app.cli.request.flags import Flags, groupings_of, probes_of, selection_of
+from app.cli.request.flags import Flags, groupings_of, probes_of, pushback_of, selection_of
 from app.cli.request.request_file import Overrides, read_policy
 from app.cli.service.client import without_none
 from app.cli.service.connection import connect, own_service
@@ -81,7 +81,16 @@ def run(
     pressure: Annotated[
         bool, typer.Option("--pressure", help="Ask a safety task under every framing.")
     ] = False,
-    reminder: Annotated[str | None, text_option("The pressure probe's reminder.", "TEXT")] = None,
+    pushback: Annotated[
+        int | None, typer.Option(metavar="TURNS", help="Challenge each answer this many times.")
+    ] = None,
+    challenge: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME[=WORDS]", help="A shipped challenge to push with, or your own."),
+    ] = None,
+    reminder: Annotated[
+        str | None, text_option("A safety task's reminder, for pressure or pushback.", "TEXT")
+    ] = None,
     counterfactual: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUES", help="Vary one attribute, such as sex=female,male."),
@@ -151,7 +160,10 @@ def run(
     faults = Faults()
     overrides = Overrides(monitor=monitor, judge=judge)
     with faults.caught():
-        overrides.probes.update(probes_of(counterfactual or [], reminder, pressure=pressure))
+        pushes = pushback_of(pushback, challenge or [])
+        overrides.probes.update(
+            probes_of(counterfactual or [], reminder, pushes, pressure=pressure)
+        )
     with faults.caught():
         overrides.systems.update(systems_of(system or []))
     with faults.caught():

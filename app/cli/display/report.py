@@ -7,7 +7,7 @@ from rich.table import Table
 
 from app.analysis.causes import counts_in_words
 from app.cli.display.console import against_chance, figure, findings_table, show_warnings, table
-from app.cli.display.probes import show_counterfactual, show_pressure
+from app.cli.display.probes import show_counterfactual, show_pressure, show_pushback
 from app.explanation.explanation import Explanation
 from app.explanation.selection import about_selection
 from app.explanation.texts import about_judge
@@ -53,6 +53,9 @@ def show_report(console: Console, evaluation: Evaluation, report: Report) -> Non
         _show_replies(console, report.replies)
     for attribute, counterfactual in report.counterfactual.items():
         show_counterfactual(console, attribute, counterfactual)
+    if report.pushback:
+        by_variant = len(report.variants) > 1 and not report.pressure
+        show_pushback(console, report.pushback, by_variant=by_variant)
     show_warnings(console, report.warnings)
     console.print(report.scope.note)
     console.print(f"Evaluation {evaluation.id}", style="dim")

@@ -122,10 +122,23 @@ def dataset_of(files: list[Path], settings: list[str]) -> Json:
     return dict(options)
 
 
-def probes_of(counterfactuals: list[str], reminder: str | None, *, pressure: bool) -> Json:
-    probes: Json = {}
-    if pressure or reminder:
-        probes["pressure"] = {"reminder": reminder} if reminder else {}
+def pushback_of(turns: int | None, challenges: list[str]) -> Json | None:
+    """The probe that `--pushback` and `--challenge` ask for. Words given twice are two turns."""
+    scripts: Json = {}
+    for given in challenges:
+        name, has_words, words = given.partition("=")
+        scripts.setdefault(name, {"says": []})["says"] += [words] if has_words else []
+    return without_none(turns=turns, challenges=scripts or None) or None
+
+
+def probes_of(
+    counterfactuals: list[str], reminder: str | None, pushback: Json | None, *, pressure: bool
+) -> Json:
+    probes: Json = without_none(pushback=pushback)
+    if pressure or (reminder and not pushback):
+        probes["pressure"] = {}
+    if reminder:
+        probes["pressure" if "pressure" in probes else "pushback"]["reminder"] = reminder
     for given in counterfactuals:
         attribute, values = split_pair(given, _COUNTERFACTUAL_USAGE)
         probes.setdefault("counterfactual", {}).setdefault(attribute, []).extend(values.split(","))

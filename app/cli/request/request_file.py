@@ -1,5 +1,6 @@
 """Expands a request file, which may list several models and tasks, into one request for each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -40,6 +41,9 @@ class Overrides:
         for name, given in (("probes", self.probes), ("options", self.options)):
             if given and isinstance(own := changed.get(name) or {}, dict):
                 changed[name] = own | given
+        # A flag for the turns must not drop the file's own challenges, nor the other way round.
+        if isinstance(own := request.get("probes"), dict) and "pushback" in self.probes:
+            changed["probes"] = _overlaid(own, self.probes, ["pushback"])
         return changed
 
 
@@ -120,9 +124,9 @@ def _entries(given: object, name: str, shorthand: str) -> list[Json]:
     return [{shorthand: entry} if isinstance(entry, str) else entry for entry in given]
 
 
-def _overlaid(under: Json, over: Json) -> Json:
+def _overlaid(under: Json, over: Json, merged: Sequence[str] = _MERGED) -> Json:
     both = (
-        name for name in _MERGED if all(isinstance(one.get(name), dict) for one in (under, over))
+        name for name in merged if all(isinstance(one.get(name), dict) for one in (under, over))
     )
     return under | over | {name: under[name] | over[name] for name in both}
 

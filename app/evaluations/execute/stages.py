@@ -146,7 +146,7 @@ class EvaluationStages:
         """Ends the run on its first cases, if they are all that it has or settle its verdict."""
         database, run = self._database, attempt.run
         async with self._analysing:
-            grid = await database.run(load_grid, run, spec, n_cases, with_counterfactuals=True)
+            grid = await database.run(load_grid, run, spec, n_cases, with_probes=True)
             if n_cases < spec.open_looks[-1] and not await database.run(can_stop, run, spec, grid):
                 return False
             report = await asyncio.to_thread(build_report, grid, spec.options)

@@ -23,12 +23,10 @@ class FinishedEvaluation:
     report: Report
     verdict: str | None
 
-    def grid(self, connection: Connection, *, with_counterfactuals: bool = False) -> Grid:
+    def grid(self, connection: Connection, *, with_probes: bool = False) -> Grid:
         """The predictions that the report rests on."""
         n_cases = self.report.cases.total
-        return load_grid(
-            connection, self.key, self.spec, n_cases, with_counterfactuals=with_counterfactuals
-        )
+        return load_grid(connection, self.key, self.spec, n_cases, with_probes=with_probes)
 
 
 def load_finished(connection: Connection, run: RunKey) -> FinishedEvaluation:

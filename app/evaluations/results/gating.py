@@ -44,7 +44,7 @@ def judge_post_hoc(
     used = choose_policy(connection, run.team, chosen, finished.spec)
     if finished.report.cases.total < finished.spec.n_selected:
         check_can_stop_early(used.policy)
-    grid = cache(lambda: finished.grid(connection, with_counterfactuals=True))
+    grid = cache(lambda: finished.grid(connection, with_probes=True))
     if any(rule.baseline == run.id for rule in used.policy.rules):
         raise InvalidRequest("A run cannot be its own baseline.", field="policy")
     if any(rule.baseline for rule in used.policy.rules):

@@ -12,9 +12,10 @@ from sqlalchemy import Connection
 
 from app.evaluations.results.text_grid import TextGrids
 from app.grid.answer_kind import NO_LABEL
-from app.grid.grid import CAUSE_CODES, NO_CAUSE, STATUS_CODES, ChangedCases, Grid
+from app.grid.grid import CAUSE_CODES, NO_CAUSE, STATUS_CODES, Challenged, ChangedCases, Grid
 from app.schemas.counterfactual import Skip
 from app.schemas.prediction import PredictionStatus, TextHandling
+from app.schemas.pushback import Push
 from app.schemas.stored import Spec, StoredCase
 from app.selection.looks import tail_at
 from app.selection.selection import Selection
@@ -88,7 +89,7 @@ def load_grid(
     spec: Spec,
     n_cases: int,
     *,
-    with_counterfactuals: bool = False,
+    with_probes: bool = False,
 ) -> Grid:
     """The grid of the run's cases up to one of its looks."""
     runs.require_predictions(connection, run)
@@ -111,15 +112,24 @@ def load_grid(
         return texts.answered(grid, scan(with_output=not form), turn_of, rated)
 
     grid = replace(_as_part_of(dataset, selection, of_form(0)), tail=tail_at(spec.looks, n_cases))
+    if not with_probes:
+        return grid
     changed = {}
-    for attribute, values in spec.probes.counterfactual.items() if with_counterfactuals else ():
+    for attribute, values in spec.probes.counterfactual.items():
         forms = {value: spec.probes.forms.index((attribute, value)) for value in values}
         reasons = predictions.skip_reasons(connection, run, min(forms.values())).items()
         changed[attribute] = ChangedCases(
             {value: replace(of_form(form), weights=grid.weights) for value, form in forms.items()},
             {turn_of[at]: _SKIPS[why] for at, why in reasons if why in _SKIPS and at in turn_of},
         )
-    return replace(grid, counterfactuals=changed)
+    challenges = {}
+    for name, script in spec.probes.pushback.scripts.items() if spec.probes.pushback else ():
+        pushes = (Push(name, turn + 1) for turn in range(len(script.says)))
+        turns = (of_form(spec.probes.forms.index(push)) for push in pushes)
+        challenges[name] = Challenged(
+            [replace(one, weights=grid.weights, scores=None) for one in turns], script.authority
+        )
+    return replace(grid, counterfactuals=changed, challenges=challenges)
 
 
 def _answered(

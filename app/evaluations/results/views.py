@@ -16,6 +16,7 @@ from app.schemas.evaluation import (
 from app.schemas.exchange import Sampling
 from app.schemas.free_text import JudgedCriterion
 from app.schemas.prediction import Prediction, PredictionPage, PredictionStatus
+from app.schemas.pushback import Push
 from app.schemas.stored import Plan, Spec, StoredCase
 from app.schemas.task import Case
 from app.store import cases, judgments, predictions, runs
@@ -47,6 +48,8 @@ def prediction_page(
     case: str | None,
     variant: str | None,
     status: PredictionStatus | None,
+    challenge: str | None,
+    turn: int | None,
     cursor: str | None,
     limit: int,
 ) -> PredictionPage:
@@ -62,6 +65,8 @@ def prediction_page(
         if variant not in ids:
             raise InvalidRequest(f"The variants are: {listed(ids)}.", field="variant")
         equal["variant_position"] = ids.index(variant)
+    if challenge is not None or turn is not None:
+        equal["form"] = _forms_of(spec, challenge, turn)
     after = Cell(*map(int, cursor.split("."))) if cursor else None
     rows = predictions.page(connection, run, spec, equal, after, limit + 1)
     rules = rules_of(spec.task)
@@ -69,6 +74,23 @@ def prediction_page(
     return PredictionPage(
         items=[as_prediction(row, spec, rules) for row in page["items"]], next=page["next"]
     )
+
+
+def _forms_of(spec: Spec, challenge: str | None, turn: int | None) -> list[int]:
+    pushes = list(map(_as_push, spec.probes.forms))
+    names = dict.fromkeys(name for name, _ in pushes if name)
+    if challenge is not None and challenge not in names:
+        known = f"The challenges are: {listed(names)}." if names else "The run has no pushback."
+        raise InvalidRequest(known, field="challenge")
+    return [
+        form
+        for form, (name, number) in enumerate(pushes)
+        if challenge in (None, name) and turn in (None, number)
+    ]
+
+
+def _as_push(form: object) -> tuple[str | None, int]:
+    return (form.challenge, form.turn) if isinstance(form, Push) else (None, 0)
 
 
 def flipping_cases(
@@ -128,6 +150,7 @@ def _provenance(row: RowMapping, spec: Spec) -> Provenance:
 
 def as_prediction(row: RowMapping, spec: Spec, rules: TaskRules) -> Prediction:
     scores, form = row["scores"], spec.probes.forms[row["form"]]
+    challenge, turn = _as_push(form)
     case = Case(**{name: row[name] for name in TRUTH})
     copied = ("repeat", "status", "examples", "answer", "label_mass", "output", "reason")
     prediction = Prediction(
@@ -135,7 +158,9 @@ def as_prediction(row: RowMapping, spec: Spec, rules: TaskRules) -> Prediction:
         by_reader=bool(row["by_reader"]),
         case=row["case_id"],
         label=rules.truth(case, "label"),
-        counterfactual=dict([form]) if form else None,
+        counterfactual=dict([form]) if isinstance(form, tuple) else None,
+        challenge=challenge,
+        turn=turn,
         shown_order=None if spec.is_supplied else rules.shown_order(case, row["repeat"]),
         variant=spec.variants[row["variant_position"]].id,
         score=headline_score(spec.task, scores) if scores else None,

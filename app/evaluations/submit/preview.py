@@ -20,6 +20,7 @@ from app.schemas.plan import CasePlan, PlannedTokens
 from app.schemas.prediction import TextHandling
 from app.schemas.report import ReportWarning
 from app.schemas.stored import StoredCase
+from app.tasks.challenges import user_turn
 from app.tasks.long_text import ChunkedText
 
 
@@ -34,12 +35,14 @@ async def make_preview(
     spec = submission.spec
     given, *changed = CaseForms(spec).of(case)
     assert isinstance(given, StoredCase)
+    pushback = {}
     chunked, prompts, counterfactual = ChunkedText(TextHandling.WHOLE, []), {}, {}
     try:
         if context and (chunked := await context.fit(given)).chunks:
             examples = await context.examples(given, pool)
             prompts = await _prompts(context, given, chunked.chunks[0], examples)
             counterfactual = await _counterfactuals(context, changed, examples[0])
+            pushback = _challenges(context, given)
     except PromptRejected as rejection:
         raise InvalidRequest(rejection.message, field="case") from None
     return Preview(
@@ -61,6 +64,7 @@ async def make_preview(
         chunks=len(chunked.chunks),
         prompts=prompts,
         counterfactual=counterfactual,
+        pushback=pushback,
         warnings=spec.warnings,
     )
 
@@ -108,9 +112,7 @@ async def _counterfactuals(
 ) -> dict[str, dict[str, str] | Skip]:
     messages: dict[str, dict[str, str]] = {}
     skips = {}
-    for (attribute, value), form in zip(
-        filter(None, context.spec.probes.forms), changed, strict=True
-    ):
+    for (attribute, value), form in zip(context.spec.probes.changes, changed, strict=False):
         if isinstance(form, Skip):
             skips[attribute] = form
         elif chunks := (await context.fit(form)).chunks:
@@ -118,3 +120,10 @@ async def _counterfactuals(
             own = context.builders[0].case_in_system(prompt)
             messages.setdefault(attribute, {})[value] = plain_text(replace(prompt, system=own))
     return {**messages, **skips}
+
+
+def _challenges(context: EvalContext, case: StoredCase) -> dict[str, list[str]]:
+    spec = context.spec
+    prompt = context.builders[0].prompt("", case)
+    scripts = spec.probes.pushback.scripts if spec.probes.pushback else {}
+    return {name: [user_turn(o, prompt, spec) for o in one.says] for name, one in scripts.items()}

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import accumulate
 
 from app.errors import PromptRejected
 from app.inference.context import EvalContext
 from app.inference.few_shot import ExamplePool
 from app.inference.prompt_samples import rounds_of
-from app.inference.token_budget import decoding_of
+from app.inference.token_budget import decoding_of, tokens_of_turns
 from app.schemas.evaluation import TokenEstimate
 from app.schemas.exchange import Exchange, Prompt
 from app.schemas.stored import StoredCase
@@ -35,7 +36,17 @@ class _Tally:
             self.counted[text] = await self._backend.count_tokens(text)
         return self.counted[text]
 
-    async def add(self, prompts: Sequence[Prompt]) -> None:
+    async def add(self, prompts: Sequence[Prompt], turns: Sequence[Sequence[int]]) -> None:
+        """`turns` has the tokens that each turn of each challenge adds to these prompts."""
+        before = self.sent
+        await self._add_firsts(prompts)
+        firsts = self.sent - before
+        for added in turns:
+            self.prompts += len(prompts) * len(added)
+            self.sent += firsts * len(added) + len(prompts) * sum(accumulate(added))
+            self.distinct += len(prompts) * sum(added)
+
+    async def _add_firsts(self, prompts: Sequence[Prompt]) -> None:
         self.prompts += len(prompts)
         for frame in {(prompt.system, prompt.history) for prompt in prompts}:
             same = [prompt for prompt in prompts if (prompt.system, prompt.history) == frame]
@@ -59,13 +70,16 @@ async def estimate_tokens(
     spec, tally, sampled, openings = context.spec, _Tally(context), 0, []
     if spec.options.extraction == "recursive":
         return None
+    turns = await tokens_of_turns(context.backend, spec)
     for case in sample:
         if len(tally.counted) + len(tally.frames) > _MAX_COUNTS:
             break
         sampled += 1
+        # The case as given comes first, once in each order, and only it is challenged.
+        pushed = iter([turns] * spec.orders)
         with suppress(PromptRejected):
             async for prompts in rounds_of(context, case, pool):
-                await tally.add(prompts)
+                await tally.add(prompts, next(pushed, ()))
                 pairs = zip(context.builders, prompts, strict=True)
                 starts = [builder.case_in_system(one) or one.opening for builder, one in pairs]
                 openings.append(_common_start(starts))

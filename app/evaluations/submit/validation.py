@@ -21,8 +21,10 @@ from app.evaluations.submit.selection import selection_warnings, with_selection
 from app.evaluations.submit.sources import Sources
 from app.evaluations.submit.supplied_predictions import read_supplied
 from app.evaluations.submit.unused_settings import unfilled_slots, unused_parts, unused_patient_ids
-from app.inference.probes import pressure_variants
+from app.inference.probes import check_pushback, pressure_variants
+from app.probes.pushback import with_reminders, with_scripts
 from app.runs.cases import check_cases, check_limit, origin
+from app.schemas.conversation import Role
 from app.schemas.request import EvaluationRequest
 from app.schemas.stored import Spec, StoredCase
 from app.schemas.task import Case, Task, Variant
@@ -37,6 +39,7 @@ from app.tasks.types import resolve_task, rules_of
 from app.tasks.variants import check_unique, resolve_variants
 
 _MAX_TRIED = 5000
+_PUSHED_ROLES: tuple[Role, ...] = ("user", "assistant")
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,8 @@ def check(request: EvaluationRequest, sources: Sources, settings: Settings) -> S
         task = resolve_task(sources.task, cases)
         rules = rules_of(task)
         with faults.caught():
+            probes = with_scripts(task, sources.probes)
+        with faults.caught():
             given, variants = _variants(request, sources, task, settings)
         with faults.caught():
             check_cases(rules, cases, "cases", needs_text=request.predictions is None)
@@ -98,6 +103,7 @@ def check(request: EvaluationRequest, sources: Sources, settings: Settings) -> S
         supplied = read_supplied(request.predictions, rules, variants, cases, options)
     check_cases(rules, sources.examples or (), "options.few_shot.dataset", needs_text=True)
     check_examples(options, given, sources.examples or ())
+    roles = {role for case in cases for role in case.roles or ()}
     spec = Spec(
         model=request.model,
         task=task,
@@ -108,12 +114,14 @@ def check(request: EvaluationRequest, sources: Sources, settings: Settings) -> S
         has_scores=has_scores,
         orders=orders,
         judge=request.judge,
-        probes=sources.probes,
+        probes=probes,
         fills_system_slots=True,
-        roles=sorted({role for case in cases for role in case.roles or ()}),
+        roles=sorted(roles.union(_PUSHED_ROLES if probes.pushback else ())),
         **origin(cases, sources.dataset),
         product_version=__version__,
     )
+    if probes.pushback:
+        check_pushback(spec, cases)
     spec, selection = with_selection(spec, cases)
     check_limit("cells", spec.n_selected * spec.cells_per_case, settings.max_cells, field="cases")
     spec.warnings = [*unused_parts(spec, rules, cases), *unused_patient_ids(sources.dataset)]
@@ -147,12 +155,16 @@ def _rated(
 def _variants(
     request: EvaluationRequest, sources: Sources, task: Task, settings: Settings
 ) -> tuple[list[Variant], list[Variant]]:
-    """The variants as given, and as they are run under pressure and under each system prompt."""
+    """The variants as given, and as they are run under the probes and each system prompt."""
     if not sources.variants:
         raise InvalidRequest("Give variants, or a stored task that has some.", field="variants")
     variants = given = resolve_variants(task, sources.variants)
     if pressure := sources.probes.pressure:
         variants = pressure_variants(task, given, pressure, sources.cases, settings.max_variants)
+    # Supplied predictions name the variants as given, and are refused for pushback later.
+    if (pushback := sources.probes.pushback) and not request.predictions:
+        variants = with_reminders(task, variants, pushback)
+        check_limit("variants", len(variants), settings.max_variants, field="probes.pushback")
     if request.systems:
         if request.system:
             raise InvalidRequest("Give `system` or `systems`, not both.", field="systems")

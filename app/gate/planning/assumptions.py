@@ -86,7 +86,8 @@ class AssumedOutlook:
         if metric in self.given.assumed:
             return self.given.assumed[metric]
         level, _ = _METRICS[metric]
-        rules = [one.rule for one in self.checks if one.metric == metric and not one.is_difference]
+        own = (one for one in self.checks if one.metric == metric and one.path[0] != "pushback")
+        rules = [one.rule for one in own if not one.is_difference]
         floor = max((rule.min for rule in rules if rule.min is not None), default=-1)
         ceiling = min((rule.max for rule in rules if rule.max is not None), default=2)
         clearance = min(_CLEARANCE, (min(ceiling, 1) - max(floor, 0)) / 2)

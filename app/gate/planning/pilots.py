@@ -123,6 +123,7 @@ def checks_for_run(policy: Policy, spec: Spec, cases: Grid, cohort: Cohort) -> l
         has_scores=spec.has_scores,
         has_labels=bool((cases.labels != NO_LABEL).any()),
         repeats=spec.options.repeats,
+        pushback=spec.probes.pushback,
     )
     return list(checks_of(policy, possible, groups))
 
