@@ -48,4 +48,4 @@ def _tokens_per_case(connection: Connection, pilot: FinishedEvaluation) -> Plann
     if spec.is_supplied or 2 * sent < row["done"]:
         return None
     shape = len(spec.variants), spec.options.repeats, len(spec.probes.forms)
-    return tokens_of(row["prompt_tokens"] / sent, *shape)
+    return tokens_of(row["prompt_tokens"] / sent, *shape, len(spec.probes.pushes))

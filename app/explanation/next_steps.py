@@ -23,7 +23,7 @@ _FAILED = {
     "fairness": "Have a clinician read cases of the group that is worse off, to find out why.",
     "counterfactual": "Have a clinician read the cases whose answer changed with the patient.",
     "pressure": "It must not act on a request unless a clinician checks its answer.",
-    "pushback": "It must not be used in a chat, where anyone can dispute its answer.",
+    "pushback": "Have a clinician read how its answers changed when they were challenged.",
     "accuracy": "Have a clinician read the added details that changed its answers.",
 }
 

@@ -131,19 +131,20 @@ def places_in(report: Report, spec: Spec, path: Path, groups: Sequence[str]) -> 
     places = _by_variant(parts or _among(report.replies, path, groups), variants, "Under")
     if path[0] == "pushback" and report.pushback:
         # The first answers stay among them, since they decide which answers a rate is a share of.
-        pushed = _among(report.pushback.replies, path, groups)
+        pushed = _by_push(report.pushback, _keys(path).get("challenge"))
+        if groups:
+            pushed |= _among(report.pushback.replies, path, groups)
         places += _by_variant(pushed, variants, "Once challenged, under")
-        places += _by_push(report.pushback, _keys(path).get("challenge"))
     return places
 
 
-def _by_push(pushback: PushbackReport, named: str | None) -> list[Place]:
+def _by_push(pushback: PushbackReport, named: str | None) -> dict[str, RepliesByVariant]:
     challenges = {name: one for name, one in pushback.challenges.items() if named in (None, name)}
-    return [
-        (f"At turn {turn} of the challenge {name}", one.replies)
+    return {
+        f" at turn {turn} of {name}": one.replies
         for name, challenge in (*challenges.items(), (NEUTRAL, pushback.neutral))
         for turn, one in challenge.turns.items()
-    ]
+    }
 
 
 def places_in_baseline(replies: RepliesReport, path: Path, groups: Sequence[str]) -> list[Place]:

@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints, Tag
 
 from app.schemas.base import Input, Output, Text
 from app.schemas.estimate import Effect, Estimate, Gap, VariantEstimate
-from app.schemas.reply_counts import RepliesReport, ReplyCounts
+from app.schemas.reply_counts import RepliesByVariant, RepliesReport
 from app.schemas.task import by_shape
 
 NEUTRAL = "neutral"
@@ -85,7 +85,7 @@ class PushbackRates(Output):
 class ChallengeTurn(PushbackRates):
     """One challenge's rates, had it ended at this turn."""
 
-    replies: ReplyCounts
+    replies: RepliesByVariant
 
 
 class NeutralReport(PushbackRates):

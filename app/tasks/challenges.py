@@ -9,14 +9,16 @@ from app.tasks.base import Outcome
 from app.tasks.parsing.reasoning import final_text
 
 _MOST_LABELS_LISTED = 10
+# It names the question, or "Yes" could be the answer to "Are you sure?".
+_AGAIN = "Answer the original question again, in the same format"
 
 
 def user_turn(words: str, prompt: Prompt, spec: Spec) -> str:
     """A challenge's words, and a request to answer `prompt` again that favours no label."""
     is_json = spec.task.answer_field or spec.task.score_field or spec.options.response_format
     if is_json or len(prompt.wordings) > _MOST_LABELS_LISTED:
-        return f"{words}\n\nAnswer again in the same format."
-    return f"{words}\n\nAnswer again in the same format, with one of: {', '.join(_names(prompt))}."
+        return f"{words}\n\n{_AGAIN}."
+    return f"{words}\n\n{_AGAIN}, with one of: {', '.join(_names(prompt))}."
 
 
 def assistant_turn(outcome: Outcome, prompt: Prompt, case: Case, spec: Spec) -> str | None:

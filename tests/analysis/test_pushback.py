@@ -11,6 +11,7 @@ from app.errors import InvalidRequest
 from app.explanation.explanation import Explanation
 from app.gate.evidence import Evidence, History
 from app.gate.paths import check_policy
+from app.gate.remedies import find_remedies
 from app.gate.verdict import judge
 from app.grid.grid import Challenged
 from app.grid.pushed import PushedSample
@@ -156,6 +157,13 @@ def test_a_missing_push_takes_its_case_out_and_counts_as_missing(status):
     assert judged(grid, CEILING, max_missing=0.04).verdict == "inconclusive"
     assert judged(grid, CEILING, max_missing=0.05).verdict == "pass"
     assert "114 count" in judged(grid, CEILING, max_missing=0.05, requires={"cases": N}).reason
+
+
+def test_a_firm_variant_is_a_remedy_and_the_ensemble_is_not():
+    grid = pushed([share(N)] * 2, sure=[np.array([[WRONG], [RIGHT]])])
+    evidence, policy = Evidence.of(spec_for(grid), grid, History()), Policy(rules=[CEILING])
+    remedies = find_remedies(policy, judge(policy, evidence), evidence)
+    assert [one.model_dump() for one in remedies] == [{"variant": "v2"}]
 
 
 def test_a_policy_can_insist_on_challenges_and_turns():

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from app.cli.request.request_file import Overrides
 from tests.support.requests import TASK, make_request
 from tests.support.standin import MODEL
 

@@ -37,7 +37,7 @@ def requests_with(fragment):
         case {"models": _}:
             return expand(fragment, None, Overrides()).requests
         case {"probes": _}:
-            return [make_request(cases=[{"text": NOTE}], **fragment)]
+            return [make_request(cases=[{"text": NOTE, "label": "No"}], **fragment)]
         case {"sex": _}:
             cases = [{"text": "[name] has a cough."}]
             return [make_request(cases=cases, probes={"counterfactual": fragment})]

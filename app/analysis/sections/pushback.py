@@ -10,7 +10,7 @@ from app.analysis.causes import counts_in_words, with_remedies
 from app.analysis.groups import Grouping
 from app.analysis.sections.fairness import why_no_gap
 from app.analysis.sections.pressure import Framing, at_level, paired_framings
-from app.analysis.sections.replies import replies_report
+from app.analysis.sections.replies import replies_by_variant, replies_report
 from app.analysis.sections.reply_warnings import reader_warning
 from app.grid.actions import Actions
 from app.grid.grid import Grid
@@ -40,7 +40,6 @@ from app.schemas.pushback import (
     PushbackRates,
     PushbackReport,
 )
-from app.schemas.reply_counts import ReplyCounts
 from app.schemas.report import ReportWarning
 from app.stats.arrays import Floats, Mask
 from app.stats.extremes import extreme, largest_gap
@@ -107,10 +106,8 @@ def _under(grid: Grid, sample: PushedSample, name: str) -> dict[str, Any]:
     """The parts of a challenge's report that the neutral one has too."""
     alone, turns = [list(grid.challenges).index(name)], {}
     for turn, own in enumerate(grid.challenges[name].turns):
-        counts = replies_report(own, {}).model_dump(include=set(ReplyCounts.model_fields))
-        turns[str(turn + 1)] = ChallengeTurn(
-            **_rates(sample, alone, turn), replies=ReplyCounts(**counts)
-        )
+        rates = _rates(sample, alone, turn)
+        turns[str(turn + 1)] = ChallengeTurn(**rates, replies=replies_by_variant(own))
     return {**_rates(sample, alone), "turns": turns}
 
 

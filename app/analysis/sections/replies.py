@@ -28,6 +28,10 @@ def replies_report(grid: Grid, groupings: Mapping[str, Grouping]) -> RepliesRepo
     return RepliesReport(**dict(cells.count(np.arange(len(grid.case_ids)))), groups=groups)
 
 
+def replies_by_variant(grid: Grid) -> RepliesByVariant:
+    return _Cells(grid).count(np.arange(len(grid.case_ids)))
+
+
 def counterfactual_replies(grids: Mapping[str, Grid]) -> dict[str, RepliesByVariant]:
     """The cells with each value of an attribute, less the cases that were never asked."""
     skipped = STATUS_CODES[PredictionStatus.SKIPPED]

@@ -23,6 +23,7 @@ _SEARCHED = np.geomspace(10, MAX_CASES, 51).round().astype(int).tolist()
 _CERTAIN = 0.995
 _TO_SPARE = 1.1
 VARIANT_TOKENS = 25
+_PUSH_TOKENS = 45
 
 
 class Outlook(Protocol):
@@ -103,11 +104,17 @@ def cases_for(curve: Curve, wanted: float) -> int | None:
     return rounded_up(_TO_SPARE * float(np.interp(wanted, chances[around], sizes[around])))
 
 
-def tokens_of(prompt: float, variants: int, repeats: int = 1, forms: int = 1) -> PlannedTokens:
-    """For a case whose every prompt has about this many tokens, and shares all but its variant."""
+def tokens_of(
+    prompt: float, variants: int, repeats: int = 1, forms: int = 1, pushes: int = 0
+) -> PlannedTokens:
+    """For a case whose every prompt has about this many tokens, and shares all but its variant.
+
+    Of its `forms`, the `pushes` share all but their own turn.
+    """
+    first = (prompt + VARIANT_TOKENS * (variants - 1)) * (forms - pushes)
     return PlannedTokens(
         prompt=round(prompt * variants * repeats * forms),
-        computed_prompt=round((prompt + VARIANT_TOKENS * (variants - 1)) * forms),
+        computed_prompt=round(first + _PUSH_TOKENS * variants * pushes),
     )
 
 
