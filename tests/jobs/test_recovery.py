@@ -16,6 +16,7 @@ from tests.support.disturbed import (
     EarlyRun,
     FuzzRun,
     LibraryRun,
+    PushedRun,
     Run,
     about_notes,
     busy_worker,
@@ -35,6 +36,20 @@ def test_of_three_workers_one_is_killed_for_good(fleet, stand_in, held_replies):
     held_replies.release()
     run.assert_ends_as_if_undisturbed()
     assert notes_in(stand_in.prompts) == {40}
+
+
+def test_pushback_goes_on_from_the_turn_at_which_its_worker_was_killed(
+    fleet, stand_in, held_replies
+):
+    workers = fleet.start_workers(2, **SHORT_TIMEOUT)
+    held_replies.hold(lambda prompts: "Note 2." in prompts and "doubts" in prompts)
+    run = PushedRun(fleet, stand_in, 4)
+    eventually(lambda: held_replies.reached.is_set() and run.now()["progress"]["done"] == 4 * 5 - 2)
+    busy_worker(workers).stop(signal.SIGKILL)
+    stand_in.prompts.clear()
+    held_replies.release()
+    run.assert_ends_as_if_undisturbed()
+    assert {one.count("original question") for one in stand_in.case_prompts} == {2}
 
 
 def test_looks_survive_a_killed_worker_and_ignore_how_many_there_are(fleet, stand_in, held_replies):

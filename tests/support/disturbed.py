@@ -120,6 +120,15 @@ class EarlyRun(Run):
         return [(cell["case"], cell["scores"]) for cell in predictions_of(self._fleet.client, run)]
 
 
+class PushedRun(Run):
+    def _prepare(self):
+        pushback = {"turns": 2, "challenges": ["doubt"]}
+        return super()._prepare() | {"variants": VARIANTS[:1], "probes": {"pushback": pushback}}
+
+    def _parts(self, run):
+        return [(cell["turn"], cell["scores"]) for cell in predictions_of(self._fleet.client, run)]
+
+
 class FuzzRun(Run):
     route = "/v1/fuzz-runs"
     _edits = MappingProxyType({"attacker": MODEL})
