@@ -20,7 +20,7 @@ from app.evaluations.submit.options import check_examples, resolve_options
 from app.evaluations.submit.selection import selection_warnings, with_selection
 from app.evaluations.submit.sources import Sources
 from app.evaluations.submit.supplied_predictions import read_supplied
-from app.evaluations.submit.unused_settings import unfilled_slots, unused_parts, unused_patient_ids
+from app.evaluations.submit.unused_settings import unused_parts, unused_patient_ids
 from app.inference.probes import check_pushback, pressure_variants
 from app.probes.pushback import with_reminders, with_scripts
 from app.runs.cases import check_cases, check_limit, origin
@@ -33,7 +33,7 @@ from app.settings import Settings
 from app.store.predictions import Result
 from app.store.ratings import Scores
 from app.tasks.layout import CASE_SLOTS
-from app.tasks.prompts import placed_by, system_templates
+from app.tasks.prompts import placed_by, system_templates, unfilled_slots
 from app.tasks.systems import under_systems
 from app.tasks.types import resolve_task, rules_of
 from app.tasks.variants import check_unique, resolve_variants
