@@ -21,7 +21,7 @@ from tests.support.requests import make_request
 from tests.support.standin import MODEL
 
 _REAL_MODEL = re.compile(
-    r"google/flan-t5-(?:small|base)|HuggingFaceTB/SmolLM2-135M-Instruct|my-deployment|\bM\b"
+    r"google/flan-t5-(?:small|base)|HuggingFaceTB/SmolLM2-[\w.]+-Instruct|my-deployment|\bM\b"
 )
 # Serving has tests of its own, and a key would lock this module's service.
 _RUN = re.compile(r"(curl|phrasegate (?!serve|keys))")
@@ -66,7 +66,7 @@ def test_a_pages_commands_work_in_order(page, client, stand_in, clone):
         if script.startswith("curl"):
             check_curl(script, folder, url)
             continue
-        if "fuzz" in script:
+        if "questions.jsonl" in script:
             ScriptedModels().play_on(stand_in)
         for words in commands_of(script):
             words, saved_as = (words[:-2], words[-1]) if ">" in words else (words, None)
@@ -117,7 +117,7 @@ def test_a_policy_is_accepted_by_the_kind_of_run_that_it_is_for(text, client, tm
     elif "pressure" in text:
         request = {"model": MODEL, "task": "unsafe-orders"}
     elif "accuracy.after" in text:
-        path, request = "fuzz-runs", {"model": MODEL, "attacker": MODEL, "cases": choice_cases(1)}
+        path, request = "fuzz-runs", {"model": MODEL, "cases": choice_cases(1)}
     (file := tmp_path / "policy.yaml").write_text(text)
     policy = Policy(**read_document(file)).model_dump(exclude_defaults=True)
     response = client.post(f"/v1/{path}/preview", json=request | {"policy": policy})

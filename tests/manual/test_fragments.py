@@ -8,6 +8,7 @@ from app.documents import read_document
 from app.schemas.estimate import Estimate
 from app.settings import Settings, load
 from tests.manual.pages import blocks, is_shipped
+from tests.support.fuzzing import choice_cases
 from tests.support.requests import make_cases, make_request
 from tests.support.standin import MODEL
 from tests.support.uploads import post_cases, upload
@@ -70,6 +71,9 @@ def test_a_fragment_is_accepted(text, client, tmp_path, monkeypatch):
             models = {"model": MODEL, "judge": MODEL if "judge" in request else None}
             response = client.post("/v1/evaluations/preview", json=request | models)
             assert response.status_code == 200, response.text
+    elif "library" in fragment:
+        request = {"model": MODEL, "cases": choice_cases(1), **fragment}
+        client.post("/v1/fuzz-runs/preview", json=request).raise_for_status()
     elif "servers" in fragment:
         monkeypatch.setenv("PHRASEGATE_SETTINGS_FILE", str(file))
         server, written = load(Settings).servers[0], fragment["servers"][0]

@@ -56,7 +56,8 @@ def fill_result_gauges(client, stand_in):
     pushed = {"probes": {"pushback": pushback}, "monitor": "pushed-orders"}
     runs["pushed-orders"] = evaluate(client, orders | quick | pushed)
     options = {"turns": 2, "replicates": 1, "controls": 0}
-    attack = {"model": MODEL, "attacker": MODEL, "cases": choice_cases(4), "options": options}
+    library = {"work": ["He farms.", "He bakes."]}
+    attack = {"model": MODEL, "library": library, "cases": choice_cases(4), "options": options}
     started = client.post("/v1/fuzz-runs", json=attack | {"monitor": "exam"}).raise_for_status()
     runs["exam"] = finish(client, started.headers["location"])
 
@@ -168,6 +169,7 @@ def test_the_table_shows_verdicts_ages_and_broken_runs(watched):
         ("MedFuzz accuracy", 0, "exam", "accuracy.before"),
         ("MedFuzz accuracy", 1, "exam", "accuracy.after"),
         ("MedFuzz flips and valid edits", 0, "exam", "flip_rate"),
+        ("MedFuzz flips and valid edits", 2, "exam", "neutral_flip_rate"),
     ],
 )
 def test_a_chart_shows_the_reports_figure(watched, title, target, monitor, path):

@@ -36,6 +36,16 @@ def operations(document):
                 yield from _fields_of(name, form["schema"] | {"additionalProperties": False})
 
 
+def broken(promised, offered):
+    """The promises that no longer hold. A body may come to require fewer fields, and no more."""
+    required = {line.split()[1]: line.split() for line in offered if line.startswith("required ")}
+
+    def requires_no_more(words):
+        return words[0] == "required" and set(required.get(words[1], [None])) <= set(words)
+
+    return [line for line in promised if line not in offered and not requires_no_more(line.split())]
+
+
 def fields(document):
     for name, schema in document["components"]["schemas"].items():
         yield from _fields_of(name, schema) if "properties" in schema else _forms(name, schema)

@@ -41,7 +41,7 @@ def test_all_that_an_earlier_release_offered_still_is(release, start_service, tm
     with start_service(database_url=f"sqlite:///{tmp_path}/test.db") as client:
         offered = surface.offered(client)
     promised = (recordings.FOLDER / release / "surface.txt").read_text().splitlines()
-    assert [line for line in promised if line not in offered] == []
+    assert surface.broken(promised, offered) == []
 
 
 @pytest.mark.parametrize(
@@ -50,16 +50,19 @@ def test_all_that_an_earlier_release_offered_still_is(release, start_service, tm
         ({"properties": {"kind": {"enum": ["a", "b", "c"]}, "new": {"type": "string"}}}, False),
         ({"properties": {"kind": {"enum": ["a"]}}}, True),
         ({"properties": {"sort": {"enum": ["a", "b"]}}}, True),
+        ({"required": ["kind", "id"]}, True),
         ({"required": ["kind"]}, True),
+        ({"required": []}, False),
     ],
 )
 def test_only_an_addition_that_callers_may_ignore_is_no_break(change, breaks):
     schema = {"additionalProperties": False, "properties": {"kind": {"enum": ["a", "b"]}}}
+    schema["required"] = ["id"]
     then, now = (
         set(surface.fields({"components": {"schemas": {"Body": one}}}))
         for one in (schema, schema | change)
     )
-    assert bool(then - now) is breaks
+    assert bool(surface.broken(then, now)) is breaks
 
 
 @pytest.mark.parametrize("release", RELEASES)

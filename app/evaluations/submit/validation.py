@@ -6,7 +6,7 @@ from itertools import product
 
 from app import __version__
 from app.analysis.validation import check_groups, check_task
-from app.errors import Faults, InvalidRequest, quoted
+from app.errors import Faults, InvalidRequest
 from app.evaluations.ratings import locate
 from app.evaluations.results.grid import groups_by_attribute
 from app.evaluations.submit.conversations import check_conversations
@@ -23,7 +23,7 @@ from app.evaluations.submit.supplied_predictions import read_supplied
 from app.evaluations.submit.unused_settings import unused_parts, unused_patient_ids
 from app.inference.probes import check_pushback, pressure_variants
 from app.probes.pushback import with_reminders, with_scripts
-from app.runs.cases import check_cases, check_limit, origin
+from app.runs.cases import check_cases, check_limit, check_slots, origin
 from app.schemas.conversation import Role
 from app.schemas.request import EvaluationRequest
 from app.schemas.stored import Spec, StoredCase
@@ -175,7 +175,7 @@ def _variants(
 
 
 def _check_slots(spec: Spec, cases: Sequence[Case]) -> None:
-    """Refuses a prompt that places a field which some case lacks, or spells otherwise."""
+    """Refuses a prompt whose slots cannot be filled."""
     systems = system_templates(spec)
     if spec.probes.pressure and (held := [s for s in CASE_SLOTS if any(s in o for o in systems)]):
         raise InvalidRequest(
@@ -183,18 +183,4 @@ def _check_slots(spec: Spec, cases: Sequence[Case]) -> None:
             "Move that slot into the instruction.",
             field="probes.pressure",
         )
-    needed = placed_by(spec.variants, systems) & set().union(*(case.fields for case in cases))
-    fields = {name.casefold(): name for case in cases for name in case.fields}
-    for slot in sorted(placed_by(spec.variants) - needed):
-        if near := fields.get(slot.casefold()):
-            raise InvalidRequest(
-                f"An instruction places {quoted(slot)}, but the cases spell it {quoted(near)}.",
-                field="variants",
-            )
-    for position, case in enumerate(cases):
-        if missing := sorted(needed - case.fields.keys()):
-            raise InvalidRequest(
-                f"Case {quoted(str(case.id))} lacks the field {quoted(missing[0])}, which an "
-                "instruction or a system prompt places.",
-                field=f"cases[{position}].fields",
-            )
+    check_slots(spec.variants, systems, cases, "variants")
