@@ -36,7 +36,7 @@ from app.api.routes import (
     tasks,
     variants,
 )
-from app.api.ui import login, pages
+from app.api.ui import login, new_evaluation, pages, rating, run_actions
 from app.backends.registry import Registry
 from app.concurrency import Drain
 from app.evaluations.service import Evaluations
@@ -63,6 +63,7 @@ _API_ROUTERS = (
     monitors.router,
     audit.router,
 )
+_PAGE_ROUTERS = (new_evaluation.router, rating.router, run_actions.router, pages.router)
 _REFUSALS = documented(
     {
         401: "The API key is missing or wrong.",
@@ -108,7 +109,8 @@ def create_app(settings: Settings, role: Role) -> FastAPI:
     app.include_router(health.router)
     if role.serves:
         app.include_router(login.router)
-        app.include_router(pages.router, dependencies=[Depends(authorize)])
+        for router in _PAGE_ROUTERS:
+            app.include_router(router, dependencies=[Depends(authorize)])
     install_handlers(app)
     app.add_middleware(AuthenticationMiddleware, settings=settings)
     app.add_middleware(RequestLoggingMiddleware)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 _END_TO_END = (
     "backends/local",
+    "browser",
     "cli",
     "deployment",
     "end_to_end",

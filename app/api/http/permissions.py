@@ -1,5 +1,8 @@
 """The scopes that each route needs, by the route's name. One that is not listed needs `admin`."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from fastapi import Request
 
 from app.errors import Forbidden
@@ -31,8 +34,23 @@ _NEEDS = {name: scope for scope, names in _OPERATIONS.items() for name in names.
 _ALSO_READ = {"create_gate", "create_fuzz_gate", "show_flips", "show_answers", "show_insertions"}
 
 
+_DECLARED: dict[str, list[Scope]] = {}
+_Route = TypeVar("_Route", bound=Callable[..., object])
+
+
+def needs(*scopes: Scope) -> Callable[[_Route], _Route]:
+    """Declares the scopes of a route that is named after its function."""
+
+    def declare(route: _Route) -> _Route:
+        _DECLARED[route.__name__] = list(scopes)
+        return route
+
+    return declare
+
+
 def scopes_of(operation: str) -> list[Scope]:
-    return [_NEEDS.get(operation, Scope.ADMIN), *[Scope.READ] * (operation in _ALSO_READ)]
+    listed = [_NEEDS.get(operation, Scope.ADMIN), *[Scope.READ] * (operation in _ALSO_READ)]
+    return _DECLARED.get(operation, listed)
 
 
 async def authorize(request: Request) -> None:

@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import urlsplit
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
 
-from app.errors import PhrasegateError
+from app.errors import Forbidden, PhrasegateError
 from app.schemas.access import Caller
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
@@ -37,13 +38,14 @@ async def run_report(run: Evaluation | FuzzRun, site: Caller | None = None) -> H
 
 
 class PageRoute(APIRoute):
-    """A route that shows its errors as HTML pages, not as JSON."""
+    """A route that shows its errors as HTML pages, and takes no form from another site."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
         async def handle_as_page(request: Request) -> Response:
             try:
+                _refuse_other_sites(request)
                 return await handle(request)
             except PhrasegateError as error:
                 status, detail = error.http_status, error.message
@@ -54,3 +56,18 @@ class PageRoute(APIRoute):
             return page(render("problem", title=title, detail=detail, site=site), status)
 
         return handle_as_page
+
+
+def _refuse_other_sites(request: Request) -> None:
+    """A browser says where a form came from in `Sec-Fetch-Site` or, without HTTPS, in `Origin`."""
+    headers = request.headers
+    if request.method in ("GET", "HEAD"):
+        return
+    if site := headers.get("sec-fetch-site"):
+        is_own = site == "same-origin"
+    else:
+        is_own = "origin" not in headers or urlsplit(headers["origin"]).netloc == headers.get(
+            "host"
+        )
+    if not is_own:
+        raise Forbidden("Use this service's own page.")

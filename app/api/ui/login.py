@@ -1,15 +1,14 @@
 """The pages that need no key: signing in and out, the API's documentation, and static files."""
 
 from importlib.resources import files
-from urllib.parse import parse_qs
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
 from app.api.http.authentication import COOKIE, SIGN_IN, is_loopback
-from app.api.http.json_body import with_body_limit
+from app.api.ui.forms import go_to, read_fields
 from app.api.ui.html import PageRoute, page
-from app.errors import Forbidden, NotFound
+from app.errors import NotFound
 from app.schemas.access import Scope
 from app.web.rendering import render
 
@@ -49,15 +48,13 @@ async def show_sign_in() -> Response:
 
 @router.post(SIGN_IN)
 async def sign_in(request: Request) -> Response:
-    _refuse_other_sites(request)
-    body = await with_body_limit(request, _MAX_FORM_BYTES, "A key is shorter.").body()
-    key = parse_qs(body.decode(errors="replace")).get("key", [""])[0].strip()
+    key = (await read_fields(request, _MAX_FORM_BYTES)).text("key")
     caller = await request.app.state.keyring.caller(key, is_scrape=False)
     if caller is None or not caller.may(Scope.READ):
         problem = "That key may not read reports." if caller else "That key is not valid."
         return page(render("sign_in", problem=problem), 403)
-    response = RedirectResponse("/ui/", 303)
-    # The cookie is sent only to the read-only pages under /ui, never to the API.
+    response = go_to("/ui/")
+    # The cookie is sent only to the pages under /ui, never to the API.
     is_remote = not is_loopback(request.url.hostname or "")
     response.set_cookie(COOKIE, key, path="/ui", secure=is_remote, httponly=True, samesite="lax")
     return response
@@ -65,12 +62,6 @@ async def sign_in(request: Request) -> Response:
 
 @router.post("/ui/sign-out")
 async def sign_out(request: Request) -> Response:
-    _refuse_other_sites(request)
-    response = RedirectResponse(SIGN_IN, 303)
+    response = go_to(SIGN_IN)
     response.delete_cookie(COOKIE, path="/ui")
     return response
-
-
-def _refuse_other_sites(request: Request) -> None:
-    if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
-        raise Forbidden("Use this service's own page.")

@@ -1,14 +1,14 @@
 """The site in real Chromium, with keys in use."""
 
-import shutil
 from contextlib import closing
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from app.access import keys
 from app.schemas.access import Scope
 from app.store.database import Database
+from tests.support.browser import MARKUP, assert_usable, fits, sign_in
 from tests.support.fuzzing import WEAKNESS, ScriptedModels, choice_cases, swayed_by_farming
 from tests.support.requests import evaluate, make_cases, make_request, submit
 from tests.support.scenarios import AUROC, lower_for_one_race, thirteen_fair_groups, under_pressure
@@ -16,40 +16,6 @@ from tests.support.scores import floor
 from tests.support.standin import MODEL
 
 pytestmark = pytest.mark.browser
-
-KEY = "a-key-of-sixteen-characters"
-MARKUP = '<img src=x onerror="alert(1)"></table>{{ 7 * 7 }}'
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-
-
-@pytest.fixture(scope="module")
-def client(start_service, module_database_url, module_stand_in):
-    settings = {"database_url": module_database_url, "vllm_urls": [module_stand_in.url]}
-    with start_service(**settings, admin_key=KEY) as client:
-        client.headers["Authorization"] = f"Bearer {KEY}"
-        yield client
-
-
-@pytest.fixture(scope="module")
-def browser(client):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "Chromium is not on PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_QUIET)
-
-
-@pytest.fixture
-def page(browser, client):
-    """Fails the test if a page breaks its policy, opens a dialog or calls another host."""
-    faults, base = [], str(client.base_url)
-    with browser.new_context(base_url=base) as context:
-        page = context.new_page()
-        page.on("dialog", faults.append)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda r: r.url.startswith((base, "file:")) or faults.append(r.url))
-        yield page
-    assert faults == []
 
 
 @pytest.fixture(scope="module")
@@ -64,14 +30,6 @@ def evaluation(client):
     return evaluate(client, request)
 
 
-def sign_in(page, key=KEY):
-    page.goto("/")
-    expect(page.get_by_label("API key")).to_be_focused()
-    page.keyboard.type(key)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-
-
 def follow_by_keyboard(page, words):
     for _ in range(30):
         page.keyboard.press("Tab")
@@ -79,10 +37,6 @@ def follow_by_keyboard(page, words):
             with page.expect_navigation():
                 return page.keyboard.press("Enter")
     raise AssertionError(f"no link to {words}")
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_the_keyboard_reaches_each_page_on_a_narrow_screen_and_text_stays_text(
@@ -103,6 +57,7 @@ def test_the_keyboard_reaches_each_page_on_a_narrow_screen_and_text_stays_text(
         expect(page.locator("h1")).to_have_text(heading)
         assert MARKUP in page.inner_text("main")
         assert (page.locator("img").count(), fits(page)) == (0, True), heading
+        assert_usable(page)
     flips = round(evaluation["report"]["sensitivity"]["flip_rate"]["value"] * 48)
     expect(page.locator("h2")).to_have_count(flips)
     assert client.get("/v1/audit").json()["items"][0]["action"] == "read_text"
