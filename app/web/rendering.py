@@ -14,7 +14,10 @@ from app.explanation.small_groups import group_count, small_groups
 from app.text import as_percent, capitalised, counted
 from app.web.charts import Axis
 
-_STYLE = files(__package__).joinpath("static/style.css").read_text("utf-8")
+_SHEETS = (
+    one for one in files(__package__).joinpath("static").iterdir() if one.name.endswith(".css")
+)
+_STYLE = "".join(one.read_text("utf-8") for one in sorted(_SHEETS, key=lambda one: one.name))
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
 
 REPORT_POLICY = (
