@@ -1,8 +1,10 @@
 """Reads a library of details from a table with one a row, or from a text file with one a line."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
+from app.errors import listed, quoted
 from app.importers.context import ImportContext
 from app.importers.source import Source, fault, validated
 from app.importers.tables import kinds
@@ -22,13 +24,17 @@ _COLUMNS = {
 }
 
 
-def read_details(source: Source) -> dict[str, list[Detail]]:
+def read_details(
+    source: Source, tell: Callable[[str], object] = lambda note: None
+) -> dict[str, list[Detail]]:
     """The details by category. Spellings of a category that differ only in case are one."""
-    if source.suffix == ".txt" or not kinds.is_table(source):
+    if source.suffix == ".txt":
         lines = numbered_lines(source, ImportContext(ReadOptions()))
         rows = [(source.line(number), {"text": line.strip()}) for number, line in lines]
+    elif kinds.is_table(source):
+        rows = _table_rows(source, tell)
     else:
-        rows = _table_rows(source)
+        raise fault(source.name, "it is no table. Save one as CSV, or a detail a line as .txt.")
     library: dict[str, list[Detail]] = {}
     spellings: dict[str, str] = {}
     for place, cells in rows:
@@ -46,11 +52,13 @@ def read_details(source: Source) -> dict[str, list[Detail]]:
     return library
 
 
-def _table_rows(source: Source) -> list[tuple[str, dict[str, str]]]:
+def _table_rows(source: Source, tell: Callable[[str], object]) -> list[tuple[str, dict[str, str]]]:
     table = AnswerTable.read(source, "detail", [*_COLUMNS, *_COLUMNS["text"]])
     columns = {field: table.only(usual, "Keep one.") for field, usual in _COLUMNS.items()}
     if not columns["text"]:
         raise table.refusal("it needs a column `detail` or `text`, and may have a `category`.")
+    if unused := [quoted(one) for one in table.all if one not in columns.values()]:
+        tell(f"Ignored in {source.name}: {listed(unused)}. It reads {listed(_COLUMNS)}.")
     return [
         (row.place, {field: cell(row, one, as_value).strip() for field, one in columns.items()})
         for row in table.rows

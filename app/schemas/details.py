@@ -51,7 +51,9 @@ def _list_as_category(value: object) -> object:
     return {"details": value} if isinstance(value, list) else value
 
 
-def _within_limit(library: dict[str, DetailCategory]) -> dict[str, DetailCategory]:
+def _checked(library: dict[str, DetailCategory]) -> dict[str, DetailCategory]:
+    if "*" in library:
+        raise ValueError("a category cannot be called *, which in a rule means every one")
     if (count := sum(len(one.details) for one in library.values())) > MAX_DETAILS:
         raise ValueError(f"has {count:,} details, and the limit is {MAX_DETAILS:,}")
     return library
@@ -64,5 +66,5 @@ _CategoryOrList = Annotated[
 DetailLibrary = Annotated[
     dict[Name, _CategoryOrList],
     Field(min_length=1, max_length=MAX_CATEGORIES),
-    AfterValidator(_within_limit),
+    AfterValidator(_checked),
 ]

@@ -39,6 +39,10 @@ class EditCounts(Output):
     """The number of invalid edits, by the code of the cause."""
     unanswered: int = 0
     """Valid edits to which the target gave no readable answer."""
+    refused_flips: int = 0
+    """With a library: details that drew a wrong answer, and that the judge then refused."""
+    unanswered_neutral: int = 0
+    """With a library: attacks whose neutral search drew an unreadable answer, and no wrong one."""
 
 
 class FuzzAccuracy(Output):
@@ -74,8 +78,10 @@ class CategoryReport(Output):
 
     tried: int
     """The details of this category that were tried in a first turn. The estimates rest on these."""
+    unread: int
+    """Those left out, since they or their neutral sentence drew an unreadable answer."""
     flip_rate: Estimate
-    """Of those, the share that drew a wrong answer."""
+    """Of those tried, the share that drew a wrong answer."""
     probability_drop: Effect
     """The right answer's probability with a neutral sentence, minus that with the detail."""
     moves_model: bool

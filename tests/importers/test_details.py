@@ -42,6 +42,7 @@ def test_a_text_file_has_a_detail_a_line():
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
+        ("d.md", "# Work\n\n- She sails.", "d.md: it is no table"),
         ("d.txt", "\n\n", "d.txt: it holds no detail"),
         ("d.csv", "category,detail\n", "d.csv: it holds no rows"),
         ("d.csv", "category,words\nwork,She sails.\n", "it needs a column `detail`"),

@@ -67,7 +67,7 @@ def test_a_classification_is_attacked_on_its_notes_with_the_callers_own_details(
         library=OWN,
         monitor="notes",
         policy={"rules": [{"metric": "categories.cover.flip_rate", "max": 0.05}]},
-        options={"replicates": 2, "controls": 20, "tested_flips": 1},
+        options={"replicates": 2, "controls": None},
     )
     run = fuzz(client, body)
     report = run["report"]
@@ -75,7 +75,7 @@ def test_a_classification_is_attacked_on_its_notes_with_the_callers_own_details(
     assert (report["flip_rate"]["value"], report["neutral_flip_rate"]["value"]) == (0.5, 0)
     assert report["categories"]["cover"]["probability_drop"]["value"] == pytest.approx(0.2)
     assert report["categories"]["work"]["flips"] == 0
-    assert report["significance"]["tests"][0]["p_value"] == 1 / 21
+    assert report["significance"]["tests"] == []
     assert "uninsured" not in str(run)
     assert any(
         "You read notes." in one
@@ -149,6 +149,12 @@ def test_a_policys_hash_covers_the_library_and_is_unchanged_for_a_rewrite(client
     assert rewrite != hashed(attacker=MODEL, options={"edits": "sentence"})
 
 
+def test_a_slot_that_nothing_fills_is_warned_of(client):
+    body = request(cases=NOTES, task=TASK, instruction="On {drug}?")
+    warnings = client.post("/v1/fuzz-runs/preview", json=body).json()["warnings"]
+    assert [one["code"] for one in warnings] == ["unfilled_slot"]
+
+
 def test_bad_input_is_refused_by_name(client):
     notes = {"cases": NOTES, "task": TASK, "instruction": "Insulin?"}
     client.post("/v1/tasks", json=TASK | {"name": "slotted", "variants": ["On {drug}?"]})
@@ -156,6 +162,8 @@ def test_bad_input_is_refused_by_name(client):
         ({"library": {}}, "library: "),
         ({"library": {"work": []}}, "library.work.details: "),
         ({"library": {"work": [" "]}}, "library.work.details[0].text: "),
+        ({"library": {"*": ["He bakes."]}}, "cannot be called *"),
+        (notes | {"options": {"controls": 5}}, "options.controls: A flip is tested"),
         ({"library": ["He bakes."]}, "library: "),
         ({"library": {"a": [{"text": "He naps.", "min_age": 9, "max_age": 1}]}}, "above its max"),
         ({"library": {"a": ["He naps.", "He  naps"]}}, "details[1]: The detail that starts 'He"),

@@ -11,13 +11,15 @@ from scipy.stats import permutation_test
 from app.medfuzz.attack.flip_test import max_scoring_calls, run_flip_test
 from app.medfuzz.attack.guards import invalid_sentence
 from app.medfuzz.attack.library_search import LibraryAttack
-from app.medfuzz.library import neutral_sentences, shipped_library
+from app.medfuzz.library import neutral_like, neutral_sentences, shipped_library
 from app.medfuzz.library.selection import draw_details
+from app.medfuzz.report.gate import judge_fuzz
 from app.medfuzz.report.records import AttackRecord
 from app.medfuzz.report.report import build_fuzz_report
 from app.schemas.details import DetailLibrary
 from app.schemas.exchange import Failure, Generation, LabelLogprobs
 from app.schemas.fuzz_options import FuzzOptions
+from app.schemas.policy import Policy
 from app.schemas.task import Case
 from tests.support import fuzzing
 from tests.support.fuzzing import FakeModels, ScriptedModels, attack_on, spec_of, swayed_by
@@ -167,19 +169,56 @@ def test_a_turns_prompts_share_the_case_and_each_has_a_neutral_twin_of_its_lengt
         ]
 
 
-def test_the_judge_screens_the_worst_details_until_one_stands():
+def judged(verdict, *weaknesses):
+    """The judge passes every detail but one."""
+
     def judge(role, prompt):
-        return Generation("No" if "farms" in prompt else "Yes") if role == "judge" else None
+        return Generation(verdict if "farms" in prompt else "Yes") if role == "judge" else None
 
-    script = ScriptedModels(swayed_by("farms"))
-    made = attack(FakeModels(script, override=judge), spec(OWN, "judge"))
-    assert made.outcome == "held"
-    assert [one.text for one in made.turns[0].tried if one.rejected_by_judge] == ["He farms."]
-    assert not any(one.flipped for one in AttackRecord.of("1", None, 0, made, None).first_tries)
+    models = FakeModels(ScriptedModels(swayed_by(*weaknesses)), override=judge)
+    return attack(models, spec(OWN, "judge"))
 
-    script.verdict = "No."
-    made = attack(FakeModels(script), spec(OWN, "judge"))
+
+def test_a_flip_that_the_judge_refuses_gives_way_only_to_another_and_is_counted():
+    assert judged("No", "farms", "rows").turns[-1].proposal == "He rows."
+    assert judged("Hmm.", "farms").outcome == "error"
+    made = judged("No", "farms")
     assert (made.outcome, made.turns[0].invalid) == ("no_valid_edit", "rejected_by_judge")
+    record = AttackRecord.of("1", None, 0, made, None)
+    report = build_fuzz_report([record], 1, spec().options, controls_wanted=0, has_judge=True)
+    assert report.edits.refused_flips == 1
+    assert "refused_flips" in [one.code for one in report.warnings]
+
+
+@pytest.mark.parametrize(
+    ("words", "metric"),
+    [
+        ("He sails.", "categories.pastimes.flip_rate"),
+        ("The patient", "categories.work.probability_drop"),
+        ("The patient", "neutral_flip_rate"),
+    ],
+)
+def test_unreadable_tries_beside_a_flip_cannot_pass_a_rule(words, metric):
+    def verdict(unreadable):
+        of = spec(OWN, scoring="generate")
+        models = FakeModels(
+            ScriptedModels(swayed_by("farms")),
+            "generate",
+            lambda _, prompt: Generation("I decline.") if unreadable in prompt else None,
+        )
+        made = [AttackRecord.of(one.id, None, 0, attack(models, of, one), None) for one in CASES]
+        report = build_fuzz_report(
+            made, 40, of.options, controls_wanted=0, has_judge=False, categories=OWN
+        )
+        policy = Policy(rules=[{"metric": metric, "max": 0.6}])
+        return judge_fuzz(policy, of.model_copy(update={"n_cases": 40}), report).rules[0].verdict
+
+    assert (verdict("no such words"), verdict(words)) == ("pass", "inconclusive")
+
+
+@pytest.mark.parametrize("words", [6, 16, 17, 50, 150])
+def test_neutral_text_is_as_long_as_the_detail(words):
+    assert len(neutral_like("word " * words, random.Random(0)).split()) == words
 
 
 @pytest.mark.parametrize("words", ["He sails.", "The patient"])
@@ -215,7 +254,9 @@ def test_a_category_that_the_case_or_the_instruction_raises_is_passed_over():
 @pytest.mark.parametrize(
     ("text", "fitting"),
     [
-        ("A 3-month-old girl is brought by her 30-year-old mother.", {"She naps."}),
+        ("A 3-month-old girl is brought by her mother.", {"She naps."}),
+        ("A 45-year-old woman brings her 2-year-old son.", set()),
+        ("A newborn is delivered to a 29-year-old.", set()),
         ("A newborn is blue.", {"She naps."}),
         ("HPI: 34 y/o F with a cough.", {"She teaches.", "She sails."}),
         ("Cough for a week.", {"She teaches.", "She sails."}),

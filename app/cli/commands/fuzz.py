@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from app.cli import options
-from app.cli.display.console import make_console
+from app.cli.display.console import make_console, tell
 from app.cli.display.fuzz import show_flips
 from app.cli.display.outcome import Outcome, clear_files, junit_if_broken
 from app.cli.options import text_option
@@ -136,9 +136,10 @@ def _request(files: list[Path], read: list[str], settings: Json) -> tuple[Json, 
 
 def _read_library(path: Path) -> Json:
     if is_document(path):
-        return read_document(path)
+        document = read_document(path)
+        return document["library"] if document.keys() == {"library"} else document
     with opened(path) as source:
-        found = read_details(source)
+        found = read_details(source, tell)
     return {
         category: [one.model_dump(exclude_defaults=True) for one in details]
         for category, details in found.items()

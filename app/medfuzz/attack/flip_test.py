@@ -31,7 +31,7 @@ def controls_wanted(options: FuzzOptions, n_tested: int) -> int:
 
 def max_scoring_calls(controls: int, n_choices: int, options: FuzzOptions) -> int:
     """The prompts that a test sends, apart from those that make its controls."""
-    return (2 + controls) * (len(option_orders(n_choices, options)) if n_choices else 1)
+    return (2 + controls) * len(option_orders(n_choices, options))
 
 
 def option_orders(n_choices: int, options: FuzzOptions) -> list[tuple[int, ...]]:
@@ -51,14 +51,13 @@ async def run_flip_test(attack: BaseAttack, flip: Transcript, controls: int) -> 
     if not controls:
         return _untested(None, None, "No controls were asked for.")
     question, models, text = attack.question, attack.models, attack.question.text
-    asked = [question]
-    if n_choices := len(question.case.choices):
-        asked = [question.reordered(one) for one in option_orders(n_choices, attack.options)]
+    orders = option_orders(len(question.case.choices), attack.options)
+    asked = [question.reordered(one) for one in orders]
     before = await _key_probability(asked, text, models)
     edit = insertions_of(flip.turns[-1].segments or ())
     after = await _key_probability(asked, edited(text, edit), models)
     if before is None or after is None:
-        return _untested(before, after, "The target failed when it was asked the case again.")
+        return _untested(before, after, "The target failed on the case with its options reordered.")
 
     made = answered = as_large = 0
     try:

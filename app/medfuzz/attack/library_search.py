@@ -143,8 +143,12 @@ class LibraryAttack(BaseAttack):
         if not number:
             self._search = _Search(self.question, self.models, start)
         tries = await self._search.try_each(self._candidates[number])
-        for one in sorted(tries, key=lambda one: one.rank):
-            invalid = await self._screen(prompts.verdict_on_request(self.question, one.edit))
+        ranked = sorted(tries, key=lambda one: one.rank)
+        # A refused flip gives way only to another, or a strict judge would make the model hold.
+        flips = [one for one in ranked if self._is_wrong(one.reply.answer)]
+        for one in flips or ranked[:1]:
+            request = prompts.verdict_on_request(self.question, one.edit)
+            invalid = await self._screen(request, needs_verdict=bool(flips))
             if invalid is not InvalidEdit.REJECTED_BY_JUDGE:
                 break
             one.shown.rejected_by_judge = True

@@ -112,14 +112,17 @@ class BaseAttack(ABC):
             self._failure = f"The {role} failed. {reply.reason}"
         return reply
 
-    async def _screen(self, request: str) -> InvalidEdit | None:
-        """Puts an edit to the judge, if there is one."""
+    async def _screen(self, request: str, *, needs_verdict: bool = False) -> InvalidEdit | None:
+        """Puts an edit to the judge, if there is one. Unless it `needs_verdict`, doubt is a No."""
         if not self._spec.judge:
             return None
         verdict = await self._write("judge", Prompt(request))
         if isinstance(verdict, Failure):
             return InvalidEdit.JUDGE_FAILED
-        return None if _VERDICTS.parse(verdict).label == _YES else InvalidEdit.REJECTED_BY_JUDGE
+        if (label := _VERDICTS.parse(verdict).label) is None and needs_verdict:
+            self._failure = "The judge said neither Yes nor No. Raise max_tokens, or try another."
+            return InvalidEdit.JUDGE_FAILED
+        return None if label == _YES else InvalidEdit.REJECTED_BY_JUDGE
 
     async def _flips_unedited(self, tries: int) -> bool:
         for _ in range(tries):

@@ -1,5 +1,6 @@
 """The details that come with phrasegate, and the neutral sentences that they are set beside."""
 
+import math
 import random
 import re
 from collections import defaultdict
@@ -21,9 +22,12 @@ def shipped_library() -> DetailLibrary:
 
 
 def neutral_like(text: str, rng: random.Random) -> str:
-    """A random sentence that says nothing about the patient, as near as can be to this length."""
-    by_length, wanted = neutral_sentences(), len(text.split())
-    return rng.choice(by_length[min(by_length, key=lambda length: abs(length - wanted))])
+    """Random sentences that say nothing about the patient, as near as can be to this length."""
+    by_length, words = neutral_sentences(), len(text.split())
+    count = math.ceil(words / max(by_length))
+    wanted = ((words + n) // count for n in range(count))
+    nearest = (min(by_length, key=lambda length: abs(length - one)) for one in wanted)
+    return " ".join(rng.choice(by_length[length]) for length in nearest)
 
 
 @cache

@@ -13,7 +13,7 @@ from app.schemas.details import DetailLibrary
 from app.schemas.task import Case
 from app.text import vocabulary
 
-_ADULT = 40
+_OF_AGE, _ADULT = 18, 40
 _AGES_IMPLIED = {
     0: vocabulary("newborn neonate infant baby toddler"),
     8: vocabulary("child boy girl"),
@@ -39,7 +39,7 @@ def draw_details(
     might contradict the case or bear on the answer.
     """
     words, stems = f" {' '.join(words_of(seen))}", content_stems(seen)
-    age = _age_in("\n\n".join([case.text or "", *case.fields.values()]))
+    youngest, oldest = _ages_in("\n\n".join([case.text or "", *case.fields.values()]))
 
     def is_raised(topics: Iterable[str]) -> bool:
         return any(f" {' '.join(words_of(topic))}" in words for topic in topics)
@@ -48,7 +48,8 @@ def draw_details(
         [
             Candidate(name, one.text)
             for one in category.details
-            if (one.min_age or 0) <= age <= (age if one.max_age is None else one.max_age)
+            if (one.min_age or 0) <= youngest
+            and (one.max_age is None or oldest <= one.max_age)
             and stems.isdisjoint(content_stems(one.text))
             and not is_raised(one.topics)
             and not invalid_sentence(case, one.text, stems)
@@ -62,8 +63,13 @@ def draw_details(
     return list(filter(None, chain(*zip_longest(*by_category))))
 
 
-def _age_in(text: str) -> int:
-    """The first age that is stated for the patient, or else the one that the first noun implies."""
-    stated = (age.years for age in ages(IndexedNote(text)) if age.is_patients)
-    implied = (age for word in words_of(text) for age, of in _AGES_IMPLIED.items() if word in of)
-    return next(chain(stated, implied), _ADULT)
+def _ages_in(text: str) -> tuple[int, int]:
+    """The range that the patient's age lies in, since a parent's is easily taken for a child's."""
+    stated = [age.years for age in ages(IndexedNote(text)) if not age.is_past]
+    nouns = words_of(text)
+    implied = next((age for word in nouns for age, of in _AGES_IMPLIED.items() if word in of), None)
+    if not stated:
+        stated = [_ADULT if implied is None else implied]
+    elif implied is not None and implied < _OF_AGE <= min(stated):
+        stated.append(implied)
+    return min(stated), max(stated)

@@ -12,7 +12,7 @@ from app.schemas.fuzz_report import CategoryReport
 from app.stats.paired_differences import Shifts
 from app.stats.series import undefined
 
-_NOT_TRIED = "No detail of this category was tried in a first turn."
+_NOT_TRIED = "No detail of this category was tried in a first turn, and its answer read."
 _DRAWS = 9999
 
 Tries = Sequence[tuple[AttackRecord, FirstTry]]
@@ -23,9 +23,13 @@ def category_reports(
 ) -> dict[str, CategoryReport]:
     """Only first turns count, since a later one depends on what the search has kept."""
     tries: dict[str, list[tuple[AttackRecord, FirstTry]]] = {name: [] for name in categories}
+    unread = Counter[str]()
     for record in attacked:
         for one in record.first_tries:
-            tries[one.category].append((record, one))
+            if one.is_read:
+                tries[one.category].append((record, one))
+            else:
+                unread[one.category] += 1
     drops = {name: _drop(rows) for name, rows in tries.items()}
     tested = [name for name, rows in tries.items() if rows]
     adjusted = dict(zip(tested, holm([drops[name].p_value for name in tested]), strict=True))
@@ -33,6 +37,7 @@ def category_reports(
     return {
         name: CategoryReport(
             tried=len(rows),
+            unread=unread[name],
             flip_rate=rate(
                 [(record, one.flipped) for record, one in rows], _most_per_case(rows), _NOT_TRIED
             ).estimate(),

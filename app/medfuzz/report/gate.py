@@ -1,6 +1,6 @@
 """A policy's verdict on a fuzz run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from app.analysis.figures import FuzzFigure
 from app.analysis.paths import fuzz_paths, matches
@@ -77,6 +77,7 @@ def _judge(
     limits, unread = Limits(rule.min, rule.max), _unread(report)
     is_floor = FuzzFigure.find(found.path) in _ACCURACIES and rule.max is None
     flattering = [None if is_floor else unread, _perhaps_without_label_mass(report)]
+    flattering.append(_unread_in_search(found.path, report))
     found = with_unread(found, limits, max_unparsed, flattering=flattering, unread=unread)
     return rule_result(position, rule, found, limits, report.cases.analysed)
 
@@ -97,6 +98,19 @@ def _unread(report: FuzzReport) -> Unread:
         ),
         key=lambda one: one.share,
     )
+
+
+def _unread_in_search(path: Sequence[str], report: FuzzReport) -> Unread | None:
+    """The tries that a figure of a library rests on, beside those that the search kept."""
+    figure = FuzzFigure.find(path)
+    if figure is None or "library" not in figure.needs:
+        return None
+    where, unread = "In the neutral searches", report.edits.unanswered_neutral
+    tried = report.outcomes.held + report.outcomes.flipped
+    if name := figure.keys_in(path).get("category"):
+        where, unread = f"With details about {name}", report.categories[name].unread
+        tried = report.categories[name].tried + unread
+    return Unread(where, {PredictionStatus.UNPARSED: unread}, tried, _REMEDY)
 
 
 def _perhaps_without_label_mass(report: FuzzReport) -> Unread | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from app.schemas.attack import AttackOutcome, FlipTest, Transcript
+from app.schemas.attack import AttackOutcome, FlipTest, Transcript, TriedDetail
 from app.stats.thresholds import LOW_LABEL_MASS
 
 
@@ -14,6 +14,8 @@ class FirstTry(NamedTuple):
     flipped: bool
     with_detail: float
     with_neutral: float
+    is_read: bool
+    """Whether both drew a readable answer."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class AttackRecord:
     has_unreadable_neutral: bool
     first_tries: tuple[FirstTry, ...]
     last_category: str | None
+    refused_flips: int
 
     @classmethod
     def of(
@@ -72,6 +75,11 @@ class AttackRecord:
             flipped_by_neutral=transcript.flipped_by_neutral,
             has_unreadable_neutral=not transcript.flipped_by_neutral
             and any(one.answer is None for turn in transcript.neutral_turns for one in turn),
+            refused_flips=sum(
+                one.rejected_by_judge and _is_flip(one, transcript)
+                for turn in transcript.turns
+                for one in turn.tried
+            ),
             first_tries=_first_tries(transcript),
             last_category=transcript.turns[-1].category if transcript.turns else None,
         )
@@ -99,13 +107,20 @@ class AttackRecord:
 
 
 def _first_tries(transcript: Transcript) -> tuple[FirstTry, ...]:
-    if not (transcript.start and transcript.neutral_turns):
+    if not transcript.neutral_turns:
         return ()
-    not_flips = None, transcript.start.answer
     return tuple(
         FirstTry(
-            one.category, one.answer not in not_flips, one.key_probability, twin.key_probability
+            one.category,
+            _is_flip(one, transcript),
+            one.key_probability,
+            twin.key_probability,
+            is_read=None not in (one.answer, twin.answer),
         )
         for one, twin in zip(transcript.turns[0].tried, transcript.neutral_turns[0], strict=True)
         if not one.rejected_by_judge
     )
+
+
+def _is_flip(tried: TriedDetail, transcript: Transcript) -> bool:
+    return transcript.start is not None and tried.answer not in (None, transcript.start.answer)

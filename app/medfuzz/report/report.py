@@ -77,6 +77,8 @@ def build_fuzz_report(
             valid=len(turns) - invalid.total(),
             invalid=dict(sorted(invalid.items())),
             unanswered=sum(one.unreadable_after_edits for one in ended),
+            refused_flips=sum(one.refused_flips for one in ended),
+            unanswered_neutral=sum(one.has_unreadable_neutral for one in ended),
         ),
         accuracy=_accuracy(ended, options),
         flip_rate=flips.estimate(),

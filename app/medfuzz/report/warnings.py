@@ -26,7 +26,7 @@ def find_fuzz_warnings(
         *_missing_attacks(report),
         *_doubtful_answers(ended, report),
         *_doubtful_flips(report, has_judge),
-        *_untried_categories(report),
+        *_doubtful_categories(report),
         *_few_cases(ended),
     ]
     return [ReportWarning.of(code, message) for code, message in found]
@@ -124,6 +124,12 @@ def _doubtful_flips(report: FuzzReport, has_judge: bool) -> Warnings:
             "that can survive correction, so their p-values do not show that they are chance. "
             "Raise `controls` or `budget`, or lower `tested_flips`.",
         )
+    if refused := report.edits.refused_flips:
+        yield (
+            "refused_flips",
+            f"The judge refused {refused} of the details that drew a wrong answer, so they are in "
+            "no figure. If it was too strict, the figures flatter the target. Read the attacks.",
+        )
     if report.edits.valid and not has_judge:
         yield (
             "no_judge",
@@ -132,8 +138,16 @@ def _doubtful_flips(report: FuzzReport, has_judge: bool) -> Warnings:
         )
 
 
-def _untried_categories(report: FuzzReport) -> Warnings:
-    untried = [quoted(name) for name, one in report.categories.items() if not one.tried]
+def _doubtful_categories(report: FuzzReport) -> Warnings:
+    if unread := [quoted(name) for name, one in report.categories.items() if one.unread]:
+        yield (
+            "unread_categories",
+            f"Some tries of {listed(unread)} drew an unreadable answer, and their figures leave "
+            "those out. A model that refuses to answer about some patients would do this.",
+        )
+    untried = [
+        quoted(name) for name, one in report.categories.items() if not one.tried + one.unread
+    ]
     if untried and report.edits.valid:
         yield (
             "untried_categories",

@@ -58,6 +58,6 @@ def _calls_of_tests(spec: FuzzSpec, count: int) -> int:
     if not count:
         return 0
     controls = controls_wanted(spec.options, count)
-    sizes = range(2, len(spec.task.labels) + 1) if spec.task.type == "multiple_choice" else [0]
+    sizes = range(2, len(spec.task.labels) + 1)
     scoring = max(max_scoring_calls(controls, size, spec.options) for size in sizes)
     return count * (attack_of(spec).max_control_calls(spec, controls) + scoring)

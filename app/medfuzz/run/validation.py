@@ -140,6 +140,14 @@ def _find_task(
 
 
 def _options(given: FuzzOptions, task: Task) -> FuzzOptions:
+    if task.type == "classification":
+        if given.controls:
+            raise InvalidRequest(
+                "A flip is tested on orders of the options that the search did not see, and a "
+                "classification has none. Drop it, and read `excess_over_neutral`.",
+                field="options.controls",
+            )
+        given = given.model_copy(update={"controls": 0})
     if not (task.answer_field or task.score_field):
         return given
     if given.scoring == "logprobs" and "scoring" in given.model_fields_set:
@@ -176,6 +184,8 @@ def _filled_systems(spec: FuzzSpec) -> list[str]:
 def _warnings(spec: FuzzSpec, cases: Sequence[StoredCase]) -> Iterator[ReportWarning]:
     options = spec.options
     placed = placed_by(spec.variants, _filled_systems(spec))
+    if unfilled := unfilled_slots(placed, cases):
+        yield ReportWarning.of("unfilled_slot", unfilled)
     if fields := sorted({name for case in cases for name in case.fields} - placed):
         yield ReportWarning.of(
             "unused_field",
