@@ -37,6 +37,7 @@ from app.api.routes import (
     variants,
 )
 from app.api.ui import login, new_evaluation, pages, rating, run_actions
+from app.api.ui.html import show_errors_as_pages
 from app.backends.registry import Registry
 from app.concurrency import Drain
 from app.evaluations.service import Evaluations
@@ -112,6 +113,7 @@ def create_app(settings: Settings, role: Role) -> FastAPI:
         for router in _PAGE_ROUTERS:
             app.include_router(router, dependencies=[Depends(authorize)])
     install_handlers(app)
+    show_errors_as_pages(app)
     app.add_middleware(AuthenticationMiddleware, settings=settings)
     app.add_middleware(RequestLoggingMiddleware)
     return app

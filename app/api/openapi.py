@@ -1,7 +1,6 @@
 """Builds the OpenAPI document: FastAPI's own, with scopes, headers and examples added."""
 
-import json
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
@@ -9,8 +8,10 @@ from fastapi.openapi.utils import get_openapi
 
 from app.api.http.permissions import scopes_of
 from app.api.http.problems import MEDIA_TYPE
+from app.documents import read_document
 
-# Names in examples.json, which `make examples` records from a real run.
+# Names in examples.json, which `make examples` records from a real run, or in
+# request_examples.yaml.
 _EXAMPLES = {
     "create_evaluation": {"body": "request", "200": "succeeded", "202": "queued", "422": "problem"},
     "preview_evaluation": {"body": "request", "200": "preview"},
@@ -22,6 +23,16 @@ _EXAMPLES = {
     "get_policy": {"200": "stored_policy"},
     "create_plan": {"body": "plan_request", "200": "plan"},
     "list_models": {"200": "models"},
+    "create_fuzz_run": {"body": "fuzz_request"},
+    "preview_fuzz_run": {"body": "fuzz_request"},
+    "create_fuzz_gate": {"body": "fuzz_gate_request"},
+    "create_fuzzed_dataset": {"body": "fuzzed_dataset_request"},
+    "generate_variants": {"body": "variants_request"},
+    "check_model": {"body": "model_check_request"},
+    "create_task": {"body": "task_request"},
+    "bind_task": {"body": "task_change"},
+    "pin_dataset": {"body": "dataset_change"},
+    "add_ratings": {"body": "ratings_request"},
 }
 
 _RETRY_AFTER = {
@@ -63,6 +74,7 @@ def build_document(app: FastAPI) -> dict[str, Any]:
                     (content,) = response["content"].values()
                     response["content"] = {MEDIA_TYPE: content}
             _link_examples(operation)
+            _start_form_blank(operation)
             if "401" in operation["responses"]:
                 operation["x-scopes"] = scopes = scopes_of(operation["operationId"])
                 needs = f"Needs the scope {' and '.join(f'`{scope}`' for scope in scopes)}."
@@ -70,8 +82,11 @@ def build_document(app: FastAPI) -> dict[str, Any]:
                 operation["description"] = text.strip()
             else:
                 operation["security"] = []
-    recorded = json.loads(files(__package__).joinpath("examples.json").read_text("utf-8"))
-    document["components"]["examples"] = {name: {"value": one} for name, one in recorded.items()}
+    folder = Path(__file__).parent
+    examples = read_document(folder / "examples.json") | read_document(
+        folder / "request_examples.yaml"
+    )
+    document["components"]["examples"] = {name: {"value": one} for name, one in examples.items()}
     return document
 
 
@@ -96,6 +111,14 @@ def _link_examples(operation: dict[str, Any]) -> None:
         part = operation["requestBody"] if place == "body" else operation["responses"][place]
         content = part["content"].get(MEDIA_TYPE) or part["content"]["application/json"]
         content["examples"] = {name: {"$ref": f"#/components/examples/{name}"}}
+
+
+def _start_form_blank(operation: dict[str, Any]) -> None:
+    """Without an example, Swagger UI fills a form with placeholders, and sends them."""
+    form = operation.get("requestBody", {}).get("content", {}).get("multipart/form-data")
+    for name, field in form["schema"]["properties"].items() if form else ():
+        if name != "file":
+            field["example"] = [] if field.get("type") == "array" else ""
 
 
 def _drop_field_titles(schemas: dict[str, Any]) -> None:

@@ -10,7 +10,8 @@ import typer
 from app import __version__
 from app.cli.commands import keys
 from app.cli.commands.check_model import check_model
-from app.cli.commands.evaluate import compare, demo, run
+from app.cli.commands.demo import demo
+from app.cli.commands.evaluate import compare, run
 from app.cli.commands.fuzz import fuzz
 from app.cli.commands.library import clear_alert, delete, store, upload
 from app.cli.commands.listing import list_stored

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from app.schemas.policy import StoredPolicy
 from app.schemas.prediction import PredictionPage
 from app.schemas.problem import Problem
 from app.schemas.run import RunPage
+from tests.support.fuzzing import ScriptedModels
 from tests.support.standin import MODEL
 
 FILE = Path("openapi/openapi.json").resolve()
@@ -43,3 +45,22 @@ def test_each_example_has_todays_shape(name, shape):
 def test_the_example_request_is_accepted(client):
     response = client.post("/v1/evaluations?wait=60", json={**EXAMPLES["request"], "model": MODEL})
     assert response.json()["status"] == "succeeded"
+
+
+def test_every_body_has_an_example_that_the_service_takes(client, stand_in):
+    """Those about a stored thing may find none, but are not refused for their shape."""
+    ScriptedModels().play_on(stand_in)
+    client.post("/v1/policies", json=EXAMPLES["policy"])
+    for path, methods in DOCUMENT["paths"].items():
+        for method, operation in methods.items():
+            if (
+                content := operation.get("requestBody", {})
+                .get("content", {})
+                .get("application/json")
+            ):
+                (name,) = content["examples"]
+                body = EXAMPLES[name] | ({"model": MODEL} if "model" in EXAMPLES[name] else {})
+                address = re.sub(r"\{\w+\}", "0" * 32, path)
+                response = client.request(method, address, json=body)
+                is_absent = address != path and response.status_code == 404
+                assert response.is_success or is_absent, (path, response.text)

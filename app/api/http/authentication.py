@@ -3,7 +3,7 @@
 import ipaddress
 import math
 import time
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
@@ -67,7 +67,7 @@ class AuthenticationMiddleware:
         elif is_page and (key := Request(scope).cookies.get(COOKIE, "")):
             caller = await keyring.caller(key, is_scrape=False)
         if caller is None and is_page:
-            return RedirectResponse(SIGN_IN, 303)
+            return RedirectResponse(_sign_in_address(scope), 303)
         if caller is None:
             detail = "Send a valid API key as `Authorization: Bearer KEY`."
             return problem(401, "unauthorized", detail, headers={"WWW-Authenticate": "Bearer"})
@@ -81,6 +81,15 @@ class AuthenticationMiddleware:
         detail = f"This key is past its limit of {self._rate.amount:,} requests a minute."
         retry = {"Retry-After": str(max(math.ceil(left), 1))}
         return problem(429, "too_many_requests", detail, headers=retry)
+
+
+def _sign_in_address(scope: Scope) -> str:
+    """It leads back to the page that was asked for. A form that was sent cannot be returned to."""
+    query = scope["query_string"].decode("latin-1")
+    asked = quote(scope["path"]) + (f"?{query}" if query else "")
+    if scope["method"] != "GET" or asked in ("/ui", "/ui/"):
+        return SIGN_IN
+    return f"{SIGN_IN}?{urlencode({'next': asked})}"
 
 
 def _refuse_foreign(scope: Scope, headers: Headers) -> Response | None:

@@ -1,22 +1,30 @@
 """Wraps rendered HTML in responses with security headers."""
 
 import asyncio
+import json
 from collections.abc import Callable, Coroutine
 from http import HTTPStatus
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, cast
 
-from fastapi import Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
 
 from app.errors import Forbidden, PhrasegateError
 from app.schemas.access import Caller
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
+from app.store.database import UNAVAILABLE
 from app.web import reports
 from app.web.rendering import REPORT_POLICY, SITE_POLICY, render
+
+_Handler = Callable[[Request, Exception], Coroutine[Any, Any, Response]]
+_OUTSIDE_ROUTES = {
+    404: "There is no page at this address.",
+    405: "This address takes a form. Go back to the page that has it.",
+}
 
 
 def page(content: str, status: int = 200, policy: str = SITE_POLICY) -> HTMLResponse:
@@ -37,6 +45,11 @@ async def run_report(run: Evaluation | FuzzRun, site: Caller | None = None) -> H
     return response
 
 
+def problem_page(request: Request, status: int, detail: str) -> HTMLResponse:
+    site, title = getattr(request.state, "caller", None), HTTPStatus(status).phrase
+    return page(render("problem", title=title, detail=detail, site=site), status)
+
+
 class PageRoute(APIRoute):
     """A route that shows its errors as HTML pages, and takes no form from another site."""
 
@@ -51,9 +64,7 @@ class PageRoute(APIRoute):
                 status, detail = error.http_status, error.message
             except RequestValidationError:
                 status, detail = 400, "This address is not complete, or has been changed."
-            site = getattr(request.state, "caller", None)
-            title = HTTPStatus(status).phrase
-            return page(render("problem", title=title, detail=detail, site=site), status)
+            return problem_page(request, status, detail)
 
         return handle_as_page
 
@@ -66,8 +77,26 @@ def _refuse_other_sites(request: Request) -> None:
     if site := headers.get("sec-fetch-site"):
         is_own = site == "same-origin"
     else:
-        is_own = "origin" not in headers or urlsplit(headers["origin"]).netloc == headers.get(
-            "host"
-        )
+        origin = headers.get("origin")
+        is_own = origin is None or origin.partition("://")[2] == headers.get("host")
     if not is_own:
         raise Forbidden("Use this service's own page.")
+
+
+def show_errors_as_pages(app: FastAPI) -> None:
+    """Covers the errors under /ui that arise outside any route, such as an unknown address."""
+
+    def as_page(as_json: _Handler) -> _Handler:
+        async def handle(request: Request, error: Exception) -> Response:
+            response = await as_json(request, error)
+            if not f"{request.url.path}/".startswith("/ui/"):
+                return response
+            detail = _OUTSIDE_ROUTES.get(
+                response.status_code, json.loads(bytes(response.body))["detail"]
+            )
+            return problem_page(request, response.status_code, detail)
+
+        return handle
+
+    for kind in (HTTPException, *UNAVAILABLE):
+        app.exception_handler(kind)(as_page(cast(_Handler, app.exception_handlers[kind])))

@@ -1,5 +1,6 @@
 """The pages that need no key: signing in and out, the API's documentation, and static files."""
 
+import re
 from importlib.resources import files
 
 from fastapi import APIRouter, Request, Response
@@ -43,6 +44,7 @@ async def get_static(name: str) -> Response:
 
 @router.get(SIGN_IN)
 async def show_sign_in() -> Response:
+    """Its form is sent to the page's own address, which may hold `next`."""
     return page(render("sign_in", problem=None))
 
 
@@ -53,7 +55,7 @@ async def sign_in(request: Request) -> Response:
     if caller is None or not caller.may(Scope.READ):
         problem = "That key may not read reports." if caller else "That key is not valid."
         return page(render("sign_in", problem=problem), 403)
-    response = go_to("/ui/")
+    response = go_to(_page_asked_for(request))
     # The cookie is sent only to the pages under /ui, never to the API.
     is_remote = not is_loopback(request.url.hostname or "")
     response.set_cookie(COOKIE, key, path="/ui", secure=is_remote, httponly=True, samesite="lax")
@@ -65,3 +67,9 @@ async def sign_out(request: Request) -> Response:
     response = go_to(SIGN_IN)
     response.delete_cookie(COOKIE, path="/ui")
     return response
+
+
+def _page_asked_for(request: Request) -> str:
+    """Only a page of this site, so that a link cannot send someone elsewhere once signed in."""
+    asked = request.query_params.get("next", "")
+    return asked if re.fullmatch(r"/ui/[!-\[\]-~]*", asked) and "/." not in asked else "/ui/"

@@ -1,7 +1,6 @@
-"""The commands `run`, `gate`, `compare` and `demo`, which submit and show evaluations."""
+"""The commands `run`, `gate` and `compare`, which submit and show evaluations."""
 
 import json
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -10,23 +9,20 @@ import typer
 from app.cli import options
 from app.cli.commands.submit import NEEDS_POLICY, Mode, run_request
 from app.cli.commands.variants import GenerationFlags
-from app.cli.demo import ABOUT_CASES, ABOUT_MODEL, MODEL
-from app.cli.demo import request as demo_request
 from app.cli.display.comparison import show_comparison
 from app.cli.display.console import make_console
 from app.cli.display.effects import show_effects
-from app.cli.display.outcome import Exit, Outcome, clear_files, junit_if_broken
+from app.cli.display.outcome import Outcome, clear_files, junit_if_broken
 from app.cli.options import text_option
 from app.cli.request.deployed import json_object, response_format_of, systems_of
 from app.cli.request.flags import Flags, groupings_of, probes_of, pushback_of, selection_of
 from app.cli.request.request_file import Overrides, read_policy
 from app.cli.service.client import without_none
-from app.cli.service.connection import connect, own_service
-from app.cli.service.runs import EVALUATIONS, fetch_comparison, run_all, stored_run
-from app.errors import Faults, InvalidRequest, InvalidSettings
+from app.cli.service.connection import connect
+from app.cli.service.runs import EVALUATIONS, fetch_comparison, stored_run
+from app.errors import Faults, InvalidRequest
 from app.schemas.evaluation import Evaluation
 from app.schemas.generated_variants import MAX_VARIANTS
-from app.settings import Settings, has_local_extra, how_to_install
 
 
 def run(
@@ -246,25 +242,3 @@ def compare(
         print(json.dumps(comparison.model_dump(mode="json"), indent=2))
     else:
         show_comparison(make_console(), comparison)
-
-
-def demo(as_json: options.AsJson = False, html: options.Html = None) -> None:
-    """Show how wording moves a small model's results on synthetic cases. Any verdict exits 0."""
-    clear_files(html)
-    if not has_local_extra():
-        raise InvalidSettings(f"The demo needs the extra `local`: {how_to_install('local')}.")
-    console = make_console(stderr=True)
-    console.print(f"Starting a service. The first run downloads {MODEL}, about 1 GB.")
-    console.print(ABOUT_CASES)
-    with tempfile.TemporaryDirectory() as folder:
-        settings = Settings.model_construct(
-            database_url=f"sqlite:///{folder}/demo.db", local_models=[MODEL]
-        )
-        with own_service(settings) as client:
-            outcome = Outcome(run_all(client, EVALUATIONS, [demo_request()]))
-    outcome.show(as_json=as_json)
-    outcome.write_files(None, html)
-    outcome.explain(can_resume=False)
-    if outcome.exit_code is Exit.BROKE:
-        raise typer.Exit(Exit.BROKE)
-    make_console(stderr=as_json).print(f"\n{ABOUT_MODEL}", style="bold", soft_wrap=True)

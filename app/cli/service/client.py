@@ -33,7 +33,7 @@ class Client:
     """Calls the API, and retries while the service is busy or restarting."""
 
     def __init__(self, url: str, key: SecretStr | None, ca_file: Path | None = None) -> None:
-        self._url = url
+        self.url = url
         self._has_key = key is not None
         self._retry_for, self._later_retry_for = _FIRST_RETRY_SECONDS, _RETRY_SECONDS
         self._http = httpx.Client(
@@ -94,7 +94,7 @@ class Client:
             response = self._http.request(method, path, **request)
         except httpx.HTTPError as error:
             raise ServiceUnavailable(
-                f"The service at {self._url} is not answering: {error}"
+                f"The service at {self.url} is not answering: {error}"
             ) from None
         if response.status_code == 204 and (method == "DELETE" or path.endswith("/withdraw")):
             return {}
@@ -105,7 +105,7 @@ class Client:
 
     def _refusal(self, response: httpx.Response) -> PhrasegateError:
         status, detail = response.status_code, _detail_of_problem(response)
-        foreign = f"{self._url} answered HTTP {status}, and not as phrasegate does."
+        foreign = f"{self.url} answered HTTP {status}, and not as phrasegate does."
         if status in (429, 503, 504) or (status == 502 and not detail):
             return ServiceUnavailable(detail or foreign)
         if response.is_server_error:
