@@ -79,11 +79,25 @@ class QueueFull(PhrasegateError):
     http_status = 429
 
 
+class TooManyRequests(PhrasegateError):
+    """The caller must wait before it sends more."""
+
+    code = "too_many_requests"
+    http_status = 429
+
+
 class NotFound(PhrasegateError):
     """The team has nothing with this id or name."""
 
     code = "not_found"
     http_status = 404
+
+
+class LinkClosed(PhrasegateError):
+    """A collection's link has expired, or has been revoked."""
+
+    code = "link_closed"
+    http_status = 410
 
 
 class Conflict(PhrasegateError):

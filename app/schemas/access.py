@@ -62,6 +62,9 @@ class Action(StrEnum):
     EXPIRE = "expire"
     REVOKE = "revoke"
     CLEAR = "clear"
+    INVITE = "invite"
+    EXCLUDE = "exclude"
+    INCLUDE = "include"
 
 
 class AuditEntry(Output):

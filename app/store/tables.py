@@ -71,6 +71,11 @@ def _dataset_key(name: str, ondelete: str | None = None) -> ForeignKeyConstraint
     return ForeignKeyConstraint(["team", name], ["datasets.team", "datasets.id"], ondelete=ondelete)
 
 
+def _collection_key() -> ForeignKeyConstraint:
+    columns = ["collections.team", "collections.id"]
+    return ForeignKeyConstraint(["team", "collection_id"], columns, ondelete="CASCADE")
+
+
 def _of_cell() -> list[Column[int]]:
     """The columns of a `Cell`, which is one prediction's place in the grid."""
     names = ("case_position", "variant_position", "repeat", "form")
@@ -293,6 +298,45 @@ policies = _team_table(
     Column("version", Integer, primary_key=True),
     Column("policy", Json, nullable=False, info=NO_PATIENT_TEXT),
     Column("created_at", UtcTime, nullable=False),
+)
+
+collections = _team_table(
+    "collections",
+    Column("id", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("name", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("description", Json, nullable=False, info=NO_PATIENT_TEXT),
+    # Deleted contributions count too, so that no number is given twice.
+    Column("last_number", Integer, nullable=False, default=0),
+    Column("created_at", UtcTime, nullable=False),
+)
+
+# An earlier link is kept, so that whoever follows it can be told that it was revoked.
+collection_links = Table(
+    "collection_links",
+    metadata,
+    Column("hash", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("team", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("collection_id", Text, nullable=False, info=NO_PATIENT_TEXT),
+    Column("created_at", UtcTime, nullable=False),
+    Column("expires_at", UtcTime, nullable=False),
+    Column("revoked_at", UtcTime),
+    _collection_key(),
+    Index(None, "team", "collection_id"),
+)
+
+# These are instructions, like a run's variants, so retention leaves them.
+contributions = _team_table(
+    "contributions",
+    Column("collection_id", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("number", Integer, primary_key=True),
+    Column("instruction", Json, nullable=False, info=NO_PATIENT_TEXT),
+    Column("role", Text, info=NO_PATIENT_TEXT),
+    Column("specialty", Text, info=NO_PATIENT_TEXT),
+    Column("excluded", Boolean, nullable=False, default=False),
+    # Of the idempotency key and what was sent with it.
+    Column("request_hash", Text, info=NO_PATIENT_TEXT),
+    Column("created_at", UtcTime, nullable=False),
+    _collection_key(),
 )
 
 api_keys = Table(
