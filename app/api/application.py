@@ -21,12 +21,14 @@ from app.api.openapi import build_document
 from app.api.prometheus import metrics
 from app.api.routes import (
     audit,
+    collections,
     comparisons,
     datasets,
     evaluations,
     fuzz_runs,
     gates,
     health,
+    invitation,
     models,
     monitors,
     plans,
@@ -36,7 +38,7 @@ from app.api.routes import (
     tasks,
     variants,
 )
-from app.api.ui import login, new_evaluation, pages, rating, run_actions
+from app.api.ui import collect, contribute, login, new_evaluation, pages, rating, run_actions
 from app.backends.registry import Registry
 from app.concurrency import Drain
 from app.evaluations.service import Evaluations
@@ -59,11 +61,18 @@ _API_ROUTERS = (
     datasets.router,
     tasks.router,
     variants.router,
+    collections.router,
     models.router,
     monitors.router,
     audit.router,
 )
-_PAGE_ROUTERS = (new_evaluation.router, rating.router, run_actions.router, pages.router)
+_PAGE_ROUTERS = (
+    collect.router,
+    new_evaluation.router,
+    rating.router,
+    run_actions.router,
+    pages.router,
+)
 _REFUSALS = documented(
     {
         401: "The API key is missing or wrong.",
@@ -108,6 +117,8 @@ def create_app(settings: Settings, role: Role) -> FastAPI:
     app.include_router(metrics.router, responses=_REFUSALS, dependencies=[Depends(authorize)])
     app.include_router(health.router)
     if role.serves:
+        app.include_router(invitation.router, dependencies=[Depends(refuse_unknown_parameters)])
+        app.include_router(contribute.router)
         app.include_router(login.router)
         for router in _PAGE_ROUTERS:
             app.include_router(router, dependencies=[Depends(authorize)])

@@ -33,7 +33,7 @@ _RETRY_AFTER = {
 }
 _SETS_LOCATION = """
     create_evaluation retry_evaluation create_fuzz_run retry_fuzz_run
-    create_dataset create_fuzzed_dataset create_policy create_task
+    create_dataset create_fuzzed_dataset create_policy create_task create_collection
 """
 
 

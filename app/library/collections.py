@@ -1,7 +1,6 @@
 """What a team does with its collections: shares a link, reviews what comes in, and deletes."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 
@@ -17,6 +16,7 @@ from app.schemas.collection import (
 from app.schemas.task import VariantInput
 from app.store import audit, collections
 from app.store.collections import CollectionKey
+from app.store.runs import new_id
 
 _NO_SUCH_COLLECTION = "There is no such collection."
 
@@ -53,43 +53,45 @@ def _as_variants(given: Sequence[Contribution]) -> list[VariantInput]:
 
 
 def create(
-    connection: Connection, caller: Caller, id: str, request: CollectionRequest, token_hash: str
+    connection: Connection, caller: Caller, request: CollectionRequest, token: str
 ) -> Collection:
-    """Stores the collection with its first link. The same id again changes nothing."""
-    key = CollectionKey(caller.team, id)
-    if collections.add(connection, key, request.name, request.description):
+    """Stores a collection with its first link. The same token again finds that collection."""
+    key = CollectionKey(caller.team, new_id())
+    collections.add(connection, key, request.name, request.description)
+    if collections.add_link(connection, key, token, request.expires_in_days):
         audit.record(connection, caller, Action.STORE, key.target)
-    return replace_link(connection, caller, id, request, token_hash)
+        audit.record(connection, caller, Action.INVITE, key.target)
+    elif earlier := collections.link(connection, token):
+        collections.remove(connection, key)
+        key = earlier.collection
+    return get(connection, caller.team, key.id)
 
 
 def replace_link(
-    connection: Connection, caller: Caller, id: str, request: LinkRequest, token_hash: str
+    connection: Connection, caller: Caller, id: str, request: LinkRequest, token: str
 ) -> Collection:
     """Revokes any earlier link. The same token again changes nothing, even if it was revoked."""
     key = _held(connection, caller, id)
-    if collections.link(connection, token_hash) is None:
+    if collections.link(connection, token) is None:
         _revoke(connection, caller, key)
-        expires_at = datetime.now(UTC) + timedelta(days=request.expires_in_days)
-        collections.add_link(connection, key, token_hash, expires_at)
+        collections.add_link(connection, key, token, request.expires_in_days)
         audit.record(connection, caller, Action.INVITE, key.target)
     return get(connection, caller.team, id)
 
 
-def revoke_link(connection: Connection, caller: Caller, id: str) -> Collection:
+def revoke_link(connection: Connection, caller: Caller, id: str) -> None:
     _revoke(connection, caller, _held(connection, caller, id))
-    return get(connection, caller.team, id)
 
 
 def review(
     connection: Connection, caller: Caller, id: str, contribution: str, *, excluded: bool
-) -> Collection:
+) -> None:
     key = _held(connection, caller, id)
     one = _contribution(connection, key, contribution)
     if one.excluded != excluded:
         collections.set_excluded(connection, key, one, excluded=excluded)
         action = Action.EXCLUDE if excluded else Action.INCLUDE
         audit.record(connection, caller, action, f"{key.target}/{one.id}")
-    return get(connection, caller.team, id)
 
 
 def remove_contribution(connection: Connection, caller: Caller, id: str, contribution: str) -> None:

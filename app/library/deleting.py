@@ -60,6 +60,6 @@ def _delete(connection: Connection, caller: Caller, dataset_id: str, *, cascade:
     for other in derived:
         delete_dataset(connection, caller, other, cascade=True)
     for task in bound:
-        tasks.put(connection, team, task.model_copy(update={"dataset": None}))
+        tasks.unbind(connection, team, task.name, dataset_id)
         audit.record(connection, caller, Action.STORE, f"task/{task.name}")
     datasets.remove(connection, team, dataset_id)

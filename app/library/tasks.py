@@ -1,6 +1,7 @@
 """Stored tasks: the catalogue's, and a team's own, which hide those of the same name."""
 
 import difflib
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -9,7 +10,13 @@ from app.catalogue import catalogue
 from app.errors import Conflict, NotFound, listed, naming
 from app.schemas.access import Action, Caller
 from app.schemas.stored import StoredCase
-from app.schemas.stored_task import StoredTask, TaskBinding, TaskDefinition
+from app.schemas.stored_task import (
+    MAX_VARIANTS,
+    AddedVariants,
+    StoredTask,
+    TaskBinding,
+    TaskDefinition,
+)
 from app.schemas.task import Case
 from app.store import audit, cases, datasets, tasks
 from app.tasks.types import resolve_task, rules_of
@@ -33,6 +40,7 @@ def get(connection: Connection, team: str, name: str) -> StoredTask:
 def put(connection: Connection, caller: Caller, task: TaskDefinition) -> tuple[StoredTask, bool]:
     """The stored task, and whether it is new. Runs keep the task as it was when they began."""
     team = caller.team
+    tasks.hold(connection, team, task.name)
     given: list[StoredCase] = []
     if task.dataset:
         with naming("dataset"):
@@ -55,12 +63,31 @@ def _check(task: TaskDefinition, given: list[StoredCase]) -> None:
 
 
 def bind(connection: Connection, caller: Caller, name: str, binding: TaskBinding) -> StoredTask:
-    current = get(connection, caller.team, name).model_dump(exclude={"source"})
+    current = _held(connection, caller.team, name)
     changed = binding.model_dump(include=binding.model_fields_set)
     return put(connection, caller, TaskDefinition(**current | changed))[0]
 
 
+def add_variants(
+    connection: Connection, caller: Caller, name: str, added: AddedVariants
+) -> StoredTask:
+    current = _held(connection, caller.team, name)
+    variants = [*(current["variants"] or []), *added.variants]
+    if len(variants) > MAX_VARIANTS:
+        raise Conflict(
+            f"The task would have {len(variants):,} variants, of {MAX_VARIANTS:,} allowed."
+        )
+    return put(connection, caller, TaskDefinition(**current | {"variants": variants}))[0]
+
+
+def _held(connection: Connection, team: str, name: str) -> dict[str, Any]:
+    """The task's fields, which no one else can change until the transaction ends."""
+    tasks.hold(connection, team, name)
+    return get(connection, team, name).model_dump(exclude={"source"})
+
+
 def remove(connection: Connection, caller: Caller, name: str) -> None:
+    tasks.hold(connection, caller.team, name)
     if not tasks.remove(connection, caller.team, name):
         get(connection, caller.team, name)
         raise Conflict("A task of the catalogue cannot be deleted.")

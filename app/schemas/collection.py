@@ -1,7 +1,7 @@
 """Collections: variants that colleagues write through a link, without a key."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -9,12 +9,10 @@ from app.schemas.base import Input, Name, Output, Page, Text
 from app.schemas.task import VariantInput
 
 MAX_CHARACTERS = 2000
-MAX_LEVEL_CHARACTERS = 60
 MAX_CONTRIBUTIONS = 200
 DEFAULT_DAYS, MAX_DAYS = 14, 90
 
 LinkStatus = Literal["open", "expired", "revoked"]
-_Level = Annotated[Name, Field(max_length=MAX_LEVEL_CHARACTERS)]
 
 
 class LinkRequest(Input):
@@ -35,9 +33,9 @@ class ContributionInput(Input):
     """How one colleague would ask. It must hold no patient text."""
 
     instruction: Text = Field(max_length=MAX_CHARACTERS)
-    role: _Level | None = None
+    role: Name | None = None
     """Such as `nurse`. It becomes the factor `role`."""
-    specialty: _Level | None = None
+    specialty: Name | None = None
     """Such as `cardiology`. It becomes the factor `specialty`."""
 
 

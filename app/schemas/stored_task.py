@@ -9,14 +9,22 @@ from app.schemas.policy import StoredName
 from app.schemas.probes import Probes
 from app.schemas.task import Task, VariantOrInstruction
 
+MAX_VARIANTS = 1000
+
 
 class TaskBinding(Input):
     """A stored task's defaults, which a request that names the task can leave out."""
 
     dataset: Name | None = None
     """A dataset's id or name."""
-    variants: list[VariantOrInstruction] | None = Field(None, min_length=1, max_length=1000)
+    variants: list[VariantOrInstruction] | None = Field(None, min_length=1, max_length=MAX_VARIANTS)
     probes: Probes | None = None
+
+
+class AddedVariants(Input):
+    """Variants to put after those that a stored task has."""
+
+    variants: list[VariantOrInstruction] = Field(min_length=1, max_length=MAX_VARIANTS)
 
 
 class TaskDefinition(Task, TaskBinding):

@@ -1,10 +1,11 @@
 """Collections, their links and their contributions."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, delete, func, select, update
 
+from app.hashing import digest
 from app.schemas.collection import CollectionSummary, Contribution, ContributionInput, LinkStatus
 from app.store.database import insert_new
 from app.store.tables import collection_links, collections, contributions
@@ -34,14 +35,11 @@ class Link:
 
     collection: CollectionKey
     status: LinkStatus
-    expires_at: datetime
 
 
-def add(connection: Connection, key: CollectionKey, name: str, description: str) -> bool:
-    """Returns whether its id is new."""
+def add(connection: Connection, key: CollectionKey, name: str, description: str) -> None:
     row = {"name": name, "description": description, "created_at": datetime.now(UTC)}
-    insert = insert_new(connection, collections).values(team=key.team, id=key.id, **row)
-    return connection.scalar(insert.returning(collections.c.id)) is not None
+    connection.execute(collections.insert().values(team=key.team, id=key.id, **row))
 
 
 def hold(connection: Connection, key: CollectionKey) -> bool:
@@ -80,19 +78,25 @@ def remove(connection: Connection, key: CollectionKey) -> None:
     connection.execute(delete(collections).where(key.of(collections)))
 
 
-def add_link(
-    connection: Connection, key: CollectionKey, token_hash: str, expires_at: datetime
-) -> None:
-    row = {"hash": token_hash, "created_at": datetime.now(UTC), "expires_at": expires_at}
-    connection.execute(collection_links.insert().values(team=key.team, collection_id=key.id, **row))
+def add_link(connection: Connection, key: CollectionKey, token: str, days: int) -> bool:
+    """Stores the token's hash, and returns whether it is new."""
+    now = datetime.now(UTC)
+    insert = insert_new(connection, collection_links).values(
+        hash=digest(token),
+        team=key.team,
+        collection_id=key.id,
+        created_at=now,
+        expires_at=now + timedelta(days=days),
+    )
+    return connection.scalar(insert.returning(collection_links.c.hash)) is not None
 
 
-def link(connection: Connection, token_hash: str) -> Link | None:
-    row = connection.execute(select(collection_links).filter_by(hash=token_hash)).first()
+def link(connection: Connection, token: str) -> Link | None:
+    row = connection.execute(select(collection_links).filter_by(hash=digest(token))).first()
     if row is None:
         return None
     key = CollectionKey(row.team, row.collection_id)
-    return Link(key, _status(row.expires_at, row.revoked_at), row.expires_at)
+    return Link(key, _status(row.expires_at, row.revoked_at))
 
 
 def revoke_links(connection: Connection, key: CollectionKey) -> bool:

@@ -132,14 +132,20 @@ def test_one_team_sees_nothing_of_another(client_with_key, stand_in):
         "cases": choice_cases(1),
         "options": {"turns": 1, "replicates": 1},
     }
+    collection = ours.post("/v1/collections", json={"name": "private", "description": "D."}).json()
+    invited = {"Invitation-Token": collection["token"]}
+    ours.post("/v1/invitation/contributions", json={"instruction": "So?"}, headers=invited)
     ids = {
+        "collections": collection["id"],
         "evaluations": run,
         "fuzz-runs": ours.post("/v1/fuzz-runs?wait=60", json=fuzz).json()["id"],
     }
 
     bodies = {"gates": {"policy": floor(0)}, "ratings": {"ratings": [{"case": "c0", "score": 1}]}}
+    bodies["variants"] = {"variants": ["So?"]}
     for method, path, _ in OPERATIONS:
         if "{" in path:
+            path = path.replace("{contribution}", "c1")
             resource = path.split("/")[2]
             body = (
                 {"pinned": True} if resource == "datasets" else bodies.get(path.split("/")[-1], {})

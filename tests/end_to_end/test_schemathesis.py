@@ -21,6 +21,7 @@ pytestmark = on_both_databases
 
 SECONDS = os.environ.get("TEST_SCHEMATHESIS_SECONDS")
 KEY = "a-key-for-generated-requests"
+COLLECTION = {"name": "c", "description": "D.", "expires_in_days": 1}
 CHECKS = [
     "not_a_server_error",
     "status_code_conformance",
@@ -51,6 +52,7 @@ def stored(client, module_stand_in):
         "evaluations": samples.run_classification(client).rpartition("/")[2],
         "fuzz-runs": samples.run_fuzzing(client, module_stand_in).rpartition("/")[2],
         "datasets": "notes",
+        "collections": client.post("/v1/collections", json=COLLECTION).json()["id"],
         "tasks": TASK["name"],
         "policies": "release",
     }
@@ -126,6 +128,8 @@ def sound_bodies(stored):
         (f"/v1/evaluations/{stored['evaluations']}/gates", {"policy": policy}),
         ("/v1/policies", floor(0.5, name="q", description="D.")),
         ("/v1/tasks", {**task, "name": "t", "description": "D.", "variants": [variant]}),
+        (f"/v1/tasks/{stored['tasks']}/variants", {"variants": [{"instruction": "So?"}]}),
+        ("/v1/collections", COLLECTION),
         ("/v1/variants", {"instruction": VARIANTS[0], "seed": 1, "labels": ["No", "Yes"]}),
     ]
 

@@ -21,9 +21,12 @@ from app.store.database import UNAVAILABLE
 
 COOKIE = "phrasegate_key"
 SIGN_IN = "/ui/sign-in"
+CONTRIBUTE = "/ui/contribute"
 
 _HEALTH_PATHS = frozenset({"/healthz", "/readyz"})
 _PUBLIC_PATHS = frozenset({"/", "/docs", "/openapi.json", SIGN_IN, "/ui/sign-out"})
+# These take a collection's token in place of a key.
+_INVITED_PATHS = frozenset({CONTRIBUTE, "/v1/invitation", "/v1/invitation/contributions"})
 _THIS_MACHINE = Caller(DEFAULT_TEAM, "this machine")
 
 
@@ -57,7 +60,7 @@ class AuthenticationMiddleware:
             state["caller"] = _THIS_MACHINE
             return _refuse_foreign(scope, headers)
         path = scope["path"]
-        if path in _PUBLIC_PATHS or path.startswith("/ui/static/"):
+        if path in _PUBLIC_PATHS or path in _INVITED_PATHS or path.startswith("/ui/static/"):
             return None
         is_page = f"{path}/".startswith("/ui/")
         scheme, _, key = headers.get("authorization", "").partition(" ")

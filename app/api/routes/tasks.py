@@ -12,7 +12,7 @@ from app.library import tasks
 from app.runs.views import paged
 from app.schemas.dataset import CasePage
 from app.schemas.policy import STORED_NAME
-from app.schemas.stored_task import StoredTask, TaskBinding, TaskDefinition, TaskPage
+from app.schemas.stored_task import AddedVariants, StoredTask, TaskBinding, TaskDefinition, TaskPage
 
 router = APIRouter(prefix="/v1/tasks", tags=["tasks"], route_class=JsonRoute)
 
@@ -60,8 +60,19 @@ async def list_shipped_cases(name: _Name, team: Team, database: TheDatabase) -> 
 async def bind_task(
     name: _Name, binding: TaskBinding, caller: TheCaller, database: TheDatabase
 ) -> StoredTask:
-    """Sets a task's dataset, variants or probes. A task of the catalogue is copied first."""
+    """Replaces a task's dataset, variants or probes. A task of the catalogue is copied first."""
     return await database.run(tasks.bind, caller, name, binding)
+
+
+@router.post(
+    "/{name}/variants",
+    responses=_NOT_FOUND | BAD_BODY | documented({409: "It would have too many variants."}),
+)
+async def add_task_variants(
+    name: _Name, added: AddedVariants, caller: TheCaller, database: TheDatabase
+) -> StoredTask:
+    """Adds variants after the task's own. Callers who do so at once all keep theirs."""
+    return await database.run(tasks.add_variants, caller, name, added)
 
 
 @router.delete(
