@@ -69,10 +69,6 @@ class CollectionSummary(Invitation):
     n_variants: int
     """How many contributions are not excluded."""
 
-    @property
-    def n_wordings(self) -> int:
-        return self.n_variants
-
 
 class Collection(CollectionSummary):
     """A collection, with what was contributed, oldest first."""
