@@ -1,4 +1,4 @@
-"""Reads YAML and JSON files as people save them."""
+"""Reads YAML and JSON as people save them, and writes YAML that reads back the same."""
 
 import json
 import re
@@ -31,18 +31,53 @@ class _RepeatedKey(yaml.MarkedYAMLError):
     pass
 
 
+# `1.10` stays text, so that it is not the same id as `1.1`. Numeric settings still read it.
+_FLOAT = r"-?(0|[1-9][0-9]{0,5})\.[0-9]{0,8}[1-9]"
 _TextKeepingLoader.yaml_implicit_resolvers = {}
 for _tag, _pattern in {
     "bool": r"true|false",
     "null": r"null|~|",
     "int": r"-?(0|[1-9][0-9]*)",
-    # `1.10` stays text, so that it is not the same id as `1.1`. Numeric settings still read it.
-    "float": r"-?(0|[1-9][0-9]{0,5})\.[0-9]{0,8}[1-9]",
+    "float": _FLOAT,
     "merge": r"<<",
 }.items():
     _TextKeepingLoader.add_implicit_resolver(
         f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), None
     )
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_float(self, data: float) -> yaml.ScalarNode:
+        """Quotes, and so tags, a number that the loader would keep as text."""
+        style = None if re.fullmatch(_FLOAT, repr(data)) else "'"
+        return self.represent_scalar("tag:yaml.org,2002:float", repr(data), style)
+
+
+_Dumper.add_representer(float, _Dumper.represent_float)
+
+
+def as_yaml(document: dict[str, Any]) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+def typed_document(text: str, name: str) -> dict[str, Any]:
+    """The mapping in YAML from a form. Aliases are refused, since a few can stand for gigabytes."""
+    try:
+        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
+            raise InvalidRequest(f"{name} holds an alias. Write its value out.")
+        document = yaml.load(text, _TextKeepingLoader)
+        # An explicit tag can make a value that JSON has no type for.
+        document = json.loads(json.dumps(document))
+    except yaml.YAMLError as error:
+        raise InvalidRequest(_describe(name, error)) from None
+    except (RecursionError, TypeError, ValueError, LookupError, AttributeError):
+        raise InvalidRequest(f"{name} holds a value that cannot be read.") from None
+    if not isinstance(document, dict):
+        raise InvalidRequest(f"{name} must hold a YAML mapping of names to values.")
+    return document
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -79,7 +114,7 @@ def read_document(path: Path) -> dict[str, Any]:
     return document
 
 
-def _describe(path: Path, error: yaml.YAMLError) -> str:
+def _describe(path: Path | str, error: yaml.YAMLError) -> str:
     mark = getattr(error, "problem_mark", None)
     place = f"{path}, line {mark.line + 1}" if mark else str(path)
     if isinstance(error, _RepeatedKey):

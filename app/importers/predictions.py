@@ -11,9 +11,10 @@ from app.importers.source import Source, fault, validated
 from app.importers.tables import names
 from app.importers.tables.answer_table import AnswerTable, keys_of
 from app.importers.tables.cells import BadCell, as_text, cell
+from app.importers.tables.kinds import TABLES
 from app.importers.tables.missing import SOMETIMES_MISSING
 from app.importers.tables.names import normalised
-from app.schemas.importing import ReadOptions
+from app.schemas.importing import HowRead, ReadOptions
 from app.schemas.prediction import SuppliedPrediction
 
 _NO_SCORE = SOMETIMES_MISSING | {"", "#N/A", "?", "-", "."}
@@ -130,6 +131,24 @@ def scores_of_cases(
         ) from None
     scale.check_fits(files[0].name, list(found.values()))
     return [SuppliedPrediction(case=case, score=score) for case, score in found.items()]
+
+
+def require_ids(how: HowRead) -> None:
+    """Refuses cases numbered by row if an ignored column may hold the ids that predictions use."""
+    is_table = how.format in TABLES or "text" in how.columns
+    if how.ignored_columns and is_table and "id" not in how.columns:
+        raise InvalidRequest(
+            "Predictions are joined to cases by id, and no column of the cases was taken as "
+            "their id. Give the dataset an `id_column`."
+        )
+
+
+def guess_score_column(source: Source) -> str:
+    """The one column of a table that has a usual name for scores."""
+    table = AnswerTable.read(source, "case", ["score"])
+    if not (column := table.column("score_column", None, names.SCORES)):
+        raise table.refusal("set `score_column`.")
+    return column
 
 
 def _value_columns(

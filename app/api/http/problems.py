@@ -71,7 +71,7 @@ async def _own_error(_: Request, error: PhrasegateError) -> JSONResponse:
 
 
 async def _invalid_fields(_: Request, error: RequestValidationError) -> JSONResponse:
-    errors = [_field_error(one, error.body) for one in error.errors()[:MAX_ERRORS]]
+    errors = [field_error(one, error.body) for one in error.errors()[:MAX_ERRORS]]
     detail = " ".join(f"{one.field}: {one.message}" for one in errors[:3])
     return problem(422, "invalid_request", detail, errors)
 
@@ -86,7 +86,7 @@ async def database_unavailable(_: Request, error: Exception) -> JSONResponse:
     return problem(503, "database_unavailable", "The database is not answering. Try again soon.")
 
 
-def _field_error(error: Mapping[str, Any], body: Any) -> FieldError:
+def field_error(error: Mapping[str, Any], body: Any) -> FieldError:
     location = error["loc"]
     message = _MESSAGES.get(error["type"], error["msg"].removeprefix("Value error, "))
     if error["type"] == "extra_forbidden" and error.get("input") is None:

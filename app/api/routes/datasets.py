@@ -1,14 +1,14 @@
 """The routes under `/v1/datasets`, which upload, read, pin and delete sets of cases."""
 
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from app.api.dependencies import Cascade, Limit, Team, TheCaller, TheDatabase
-from app.api.http.forms import read_form
-from app.api.http.json_body import JsonRoute, validated, with_body_limit
+from app.api.http.forms import UPLOAD_REMEDY, read_form, upload_options
+from app.api.http.json_body import JsonRoute, with_body_limit
 from app.api.http.problems import BAD_BODY, EXPIRED, documented
-from app.errors import InvalidRequest, key_name
+from app.errors import InvalidRequest
 from app.library import deleting
 from app.library.datasets import pin, upload
 from app.runs.views import paged
@@ -59,13 +59,12 @@ async def create_dataset(
 ) -> Dataset:
     """Stores the cases in one or more files as a dataset. After any error, nothing is stored."""
     settings = request.app.state.settings
-    remedy = "Send less, or raise PHRASEGATE_MAX_UPLOAD_BYTES."
-    limited = with_body_limit(request, settings.max_upload_bytes, remedy)
-    async with read_form(limited) as (files, fields):
-        if not files:
+    limited = with_body_limit(request, settings.max_upload_bytes, UPLOAD_REMEDY)
+    async with read_form(limited) as form:
+        if not (files := form.files["file"]):
             raise InvalidRequest("Send the files as multipart form data.", field="file")
         dataset, is_new = await database.run(
-            upload, caller, files, _options(fields), settings.max_cases
+            upload, caller, files, upload_options(form.fields), settings.max_cases
         )
     response.headers["Location"] = f"{router.prefix}/{dataset.id}"
     response.status_code = 201 if is_new else 200
@@ -138,18 +137,3 @@ async def withdraw_dataset(id: _Reference, caller: TheCaller, database: TheDatab
     """
     await database.run(deleting.withdraw_dataset, caller, id)
     await database.erase_deleted()
-
-
-def _options(fields: dict[str, list[str]]) -> UploadOptions:
-    """Validates the form's text fields. A list is sent by repeating its field."""
-    given: dict[str, object] = {}
-    for name, values in fields.items():
-        if name == "file":
-            raise InvalidRequest("Each file needs a file name.", field="file")
-        field = UploadOptions.model_fields.get(name)
-        kinds = (field.annotation, *get_args(field.annotation)) if field else ()
-        is_list = any(get_origin(kind) is list for kind in kinds)
-        if not is_list and len(values) > 1:
-            raise InvalidRequest("It is given more than once.", field=key_name(name))
-        given[name] = [one for one in values if one] if is_list else values[0]
-    return validated(UploadOptions, given)

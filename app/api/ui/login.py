@@ -17,6 +17,7 @@ router = APIRouter(route_class=PageRoute, include_in_schema=False)
 _MAX_FORM_BYTES = 2048
 _STATIC = {
     "live.js": "app.web",
+    "new.js": "app.web",
     "docs.js": "app.web",
     "swagger-ui-bundle.js": "fastapi_offline",
     "swagger-ui.css": "fastapi_offline",

@@ -12,12 +12,11 @@ from app.cli.service.client import Json
 from app.documents import read_document
 from app.errors import Faults, InvalidRequest
 from app.importers.instructions import read_instructions
-from app.importers.predictions import Scale, read_predictions, scores_of_cases
+from app.importers.predictions import Scale, read_predictions, require_ids, scores_of_cases
 from app.importers.ratings import read_ratings
-from app.importers.tables.kinds import TABLES
 from app.schemas.base import Input, Key
 from app.schemas.dataset import Dataset
-from app.schemas.importing import WAYS_TO_TEXT, HowRead
+from app.schemas.importing import WAYS_TO_TEXT
 
 _I = TypeVar("_I", bound=Input)
 
@@ -99,7 +98,7 @@ def resolve_files(uploads: Uploads, requests: list[Json], folder: Path, faults: 
                 _take_scores_from_cases(holder, table, folder)
                 _upload(uploads, holder, folder, table.column)
             elif (dataset := _upload(uploads, holder, folder)) and "predictions" in holder:
-                _require_ids(dataset.how_read)
+                require_ids(dataset.how_read)
         cases_id = dataset.how_read.columns.get("id") if dataset else None
         if table and table.file:
             with faults.caught(), opened(folder / table.file) as source:
@@ -155,16 +154,6 @@ def _take_scores_from_cases(request: Json, table: PredictionsFile, folder: Path)
         found = scores_of_cases(files, options, str(table.column), table.scale)
     request["dataset"] = given | {"ignore_columns": [*given["ignore_columns"], table.column]}
     request["predictions"] = [one.model_dump(exclude_defaults=True) for one in found]
-
-
-def _require_ids(how: HowRead) -> None:
-    """Refuses cases numbered by row if an ignored column may hold the ids that predictions use."""
-    is_table = how.format in TABLES or "text" in how.columns
-    if how.ignored_columns and is_table and "id" not in how.columns:
-        raise InvalidRequest(
-            "Predictions are joined to cases by id, and no column of the cases was taken as "
-            "their id. Give the dataset an `id_column`."
-        )
 
 
 def read_variants(given: Json, folder: Path) -> list[Json]:

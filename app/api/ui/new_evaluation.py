@@ -1,7 +1,0 @@
-"""The pages that start an evaluation."""
-
-from fastapi import APIRouter
-
-from app.api.ui.html import PageRoute
-
-router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)

@@ -1,0 +1,80 @@
+"""The form's wordings: generated from a prompt or collected, and then reviewed."""
+
+import json
+from collections.abc import Sequence
+from itertools import count
+
+from app.api.http.json_body import validated
+from app.api.ui.new_evaluation.draft import Draft, Json, lines
+from app.backends.registry import Registry
+from app.errors import InvalidRequest, naming
+from app.library import collections, variants
+from app.schemas.generated_variants import VariantsRequest
+from app.schemas.task import VariantInput
+from app.store.database import Database
+
+_GENERATED_FROM = ("prompt", "n_wordings", "paraphrase", "type", "labels", "system")
+
+
+def _origin(draft: Draft) -> str:
+    if not draft.prompt:
+        return draft.fingerprint("collection")
+    writer = ("model",) if draft.paraphrase else ()
+    return draft.fingerprint("collection", *_GENERATED_FROM, *writer)
+
+
+def are_stale(draft: Draft) -> bool:
+    """Whether what the listed wordings were made from has changed since."""
+    return _origin(draft) != draft.worded_as
+
+
+async def renew(draft: Draft, team: str, database: Database, registry: Registry) -> list[str]:
+    """Lists the wordings afresh, and returns what the generator says of them."""
+    found: Sequence[VariantInput] = []
+    notes = []
+    if draft.prompt and draft.collection:
+        cause = "Type a prompt or pick collected wordings, not both."
+        raise InvalidRequest(cause, field="collection")
+    if draft.collection:
+        with naming("collection"):
+            found = await database.run(collections.variants_of, team, draft.collection)
+    elif draft.prompt:
+        made = await variants.generate(registry.for_team(team), _request(draft))
+        found = made.variants
+        notes = [one.message for one in made.warnings if one.code != "kind_passed_over"]
+    offer(draft, found)
+    return notes
+
+
+def offer(draft: Draft, found: Sequence[VariantInput]) -> None:
+    draft.wordings = json.dumps([one.model_dump(exclude_defaults=True) for one in found])
+    draft.keep = [str(position) for position in range(len(found))]
+    draft.worded_as = _origin(draft)
+
+
+def listed_in(draft: Draft) -> list[VariantInput]:
+    return [validated(VariantInput, one) for one in draft.objects("wordings")]
+
+
+def kept(draft: Draft) -> list[Json]:
+    """The ticked wordings, and then the user's own."""
+    ticked = [one for at, one in enumerate(draft.objects("wordings")) if str(at) in draft.keep]
+    taken = [one.get("id") for one in ticked]
+    free = (name for number in count(1) if (name := f"own-{number}") not in taken)
+    if not (found := ticked + [{"id": next(free), "instruction": one} for one in lines(draft.own)]):
+        raise InvalidRequest("Type a prompt, or tick or add at least one wording.", field="prompt")
+    return found
+
+
+def _request(draft: Draft) -> VariantsRequest:
+    if draft.paraphrase and not draft.model:
+        raise InvalidRequest("Pick the model that is to write the paraphrases.", field="model")
+    given = {
+        "instruction": draft.prompt,
+        "n": draft.n_wordings,
+        "type": draft.type,
+        "labels": lines(draft.labels),
+        "system": draft.system if draft.system.strip() else None,
+        "model": draft.model if draft.paraphrase else None,
+    }
+    return validated(VariantsRequest, given)
