@@ -12,7 +12,7 @@ pytestmark = pytest.mark.browser
 def test_from_a_spreadsheet_to_a_report(page, client, tmp_path):
     rows = (
         f"{i},Visit {i}. She takes {'insulin' if i % 2 else 'metformin'}.,{i % 2},{'FM'[i % 4 < 2]}"
-        for i in range(40)
+        for i in range(12)
     )
     (sheet := tmp_path / "insulin.csv").write_text("\n".join(["id,note,On insulin,sex", *rows]))
 
@@ -27,10 +27,11 @@ def test_from_a_spreadsheet_to_a_report(page, client, tmp_path):
     expect(page.get_by_role("heading", name="1. The cases")).to_be_focused()
 
     # The file is still at hand for the correction.
-    page.get_by_text("Correct the columns").click()
+    expect(page.get_by_text("No right answers were found")).to_be_visible()
+    assert_usable(page)
     page.get_by_label("Column of the right answer").select_option("On insulin")
     press("Read again")
-    expect(page.locator("#how-read")).to_contain_text("No: 20; Yes: 20")
+    expect(page.locator("#how-read")).to_contain_text("No: 6; Yes: 6")
     assert len(client.get("/v1/datasets").json()["items"]) == 1
 
     page.get_by_label("Your prompt").fill("Is this patient on insulin?\nAnswer Yes or No.")
@@ -52,7 +53,7 @@ def test_from_a_spreadsheet_to_a_report(page, client, tmp_path):
     page.get_by_role("button", name="Run", exact=True).dblclick()
     expect(page.get_by_role("heading", name="Every wording, in full")).to_be_visible(timeout=60_000)
     (run,) = client.get("/v1/evaluations").json()["items"]
-    assert run["progress"]["total"] == 40 * 8
+    assert run["progress"]["total"] == 12 * 8
 
     said = phrasegate("run", request, url=client.base_url, api_key=KEY).stderr
     runs = client.get("/v1/evaluations").json()["items"]

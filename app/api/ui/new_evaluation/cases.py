@@ -24,6 +24,7 @@ class Chosen:
     dataset: Dataset | None
     n_cases: int
     guess: Guess
+    n_labelled: int
     groups: list[str]
     first: StoredCase | None
     """With its text, for a caller who may read it."""
@@ -43,7 +44,8 @@ def describe(connection: Connection, caller: Caller, reference: str, with_text: 
         audit.record(connection, caller, Action.READ_TEXT, target)
         (first,) = cases.page(connection, which, -1, 1).values()
     groups = list(dict.fromkeys(name for case in found for name in case.groups))
-    return Chosen(dataset, len(found), guess_task(found), groups, first)
+    n_labelled = sum(case.label not in (None, "") for case in found)
+    return Chosen(dataset, len(found), guess_task(found), n_labelled, groups, first)
 
 
 def fill_in(draft: Draft, chosen: Chosen) -> None:

@@ -39,7 +39,9 @@ def draft_from(connection: Connection, caller: Caller, run: RunKey) -> tuple[Dra
         notes.append(f"Its cases are not carried over. {error.message}")
     more: Json = {
         "task": task.model_dump(exclude=_IN_FIELDS, exclude_defaults=True),
-        "options": spec.options.model_dump(exclude=set(spec.unset_options), exclude_defaults=True),
+        "options": spec.options.model_dump(
+            mode="json", exclude=set(spec.unset_options), exclude_defaults=True
+        ),
         "probes": _probes(spec),
         "monitor": monitor,
         "metadata": runs.metadata_of(connection, run.team, [run.id]).get(run.id),

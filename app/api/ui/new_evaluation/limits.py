@@ -102,8 +102,6 @@ def _share(draft: Draft, limit: Limit) -> float:
     percent = draft.number(limit.name)
     # A floor of 0.8 is meant as 80%, and as 0.8% it would pass any model.
     if not 0 <= percent <= 100 or (limit.end == "min" and percent <= 1):
-        least = "over 1" if limit.end == "min" else "0"
-        raise InvalidRequest(
-            f"Give a percentage from {least} to 100, such as 80.", field=limit.name
-        )
+        advice = "above 1, such as 80" if limit.end == "min" else "such as 10"
+        raise InvalidRequest(f"Give a percentage {advice}.", field=limit.name)
     return round(percent / 100, 8)

@@ -79,7 +79,7 @@ def load(
                 options = _take_scores(draft, files, options)
             draft.dataset = upload(connection, caller, files, options, max_cases)[0].id
         draft.uploaded = draft.dataset
-    else:
+    elif draft.dataset != draft.loaded:
         for name in CASE_FIELDS:  # They describe a file, and these cases are already stored.
             setattr(draft, name, "")
     if score_files:
