@@ -15,11 +15,11 @@ from app.api.dependencies import (
     TheRun,
     TheRuns,
 )
+from app.api.ui import flips
 from app.api.ui.html import PageRoute, page, run_report
 from app.evaluations.results.side_by_side import side_by_side
-from app.evaluations.results.views import flipping_cases
 from app.medfuzz.run.views import flips_by_case
-from app.runs.views import paged, run_page
+from app.runs.views import run_page
 from app.schemas.access import Action
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
@@ -30,6 +30,7 @@ from app.web.history import history_page
 from app.web.rendering import render
 
 router = APIRouter(prefix="/ui", route_class=PageRoute, include_in_schema=False)
+router.include_router(flips.router)
 
 _RUNS, _HISTORY, _CASES = 50, 30, 20
 _CaseCursor = Annotated[int, Query(ge=-1, le=10**9)]
@@ -82,22 +83,6 @@ async def show_run(run: TheRun, caller: TheCaller, runs: TheRuns) -> Response:
 @router.get("/fuzz-runs/{id}/report.html", name="save_fuzz_run")
 async def save_run(run: TheRun, caller: TheCaller, runs: TheRuns) -> Response:
     return await run_report(await runs.get(caller, run))
-
-
-@router.get("/evaluations/{id}/flips")
-async def show_flips(
-    run: TheRun,
-    caller: TheCaller,
-    runs: TheEvaluations,
-    database: TheDatabase,
-    cursor: _CaseCursor = -1,
-) -> Response:
-    evaluation = await runs.get(caller, run)
-    found = await database.run(flipping_cases, run, cursor, _CASES + 1)
-    await database.run(audit.record, caller, Action.READ_TEXT, run.target)
-    shown = paged(list(found), _CASES, str)
-    flips = [found[position] for position in shown["items"]]
-    return page(render("flips", run=evaluation, flips=flips, older=shown["next"], site=caller))
 
 
 @router.get("/evaluations/{id}/answers")
