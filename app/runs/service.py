@@ -173,6 +173,17 @@ class RunService(ABC, Generic[Request, View]):
         await self._database.run(reopen)
         self._queue.wake()
 
+    async def can_retry(self, run: RunKey) -> bool:
+        row = await self._database.run(runs.get, run)
+        if row["text_dropped_at"] or row["status"] in runs.ACTIVE:
+            return False
+        try:
+            return row["status"] != RunStatus.SUCCEEDED or await self._database.run(
+                self._has_failures, run
+            )
+        except Conflict:
+            return False
+
     async def remove(self, caller: Caller, run: RunKey, *, cascade: bool = False) -> None:
         await self._database.run(delete_run, caller, run, cascade=cascade)
         await self._database.erase_deleted()

@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection, RowMapping
 
+from app.schemas.access import Action
 from app.schemas.gate import GatePage
 from app.schemas.run import Progress, RunPage, RunStatus, RunSummary, Usage
 from app.schemas.stored import RunSpec
-from app.store import gates, runs
+from app.store import audit, gates, runs
 from app.store.runs import RunFilter, RunKey
 
 T = TypeVar("T")
@@ -51,6 +52,14 @@ def gate_page(connection: Connection, run: RunKey, cursor: str | None, limit: in
     runs.get(connection, run)
     found = gates.page(connection, run, cursor or "", limit + 1)
     return GatePage(**paged(found, limit, lambda gate: gate.id))
+
+
+def last_actor(connection: Connection, run: RunKey, summary: RunSummary) -> str | None:
+    """Who cancelled the run or, if nobody did, who started its latest attempt."""
+    started = Action.RETRY if summary.attempt > 1 else Action.SUBMIT
+    action = Action.CANCEL if summary.status is RunStatus.CANCELLED else started
+    found = audit.page(connection, run.team, {"action": action, "target": run.target}, None, 1)
+    return found[0].actor if found else None
 
 
 def _summary(row: RowMapping, metadata: dict[str, str]) -> dict[str, Any]:

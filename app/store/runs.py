@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar
@@ -13,6 +13,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     RowMapping,
+    Select,
     Table,
     and_,
     case,
@@ -86,6 +87,8 @@ class RunFilter:
     task: str | None = None
     monitor: str | None = None
     metadata: Sequence[tuple[str, str]] = ()
+    since: datetime | None = None
+    until: datetime | None = None
 
 
 def new_id() -> str:
@@ -150,7 +153,44 @@ def by_idempotency_key(connection: Connection, team: str, key: str) -> RowMappin
 def page(
     connection: Connection, team: str, wanted: RunFilter, before: str | None, limit: int
 ) -> Sequence[RowMapping]:
-    query = select(runs).where(runs.c.team == team).order_by(runs.c.id.desc()).limit(limit)
+    query = _matching(team, wanted).order_by(runs.c.id.desc()).limit(limit)
+    if before:
+        query = query.where(runs.c.id < before)
+    return connection.execute(query).mappings().all()
+
+
+def ids_from(
+    connection: Connection, team: str, wanted: RunFilter, first: str, limit: int
+) -> Sequence[str]:
+    """The ids that a page before `first` leaves out, oldest first."""
+    query = _matching(team, wanted).with_only_columns(runs.c.id).where(runs.c.id >= first)
+    return connection.scalars(query.order_by(runs.c.id).limit(limit)).all()
+
+
+def names(connection: Connection, team: str, column: str, limit: int) -> list[str]:
+    """The models or tasks that the team ran most lately, in the order of the alphabet."""
+    query = select(runs.c[column]).where(runs.c.team == team).group_by(runs.c[column])
+    found = connection.scalars(query.order_by(func.max(runs.c.id).desc()).limit(limit))
+    return sorted(found, key=str.casefold)
+
+
+def active(connection: Connection, team: str, ids: Collection[str]) -> Sequence[RowMapping]:
+    query = select(runs).where(runs.c.team == team, runs.c.id.in_(ids), runs.c.status.in_(ACTIVE))
+    return connection.execute(query).mappings().all()
+
+
+def private_workers(connection: Connection, among: Collection[str]) -> set[str]:
+    """Those of these workers that are busy with a command's own runs, and will take no other."""
+    is_theirs = runs.c.status.in_(ACTIVE) & runs.c.private_worker.in_(among)
+    return set(connection.scalars(select(runs.c.private_worker).where(is_theirs)))
+
+
+def _matching(team: str, wanted: RunFilter) -> Select[*tuple[Any, ...]]:
+    query = select(runs).where(runs.c.team == team)
+    if wanted.since:
+        query = query.where(runs.c.created_at >= wanted.since)
+    if wanted.until:
+        query = query.where(runs.c.created_at <= wanted.until)
     for name in ("kind", "status", "verdict", "model", "task", "monitor"):
         if (value := getattr(wanted, name)) is not None:
             query = query.where(runs.c[name] == value)
@@ -163,9 +203,7 @@ def page(
                 run_metadata.c.value == value,
             )
         )
-    if before:
-        query = query.where(runs.c.id < before)
-    return connection.execute(query).mappings().all()
+    return query
 
 
 def with_results(connection: Connection, team: str, model: str, task: str) -> Sequence[RowMapping]:

@@ -32,9 +32,9 @@ def known(connection: Connection) -> set[str]:
     return set(connection.scalars(select(workers.c.id)))
 
 
-def count_live(connection: Connection, silent_for: timedelta) -> int:
+def live(connection: Connection, silent_for: timedelta) -> set[str]:
     since = connection.execute(select(_NOW)).scalar_one() - silent_for
-    return connection.execute(select(func.count()).where(workers.c.seen_at >= since)).scalar_one()
+    return set(connection.scalars(select(workers.c.id).where(workers.c.seen_at >= since)))
 
 
 def disconnect(connection: Connection, worker_id: str) -> None:

@@ -4,6 +4,7 @@ import base64
 import hashlib
 from datetime import datetime
 from importlib.resources import files
+from typing import Protocol
 
 import jinja2
 from markupsafe import Markup
@@ -11,6 +12,7 @@ from markupsafe import Markup
 from app.analysis.causes import counts_in_words
 from app.explanation import words
 from app.explanation.small_groups import group_count, small_groups
+from app.schemas.run import RunKind, RunStatus
 from app.text import as_percent, capitalised, counted
 from app.web.charts import Axis
 
@@ -24,6 +26,26 @@ REPORT_POLICY = (
     f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; img-src data:; base-uri 'none'"
 )
 SITE_POLICY = f"{REPORT_POLICY}; script-src 'self'; connect-src 'self'; form-action 'self'"
+
+STATUSES = {
+    RunStatus.QUEUED: "Queued",
+    RunStatus.RUNNING: "Running",
+    RunStatus.SUCCEEDED: "Finished",
+    RunStatus.FAILED: "Stopped by a fault",
+    RunStatus.CANCELLED: "Cancelled",
+}
+
+
+class _Run(Protocol):
+    @property
+    def kind(self) -> RunKind: ...
+
+    @property
+    def id(self) -> str: ...
+
+
+def run_path(run: _Run) -> str:
+    return f"/ui/{run.kind.segment}/{run.id}"
 
 
 def _moment(at: datetime | None) -> str:
@@ -41,6 +63,7 @@ _TEMPLATES.globals |= {
     "style": Markup(_STYLE),
     "policy": REPORT_POLICY,
     "Axis": Axis,
+    "statuses": STATUSES,
     "words": words,
     "small_groups": small_groups,
     "group_count": group_count,
@@ -49,6 +72,7 @@ _TEMPLATES.filters |= {
     "as_percent": as_percent,
     "capitalised": capitalised,
     "moment": _moment,
+    "path": run_path,
     "count": "{:,}".format,
     "counted": counted,
     "number": words.number,

@@ -1,7 +1,7 @@
 """The report pages. They hold no case text, no case id, and no figure of a small group."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from app.analysis.figures import HARM_LEVELS, Figure, FuzzFigure
 from app.explanation import comparison as comparing
@@ -14,7 +14,7 @@ from app.explanation.wordings import usable_remedies, why_no_recommendation
 from app.schemas.access import Caller
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
-from app.schemas.gate import RuleResult
+from app.schemas.gate import GatePage, RuleResult
 from app.schemas.report import Report
 from app.schemas.side_by_side import Comparison
 from app.tasks.types import TASK_TYPES, metrics_of
@@ -25,6 +25,17 @@ from app.web.rendering import render
 _MAX_RULES_CHARTED = 12
 
 
+@dataclass(frozen=True)
+class Surroundings:
+    """What the site says of a run besides its report. A saved file has none of it."""
+
+    holdup: str | None = None
+    actor: str | None = None
+    """Who cancelled the run or, if it failed, who started the attempt."""
+    can_retry: bool = False
+    gates: GatePage | None = None
+
+
 def file_name(run: Evaluation | FuzzRun) -> str:
     """What a saved page is called: its task, model, day and run."""
     parts = (run.task, run.model.rpartition("/")[2], f"{run.created_at:%Y-%m-%d}", run.id)
@@ -32,9 +43,12 @@ def file_name(run: Evaluation | FuzzRun) -> str:
     return f"{'_'.join(filter(None, safe))}.html"
 
 
-def run_page(run: Evaluation | FuzzRun, site: Caller | None = None) -> str:
+def run_page(
+    run: Evaluation | FuzzRun, site: Caller | None = None, around: Surroundings | None = None
+) -> str:
+    around = around or Surroundings()
     if not run.report:
-        return render("unfinished", run=run, site=site)
+        return render("unfinished", run=run, site=site, around=around)
     said = Explanation.of(run)
     decided = [(rule, charts_of_rule(rule, said)) for rule in said.deciding[:_MAX_RULES_CHARTED]]
     shared: dict[str, object] = {
@@ -43,7 +57,7 @@ def run_page(run: Evaluation | FuzzRun, site: Caller | None = None) -> str:
         "site": site,
         "file_name": file_name(run),
     }
-    shared |= {"said": said, "decided": decided}
+    shared |= {"said": said, "decided": decided, "around": around}
     if isinstance(run, FuzzRun):
         return render("fuzz", lines=policy_lines(run.gate, FuzzFigure.AFTER.at()), **shared)
     report, task = run.report, run.provenance.task
@@ -75,8 +89,9 @@ def run_page(run: Evaluation | FuzzRun, site: Caller | None = None) -> str:
     )
 
 
-def comparison_page(comparison: Comparison) -> str:
-    return render("comparison", comparison=comparison, comparing=comparing)
+def comparison_page(comparison: Comparison, site: Caller | None = None, query: str = "") -> str:
+    """`query` is that of the site's page, for the link that saves it."""
+    return render("comparison", comparison=comparison, comparing=comparing, site=site, query=query)
 
 
 def _limits_harm(rule: RuleResult) -> bool:

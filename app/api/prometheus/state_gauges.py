@@ -14,7 +14,7 @@ def state_gauges(
     connection: Connection, team: str | None, worker_timeout: float
 ) -> Iterator[GaugeMetricFamily]:
     """Yields the gauges of one team, or of every team if `team` is None."""
-    live = workers.count_live(connection, timedelta(seconds=worker_timeout + 1))
+    live = len(workers.live(connection, timedelta(seconds=worker_timeout + 1)))
     yield GaugeMetricFamily("phrasegate_workers", "Workers that were heard from lately.", live)
 
     by_status = _gauge("runs", "Stored runs.", "status")

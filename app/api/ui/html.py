@@ -12,7 +12,6 @@ from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
 
 from app.errors import Forbidden, PhrasegateError
-from app.schemas.access import Caller
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
 from app.web import reports
@@ -29,10 +28,9 @@ def page(content: str, status: int = 200, policy: str = SITE_POLICY) -> HTMLResp
     return HTMLResponse(content, status, headers)
 
 
-async def run_report(run: Evaluation | FuzzRun, site: Caller | None = None) -> HTMLResponse:
-    """Renders a run as a page of the site for the caller `site`, or else as a standalone file."""
-    content = await asyncio.to_thread(reports.run_page, run, site)
-    response = page(content, policy=SITE_POLICY if site else REPORT_POLICY)
+async def run_report(run: Evaluation | FuzzRun) -> HTMLResponse:
+    """Renders a run as a standalone file."""
+    response = page(await asyncio.to_thread(reports.run_page, run), policy=REPORT_POLICY)
     response.headers["Content-Disposition"] = f'inline; filename="{reports.file_name(run)}"'
     return response
 

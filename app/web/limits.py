@@ -1,0 +1,84 @@
+"""The limits of a run's policy as the fields of a form, to judge the run again under others."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+from app.explanation import words
+from app.schemas.evaluation import Evaluation
+from app.schemas.fuzz_run import FuzzRun
+from app.schemas.policy import Policy, Rule
+from app.text import capitalised
+from app.web.charts import headline
+
+_ENDS = {"min": "at least", "max": "at most", "margin": "worse than the approved run by at most"}
+
+
+@dataclass(frozen=True)
+class Limit:
+    """One number of one rule."""
+
+    rule: int
+    end: str
+    label: str
+    help: str
+    value: float | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.end}-{self.rule}"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A policy, and the numbers in it that can be changed."""
+
+    policy: Policy
+    fields: list[Limit]
+
+    @classmethod
+    def of(cls, run: Evaluation | FuzzRun) -> Self:
+        """A run with no policy gets one empty limit, on its headline figure."""
+        if run.gate:
+            policy = run.gate.policy
+        else:
+            figure = headline(run)
+            end = "min" if figure.higher_is_better else "max"
+            policy = Policy(rules=[Rule.model_validate({"metric": list(figure.path), end: 0})])
+        fields = [
+            Limit(number, end, _label(rule, end), _help(rule), value if run.gate else None)
+            for number, rule in enumerate(policy.rules)
+            for end in _ENDS
+            if (value := getattr(rule, end)) is not None
+        ]
+        return cls(policy, fields)
+
+    def read(self, typed: Callable[[str], str]) -> tuple[Policy | None, dict[str, str]]:
+        """The policy with the typed limits, or else what is wrong with them by field."""
+        # With other limits it is no longer the policy that was named and described.
+        document = self.policy.model_dump(exclude={"name", "description"}, exclude_defaults=True)
+        errors = {}
+        for field in self.fields:
+            rule, least = document["rules"][field.rule], 0 if field.end == "margin" else -1
+            rule[field.end] = value = _number(typed(field.name))
+            if value is None or not least <= value <= 1:
+                errors[field.name] = f"Give a number from {least} to 1, such as 0.8 for 80%."
+            elif field.end == "max" and rule.get("min") is not None and value < rule["min"]:
+                errors[field.name] = "This is below the lower limit."
+        return None if errors else Policy.model_validate(document), errors
+
+
+def _number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
+
+
+def _label(rule: Rule, end: str) -> str:
+    return f"{capitalised(words.figure(rule.path)).replace('*', '(each)')}: {_ENDS[end]}"
+
+
+def _help(rule: Rule) -> str:
+    among = f"Among {words.joined(rule.groups)}. " if isinstance(rule.groups, list) else ""
+    return among + words.definition(rule.path)
