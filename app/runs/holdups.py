@@ -50,8 +50,8 @@ async def find_holdups(
                 )
     if unanswered:
         models, failures = await registry.models()
-        up = {model.id for model in models if model.available}
-        found |= {
-            id: _NO_SERVER for id, model in unanswered.items() if failures and model not in up
-        }
+        is_up = {model.id: model.available for model in models if model.location == "server"}
+        # A server that has been down since this process began has named no model.
+        otherwise = bool(models) or not failures
+        found |= {id: _NO_SERVER for id, one in unanswered.items() if not is_up.get(one, otherwise)}
     return found

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
+from app.analysis.figures import find_figure
 from app.explanation import words
 from app.schemas.evaluation import Evaluation
 from app.schemas.fuzz_run import FuzzRun
@@ -76,7 +77,12 @@ def _number(text: str) -> float | None:
 
 
 def _label(rule: Rule, end: str) -> str:
-    return f"{capitalised(words.figure(rule.path)).replace('*', '(each)')}: {_ENDS[end]}"
+    slots = figure.slots if (figure := find_figure(rule.path)) else {}
+    path = [
+        f"each {words.for_clinicians(slots[at])}" if part == "*" and at in slots else part
+        for at, part in enumerate(rule.path)
+    ]
+    return f"{capitalised(words.figure(path))}: {_ENDS[end]}"
 
 
 def _help(rule: Rule) -> str:

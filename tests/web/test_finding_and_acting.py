@@ -202,6 +202,14 @@ def test_a_run_whose_server_failed_offers_a_retry_while_its_work_is_kept(
     assert ("was erased" in text, "is kept" in text, "Retry" in text) == (True, False, False)
 
 
+def test_a_finished_run_offers_to_retry_the_answers_that_failed(client, stand_in):
+    stand_in.intercept = lambda path, body: (
+        error(400, "No.") if path == "/v1/completions" and "Note 3." in str(body) else None
+    )
+    path = f"/ui/evaluations/{evaluate(client, make_request(4))['id']}"
+    assert texts(page_of(client, path), "//main//button") == ["Retry what failed"]
+
+
 def test_a_later_verdict_is_listed_and_never_stands_for_the_runs_own(client):
     run_id = scored(client, model="judged", policy=floor(1, name="strict"))
     path = f"/ui/evaluations/{run_id}"
@@ -256,7 +264,7 @@ def test_only_those_who_may_rate_free_text_are_offered_it(client, database, stan
 
 
 def test_a_history_names_and_charts_the_rule_that_broke(client):
-    rules = [AUROC, {"metric": "fairness.race.max_gap.recall", "max": 0.2}]
+    rules = [AUROC, {"metric": "fairness.*.max_gap.recall", "max": 0.2}]
     given = {"rules": rules, "monitor": "nightly", "options": {"resamples": 100}}
     fair = run_of(groups=lambda case: {"race": ["Black", "White"][case % 2]}, **given)
     runs = [evaluate(client, request) for request in (fair, lower_for_one_race(**given))]
@@ -271,3 +279,5 @@ def test_a_history_names_and_charts_the_rule_that_broke(client):
     failed, passed = texts(usual, ".//tbody/tr")
     assert ("gap in recall" in failed, "at most 0.2" in failed) == (True, True)
     assert "gap" not in passed
+    labels = texts(page_of(client, f"/ui/evaluations/{runs[1]['id']}/judge"), "//label")
+    assert labels[-1] == "Largest gap in recall by each attribute: at most"
