@@ -177,10 +177,10 @@ class RunService(ABC, Generic[Request, View]):
         row = await self._database.run(runs.get, run)
         if row["text_dropped_at"] or row["status"] in runs.ACTIVE:
             return False
+        if row["status"] != RunStatus.SUCCEEDED:
+            return True
         try:
-            return row["status"] != RunStatus.SUCCEEDED or await self._database.run(
-                self._has_failures, run
-            )
+            return await self._database.run(self._has_failures, run)
         except Conflict:
             return False
 

@@ -269,7 +269,7 @@ def test_a_history_names_and_charts_the_rule_that_broke(client):
     fair = run_of(groups=lambda case: {"race": ["Black", "White"][case % 2]}, **given)
     runs = [evaluate(client, request) for request in (fair, lower_for_one_race(**given))]
     assert [run["verdict"] for run in runs] == ["pass", "fail"]
-    assert [rule["verdict"] for rule in runs[1]["gate"]["rules"]] == ["pass", "fail"]
+    assert [rule["verdict"] for rule in runs[1]["gate"]["rules"]] == ["pass", "fail", "pass"]
     page = page_of(client, "/ui/history", monitor="nightly")
     broke, usual = page.xpath("//section")
     assert "gap in recall" in texts(broke, "h2")[0]
