@@ -19,35 +19,44 @@ from app.tasks.types.free_text import answer_in
 from app.text import without_point_zero
 
 
-def rating_sample(connection: Connection, run: RunKey, n_cases: int) -> RatingSample:
-    """The draw is fixed, so a larger sample extends a smaller one and none can be drawn again."""
-    finished = load_with_texts(connection, run)
-    spec, ids = finished.spec, cases.ids(connection, cases.of_run(run))
+def draw(connection: Connection, finished: FinishedEvaluation) -> list[int]:
+    """The positions of the cases that can be rated, in the order in which they are drawn.
+
+    The draw is fixed, so a larger sample extends a smaller one and none can be drawn again.
+    """
+    run, spec = finished.key, finished.spec
+    ids = cases.ids(connection, cases.of_run(run))
     used = selections.get(connection, run, spec).first(finished.report.cases.total).positions
     answered = predictions.first_answers(connection, run, spec)
     in_order = (used[turn] for turn in rating_order([ids[at] for at in used], spec))
     variants = range(len(spec.variants))
-    drawn = [at for at in in_order if all((at, one) in answered for one in variants)][:n_cases]
-    found, items = cases.at(connection, cases.of_run(run), drawn), []
-    for position in drawn:
-        case, first = found[position], {"case_position": position, "repeat": 0, "form": 0}
-        own = [
-            CellToRate(
-                cell=_code(run.id, position, row["variant_position"]),
-                case=case.id,
-                text=as_shown(CaseForms(spec).as_given(case)) or None,
-                reference=case.reference,
-                criteria=case.criteria or [],
-                output=answer_in(spec.task, row["output"]) or "",
-            )
-            for row in predictions.page(connection, run, spec, first, None, len(variants))
-        ]
-        items += sorted(own, key=lambda one: one.cell)
-    return RatingSample(items=items)
+    return [at for at in in_order if all((at, one) in answered for one in variants)]
 
 
-def store_ratings(connection: Connection, run: RunKey, given: Sequence[Rating]) -> None:
-    (spec, _), ids = runs.spec_and_plan(connection, run), cases.ids(connection, cases.of_run(run))
+def rating_sample(connection: Connection, run: RunKey, n_cases: int) -> RatingSample:
+    finished = load_with_texts(connection, run)
+    spec, drawn = finished.spec, draw(connection, finished)[:n_cases]
+    found, forms = cases.at(connection, cases.of_run(run), drawn), CaseForms(spec)
+    texts = {at: as_shown(forms.as_given(case)) or None for at, case in found.items()}
+    first = {"case_position": drawn, "repeat": 0, "form": 0}
+    items: dict[int, list[CellToRate]] = {position: [] for position in drawn}
+    for row in predictions.page(connection, run, spec, first, None, n_cases * len(spec.variants)):
+        case = found[position := row["case_position"]]
+        cell = CellToRate(
+            cell=_code(run.id, position, row["variant_position"]),
+            case=case.id,
+            text=texts[position],
+            reference=case.reference,
+            criteria=case.criteria or [],
+            output=answer_in(spec.task, row["output"]) or "",
+        )
+        items[position].append(cell)
+    shuffled = (sorted(own, key=lambda one: one.cell) for own in items.values())
+    return RatingSample(items=[one for own in shuffled for one in own])
+
+
+def store_ratings(connection: Connection, run: RunKey, spec: Spec, given: Sequence[Rating]) -> None:
+    ids = cases.ids(connection, cases.of_run(run))
     answered = predictions.first_answers(connection, run, spec)
     ratings.add(connection, run, locate(given, spec, ids, answered, run.id))
 

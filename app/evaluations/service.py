@@ -2,7 +2,7 @@
 
 import asyncio
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -33,7 +33,7 @@ from app.schemas.rating import Rating
 from app.schemas.report import ReportWarning
 from app.schemas.request import EvaluationRequest
 from app.schemas.run import RunKind
-from app.schemas.stored import StoredCase
+from app.schemas.stored import Spec, StoredCase
 from app.schemas.task import Case
 from app.store import audit, cases, datasets, predictions, ratings, runs, selections
 from app.store.predictions import PredictionBatch
@@ -92,6 +92,11 @@ class Evaluations(RunService[EvaluationRequest, Evaluation]):
         return preview
 
     async def rate(self, caller: Caller, run: RunKey, given: Sequence[Rating]) -> None:
+        await self.report_with(caller, run, lambda c, spec: store_ratings(c, run, spec, given))
+
+    async def report_with(
+        self, caller: Caller, run: RunKey, add_ratings: Callable[[Connection, Spec], None]
+    ) -> None:
         """The run's next attempt finds all else done, and makes its report and verdict again."""
 
         def store(connection: Connection) -> None:
@@ -99,7 +104,7 @@ class Evaluations(RunService[EvaluationRequest, Evaluation]):
             attempt = runs.reopen(connection, run, self._queue.private_worker, if_succeeded=True)
             if attempt is None:
                 raise Conflict("The evaluation is taking other ratings. Send these once it ends.")
-            store_ratings(connection, run, given)
+            add_ratings(connection, finished.spec)
             if selection := finished.spec.selection:
                 selection.last_look = finished.report.cases.total
                 runs.revise(connection, attempt, "spec", finished.spec)

@@ -5,6 +5,9 @@ from pydantic import Field
 from app.schemas.base import Input, Key, Output
 from app.schemas.criteria import Criterion
 
+USUAL_SAMPLE, MAX_SAMPLE = 30, 1000
+"""The cases in a rating sample."""
+
 
 class Rating(Input):
     """A person's score for one answer. Name the answer by `cell`, or by `case` and `variant`."""

@@ -1,6 +1,6 @@
 """Predictions, and the backend calls that they were made from. Writes are idempotent."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -120,7 +120,7 @@ def _row(run: RunKey, result: Result) -> dict[str, Any]:
 
 
 def stored_cells(connection: Connection, run: RunKey, positions: Sequence[int]) -> set[Cell]:
-    query = select(*_CELL).where(run.of(predictions), predictions.c.case_position.in_(positions))
+    query = select(*_CELL).where(run.of(predictions), of_cases(positions))
     return {Cell(*row) for row in connection.execute(query)}
 
 
@@ -130,8 +130,17 @@ def has_all(connection: Connection, attempt: Attempt, spec: Spec, n_cases: int) 
     if not (has_enough := runs.is_complete(connection, attempt, cells)) or not spec.selection:
         return has_enough
     # After a retry, the run's count can include cells of later cases.
-    is_first = selections.has_turn(predictions.c.case_position, run, spec, range(n_cases))
-    return connection.scalar(select(func.count()).where(run.of(predictions), is_first)) == cells
+    query = select(func.count()).where(run.of(predictions), of_first(run, spec, n_cases))
+    return connection.scalar(query) == cells
+
+
+def of_first(run: RunKey, spec: Spec, n_cases: int) -> ColumnElement[bool]:
+    """Selects the predictions for the run's first cases."""
+    return selections.has_turn(predictions.c.case_position, run, spec, range(n_cases))
+
+
+def of_cases(positions: Iterable[int]) -> ColumnElement[bool]:
+    return predictions.c.case_position.in_(list(positions))
 
 
 def cases_asked(connection: Connection, run: RunKey, by_id: bool) -> set[str | None]:
@@ -190,13 +199,12 @@ def forget_unanswered(connection: Connection, run: RunKey) -> None:
 
 
 def scan(
-    connection: Connection, run: RunKey, spec: Spec, n_cases: int, *, with_output: bool, form: int
+    connection: Connection, run: RunKey, which: ColumnElement[bool], *, with_output: bool, form: int
 ) -> Iterator[Any]:
-    """The predictions of one form for the run's first cases, streamed case by case."""
+    """The predictions of one form for some cases, streamed case by case."""
     skipped = {"team", "run_id", "reason", "chunks", "examples", None if with_output else "output"}
     query = select(*(column for column in predictions.c if column.name not in skipped))
-    is_first = selections.has_turn(predictions.c.case_position, run, spec, range(n_cases))
-    query = query.where(run.of(predictions), predictions.c.form == form, is_first)
+    query = query.where(run.of(predictions), predictions.c.form == form, which)
     query = query.order_by(predictions.c.case_position)
     return iter(connection.execute(query.execution_options(yield_per=_BATCH)))
 
@@ -204,10 +212,7 @@ def scan(
 def _is_used(connection: Connection, run: RunKey, spec: Spec) -> ColumnElement[bool]:
     """Leaves out what was supplied for the cases after the look at which the run stopped."""
     report = spec.options.stop_early and runs.get(connection, run, with_documents=True)["report"]
-    if not report:
-        return true()
-    turns = range(report["stopping"]["cases_used"])
-    return selections.has_turn(predictions.c.case_position, run, spec, turns)
+    return of_first(run, spec, report["stopping"]["cases_used"]) if report else true()
 
 
 def first_answers(connection: Connection, run: RunKey, spec: Spec) -> set[tuple[int, int]]:
@@ -222,23 +227,21 @@ def first_answers(connection: Connection, run: RunKey, spec: Spec) -> set[tuple[
     }
 
 
-def disagreements(
-    connection: Connection, run: RunKey, spec: Spec, after: int, limit: int
-) -> dict[int, int]:
-    """Maps each case's position to the first repeat in which its variants' answers differ."""
-    position, repeat = predictions.c.case_position, predictions.c.repeat
+def not_identical(connection: Connection, run: RunKey, spec: Spec, after: int) -> Sequence[int]:
+    """The positions of the later cases that are judged, or whose stored answers are not identical.
+
+    It only spares loading the others. The grid says whether two answers are the same.
+    """
+    position = predictions.c.case_position
     answer = func.coalesce(cast(predictions.c.answer, Text), "")
-    replied = predictions.c.status.not_in(_UNANSWERED)
-    cells = (
-        select(position, repeat)
-        .where(run.of(predictions), predictions.c.form == 0, position > after, replied)
+    query = (
+        select(position)
+        .where(run.of(predictions), predictions.c.form == 0, position > after)
         .where(_is_used(connection, run, spec))
-        .group_by(position, repeat)
-        .having(func.min(answer) != func.max(answer))
-        .subquery()
+        .group_by(position)
+        .having((func.min(answer) != func.max(answer)) | (func.count(predictions.c.judgments) > 0))
     )
-    first = select(cells.c.case_position, func.min(cells.c.repeat)).group_by(cells.c.case_position)
-    return dict(connection.execute(first.order_by(cells.c.case_position).limit(limit)).all())
+    return connection.scalars(query.order_by(position)).all()
 
 
 def skip_reasons(connection: Connection, run: RunKey, form: int) -> dict[int, str]:

@@ -235,6 +235,22 @@ ratings = _run_table(
     Column("score", Double, nullable=False),
 )
 
+# The answers that each rater has to rate in the browser. A rater is a key's id, or "" with no keys.
+worksheets = _run_table(
+    "worksheets",
+    Column("rater", Text, primary_key=True, info=NO_PATIENT_TEXT),
+    Column("number", Integer, primary_key=True),
+    Column("case_position", Integer, nullable=False),
+    Column("variant_position", Integer, nullable=False),
+    Column("is_seen", Boolean, nullable=False),
+    Column("saves", Integer, nullable=False),
+    # The positions of the criteria or of the grade that the rater ticked, which give the score.
+    Column("ticked", Json, info=NO_PATIENT_TEXT),
+    Column("score", Double),
+    # The score when the worksheet was last handed in. Reports read only this.
+    Column("handed_in", Double),
+)
+
 # The backend's reply to one prompt. Chunks and token-by-token extraction make several steps.
 # The judge's steps count down from -1.
 calls = _run_table(

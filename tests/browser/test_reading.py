@@ -59,7 +59,7 @@ def test_the_keyboard_reaches_each_page_on_a_narrow_screen_and_text_stays_text(
         assert (page.locator("img").count(), fits(page)) == (0, True), heading
         assert_usable(page)
     flips = round(evaluation["report"]["sensitivity"]["flip_rate"]["value"] * 48)
-    expect(page.locator("h2")).to_have_count(flips)
+    expect(page.locator(".flip h2")).to_have_count(flips)
     assert client.get("/v1/audit").json()["items"][0]["action"] == "read_text"
     assert page.request.get("/v1/evaluations").status == 401
     page.get_by_role("button", name="Sign out").click()

@@ -164,7 +164,8 @@ def test_the_page_of_flips_marks_an_answer_that_the_reader_gave(client, database
     database.transact(lambda connection: connection.execute(read).rowcount)
     page = html.fromstring(client.get(f"/ui/evaluations/{run['id']}/flips").text)
     (marked,) = page.xpath("//td[contains(., 'Read by a second model')]")
-    assert re.fullmatch(r"Yes.*from this reply:\s*Hm", marked.text_content().strip(), re.DOTALL)
+    reply, read = (one.text_content().split()[0] for one in (marked.getprevious(), marked))
+    assert (reply, read) == ("Hm", "Yes")
 
 
 def test_stated_scores_are_analysed_beside_stated_answers(client, stand_in):

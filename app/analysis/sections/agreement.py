@@ -41,9 +41,16 @@ def compared_rate(
     return Rate(sample, outcome, counted, reason).series()
 
 
+def flipped(sample: Sample) -> Mask:
+    """[row]: whether the flip rate counts it as changing."""
+    if why_not_comparable(sample):
+        return np.zeros(sample.n_rows, np.bool_)
+    return np.asarray(_flips(sample.answers) & sample.answer_kind.comparable(sample))
+
+
 def flip_rate(sample: Sample) -> Series:
     """The share of cases whose answer is not the same under all variants."""
-    return _across_variants(sample, _flips(sample.answers))
+    return _across_variants(sample, flipped(sample))
 
 
 def flip_rates_by_source(sample: Sample) -> tuple[Series, Series]:

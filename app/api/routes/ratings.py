@@ -12,7 +12,7 @@ from app.api.routes.run_routes import NO_SUCH_RUN
 from app.evaluations.ratings import rating_sample
 from app.schemas.access import Action
 from app.schemas.evaluation import Evaluation
-from app.schemas.rating import Ratings, RatingSample
+from app.schemas.rating import MAX_SAMPLE, USUAL_SAMPLE, Ratings, RatingSample
 from app.store import audit
 from app.web.rating_sheet import rating_sheet
 
@@ -31,7 +31,9 @@ async def get_rating_sample(
     caller: TheCaller,
     database: TheDatabase,
     is_csv: WantsCsv,
-    cases: Annotated[int, Query(ge=1, le=1000, description="How many cases to draw.")] = 30,
+    cases: Annotated[
+        int, Query(ge=1, le=MAX_SAMPLE, description="How many cases to draw.")
+    ] = USUAL_SAMPLE,
 ) -> RatingSample | Response:
     """Draws cases at random, with every wording's answer, and hides the wording and the judge."""
     sample = await database.run(rating_sample, run, cases)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from app.api.dependencies import TheCaller, TheDatabase, TheEvaluations, TheRun
 from app.api.ui.html import PageRoute, page
-from app.evaluations.results.views import flipping_cases
+from app.evaluations.results.flips import flipping_cases
 from app.runs.views import paged
 from app.schemas.access import Action
 from app.store import audit
@@ -28,6 +28,6 @@ async def show_flips(
     evaluation = await runs.get(caller, run)
     found = await database.run(flipping_cases, run, cursor, _CASES + 1)
     await database.run(audit.record, caller, Action.READ_TEXT, run.target)
-    shown = paged(list(found), _CASES, str)
-    flips = [found[position] for position in shown["items"]]
-    return page(render("flips", run=evaluation, flips=flips, older=shown["next"], site=caller))
+    shown = paged(found, _CASES, lambda flip: str(flip.position))
+    values = {"flips": shown["items"], "older": shown["next"], "is_first": cursor < 0}
+    return page(render("flips", run=evaluation, site=caller, **values))

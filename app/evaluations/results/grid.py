@@ -98,13 +98,13 @@ def load_grid(
     cases = [dataset[position] for position in selection.positions]
     turn_of = {position: turn for turn, position in enumerate(selection.positions)}
     blank = _encoder(spec, cases, spec.options.repeats)
-
+    first = predictions.of_first(run, spec, n_cases)
     texts = TextGrids(spec, cases) if blank.kind.is_text else None
 
     def of_form(form: int) -> Grid:
         # Equal answers must have equal codes in every form.
         encoder = blank.for_another_grid()
-        scan = partial(predictions.scan, connection, run, spec, n_cases, form=form)
+        scan = partial(predictions.scan, connection, run, first, form=form)
         grid = _answered(spec, cases, encoder, scan, turn_of)
         if not texts:
             return grid
@@ -130,6 +130,19 @@ def load_grid(
             [replace(one, weights=grid.weights, scores=None) for one in turns], script.authority
         )
     return replace(grid, counterfactuals=changed, challenges=challenges)
+
+
+def grid_of_cases(
+    connection: Connection, run: RunKey, spec: Spec, by_position: Mapping[int, StoredCase]
+) -> Grid:
+    """The answers to a few of the run's cases, without their weights, ratings or probes."""
+    cases = list(by_position.values())
+    turn_of = {position: turn for turn, position in enumerate(by_position)}
+    scan = partial(predictions.scan, connection, run, predictions.of_cases(by_position), form=0)
+    grid = _answered(spec, cases, _encoder(spec, cases, spec.options.repeats), scan, turn_of)
+    if grid.answer_kind.is_text:
+        return TextGrids(spec, cases).answered(grid, scan(with_output=False), turn_of, {})
+    return grid
 
 
 def _answered(

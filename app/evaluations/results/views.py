@@ -17,14 +17,13 @@ from app.schemas.exchange import Sampling
 from app.schemas.free_text import JudgedCriterion
 from app.schemas.prediction import Prediction, PredictionPage, PredictionStatus
 from app.schemas.pushback import Push
-from app.schemas.stored import Plan, Spec, StoredCase
+from app.schemas.stored import Plan, Spec
 from app.schemas.task import Case
-from app.store import cases, judgments, predictions, runs
+from app.store import judgments, predictions, runs
 from app.store.predictions import TRUTH, Cell
 from app.store.runs import RunKey
 from app.tasks.base import TaskRules
 from app.tasks.criteria import MET_FROM, criteria_of, judged_values, met_among
-from app.tasks.prompts import as_seen, system_templates
 from app.tasks.types import rules_of
 from app.tasks.types.classification import headline_score
 
@@ -91,22 +90,6 @@ def _forms_of(spec: Spec, challenge: str | None, turn: int | None) -> list[int]:
 
 def _as_push(form: object) -> tuple[str | None, int]:
     return (form.challenge, form.turn) if isinstance(form, Push) else (None, 0)
-
-
-def flipping_cases(
-    connection: Connection, run: RunKey, after: int, limit: int
-) -> dict[int, tuple[StoredCase, list[Prediction]]]:
-    """A page of cases by position, each with the first repeat in which the variants disagree."""
-    spec, _ = runs.spec_and_plan(connection, run)
-    runs.require_predictions(connection, run)
-    repeats = predictions.disagreements(connection, run, spec, after, limit)
-    rules, found = rules_of(spec.task), {}
-    for position, case in cases.at(connection, cases.of_run(run), list(repeats)).items():
-        cell = {"case_position": position, "repeat": repeats[position], "form": 0}
-        rows = predictions.page(connection, run, spec, cell, None, len(spec.variants))
-        answers = [as_prediction(row, spec, rules) for row in rows]
-        found[position] = as_seen(case, spec.task, spec.variants, system_templates(spec)), answers
-    return found
 
 
 def _provenance(row: RowMapping, spec: Spec) -> Provenance:
