@@ -1,17 +1,23 @@
 """Rating a sample from start to verdict."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import MARKUP, PHONE, assert_usable, sign_in
 from tests.support.requests import evaluate
 from tests.support.scores import floor
-from tests.support.writing import notes
+from tests.support.standin import MODEL
+from tests.support.writing import fair_judge, notes
+
+pytestmark = pytest.mark.browser
 
 
-def test_a_sample_is_rated_by_keyboard_left_and_taken_up_again(page, client):
+def test_a_sample_is_rated_by_keyboard_left_and_taken_up_again(page, client, stand_in):
+    stand_in.next_tokens = fair_judge
     cases = notes(2)
     request = {
         "model": "writer",
+        "judge": MODEL,
         "task": {"name": "summary", "type": "free_text"},
         "variants": ["Summarise."],
         "cases": cases,
