@@ -2,12 +2,14 @@
 
 import copy
 import re
+from contextlib import closing
 
 import pytest
 from lxml import html
 
 from app.access import keys
 from app.schemas.access import Scope
+from app.store import runs
 from app.store.database import Database
 from tests.support.databases import on_both_databases
 from tests.support.pages import page_of, texts
@@ -158,6 +160,18 @@ def test_each_rater_counts_once_whole_and_nobody_is_overwritten(client, rater):
     assert ratings_of(client, run) == [0.75, 0.75]
     second.post("/hand-in")
     assert ratings_of(client, run) == [0.5, 0.5]
+
+
+def test_rating_goes_on_while_the_report_is_made_again(client, rater, module_database_url):
+    run = evaluate(client, letters(1))
+    one = rater(run)
+    one.post(cases=1)
+    with closing(Database(module_database_url)) as database:
+        database.transact(runs.reopen, runs.RunKey("default", run["id"]), None, if_succeeded=True)
+    assert [one.rate(number, 2) for number in (1, 2)] == ["/2", ""]
+    status, message = error_of(one.post("/hand-in"))
+    assert (status, message.endswith("Your ratings are saved, so try again later.")) == (409, True)
+    assert texts(one.get(), "//section/h2") == ["Every answer is rated"]
 
 
 def test_a_second_window_with_the_same_key_is_told_before_it_replaces_a_rating(judged, rater):

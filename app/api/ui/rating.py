@@ -65,8 +65,10 @@ async def hand_in_worksheet(
             await evaluations.report_with(caller, key.run, partial(worksheets.hand_in, key))
     except (Conflict, QueueFull) as error:
         # The second click of a double one finds that the first has queued the run.
-        if not (await database.run(worksheets.worksheet, key)).is_handed_in:
-            return await _overview(database, key, caller, {"": error.message}, error.http_status)
+        if not (sheet := await database.run(worksheets.worksheet, key)).is_handed_in:
+            advice = "" if sheet.unrated else " Your ratings are saved, so try again later."
+            errors = {"": error.message + advice}
+            return await _overview(database, key, caller, errors, error.http_status)
     return go_to(_path(key))
 
 
