@@ -29,6 +29,10 @@ class Limit:
     def name(self) -> str:
         return f"{self.end}-{self.rule}"
 
+    @property
+    def percent(self) -> str:
+        return "" if self.value is None else f"{100 * self.value:.10g}"
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -60,10 +64,15 @@ class Limits:
         document = self.policy.model_dump(exclude={"name", "description"}, exclude_defaults=True)
         errors = {}
         for field in self.fields:
-            rule, least = document["rules"][field.rule], 0 if field.end == "margin" else -1
-            rule[field.end] = value = _number(typed(field.name))
-            if value is None or not least <= value <= 1:
-                errors[field.name] = f"Give a number from {least} to 1, such as 0.8 for 80%."
+            rule, least = document["rules"][field.rule], 0 if field.end == "margin" else -100
+            percent = _number(typed(field.name).removesuffix("%"))
+            if percent is None or not least <= percent <= 100:
+                errors[field.name] = f"Give a percentage from {least} to 100, such as 80."
+                continue
+            rule[field.end] = value = round(percent / 100, 12)
+            # A floor of 0.8 is meant as 80%, and as 0.8% it would pass any model.
+            if field.end == "min" and 0 < percent <= 1 and value != field.value:
+                errors[field.name] = "Give a percentage above 1, such as 80 for 0.8."
             elif field.end == "max" and rule.get("min") is not None and value < rule["min"]:
                 errors[field.name] = "This is below the lower limit."
         return None if errors else Policy.model_validate(document), errors
@@ -82,7 +91,7 @@ def _label(rule: Rule, end: str) -> str:
         f"each {words.for_clinicians(slots[at])}" if part == "*" and at in slots else part
         for at, part in enumerate(rule.path)
     ]
-    return f"{capitalised(words.figure(path))}: {_ENDS[end]}"
+    return f"{capitalised(words.figure(path))}: {_ENDS[end]} (%)"
 
 
 def _help(rule: Rule) -> str:

@@ -59,7 +59,7 @@ def test_a_run_is_found_cancelled_retried_judged_and_compared(page, client, held
     until_said(page, "Evaluation report")
 
     press(page, "Judge under another policy", "link")
-    page.get_by_label("at least").fill("0.99")
+    page.get_by_label("at least").fill("99")
     assert_usable(page)
     with page.expect_navigation():
         page.get_by_role("button", name="Judge under these limits").dblclick()

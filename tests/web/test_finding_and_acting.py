@@ -214,15 +214,15 @@ def test_a_later_verdict_is_listed_and_never_stands_for_the_runs_own(client):
     run_id = scored(client, model="judged", policy=floor(1, name="strict"))
     path = f"/ui/evaluations/{run_id}"
     own = opening(page_of(client, path))[0]
-    assert page_of(client, f"{path}/judge").xpath("//main//input/@value") == ["1.0"]
-    for typed in ("80%", "80", "nan", ""):
+    assert page_of(client, f"{path}/judge").xpath("//main//input/@value") == ["100"]
+    for typed in ("0.8", "800", "nan", ""):
         refused = client.post(f"{path}/judge", data={"min-0": typed})
         kept = html.fromstring(refused.text).xpath("//input[@aria-invalid]/@value")
         assert (refused.status_code, kept) == (422, [typed])
     absent = client.post(f"{path}/judge", data={"policy": "absent"})
     assert "no policy" in texts(html.fromstring(absent.text), "//*[@id='policy-error']")[0]
 
-    later = client.post(f"{path}/judge", data={"min-0": "0.5"}).headers["location"]
+    later = client.post(f"{path}/judge", data={"min-0": "50%"}).headers["location"]
     page = opened(client, later)
     saved = opened(client, page.xpath("//a[@download]/@href")[0])
     for one in (page, saved):
@@ -246,7 +246,7 @@ def test_a_fuzz_run_is_judged_under_a_stored_policy_or_a_new_limit(client, stand
     assert texts(page_of(client, path), "//*[@id='actions']/*") == ["Judge under a policy"]
     client.post("/v1/policies", json=floor(0.9, "accuracy.after", name="robust")).raise_for_status()
     assert page_of(client, f"{path}/judge").xpath("//option/@value") == ["", "robust@1"]
-    for fields in ({"policy": "robust@1"}, {"min-0": "0.9"}):
+    for fields in ({"policy": "robust@1"}, {"min-0": "90"}):
         later = opened(client, client.post(f"{path}/judge", data=fields).headers["location"])
         assert "It has none of its own." in texts(later, "//main")[0]
     gates = client.get(f"{path.replace('/ui', '/v1')}/gates").json()["items"]
@@ -280,4 +280,4 @@ def test_a_history_names_and_charts_the_rule_that_broke(client):
     assert ("gap in recall" in failed, "at most 0.2" in failed) == (True, True)
     assert "gap" not in passed
     labels = texts(page_of(client, f"/ui/evaluations/{runs[1]['id']}/judge"), "//label")
-    assert labels[-1] == "Largest gap in recall by each attribute: at most"
+    assert labels[-1] == "Largest gap in recall by each attribute: at most (%)"

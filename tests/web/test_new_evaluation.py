@@ -187,8 +187,39 @@ def test_a_vendors_scores_are_read_on_their_own_scale(client, apart):
     assert evaluation["provenance"]["task"]["threshold"] == 0.75
     assert evaluation["report"]["worst_case"]["auroc"]["value"] == 1
     again = page_of(client, "/ui/new", **{"from": evaluation["id"]})
-    assert "scores or outputs are not carried over" in again.text_content()
+    assert "not carried over, nor their scale, direction and threshold" in again.text_content()
+    assert "threshold" not in value(again, "more")
     assert list(errors(press(client, again, "plan", 422))) == ["scores_file"]
+
+
+def test_a_threshold_is_read_as_its_scores_are_and_inline_cases_take_new_scores(client):
+    rows = (f"c{i},{'5%' if i % 2 else '0.2%'}" for i in range(12))
+    cases = [{"id": f"c{i}", "label": ["No", "Yes"][i % 2]} for i in range(12)]
+    old = [{"case": one["id"], "score": 0.5} for one in cases]
+    first = evaluate(client, make_request(cases=cases, variants=None, predictions=old))
+    form = page_of(client, "/ui/new", **{"from": first["id"]})
+    form = press(client, form, "read", scores_file=("scores.csv", "\n".join(["id,score", *rows])))
+    evaluation = run(client, press(client, form, "plan", threshold="1%"))
+    assert evaluation["provenance"]["task"]["threshold"] == 0.01
+    assert evaluation["report"]["worst_case"]["recall"]["value"] == 1
+
+
+def test_a_wording_stays_unticked_when_the_list_is_made_again(client):
+    form = press(client, worded(client, "Unticked"), "plan", keep=["0"], system="Be brief.")
+    assert "This list was made again." in form.text_content()
+    assert form.xpath("//input[@name='keep'][@checked]/@value") == ["0"]
+
+
+def test_a_contribution_that_was_deleted_after_it_was_listed_is_not_run(client):
+    made = client.post("/v1/collections", json={"name": "Late", "description": "Ask."}).json()
+    for instruction in ("On insulin?", "Is the patient in bed 4 on insulin?"):
+        client.post(made["link"], data={"instruction": instruction})
+    plan = press(client, read(client, "Deleted", {"collection": made["id"]}), "plan")
+    path = f"/v1/collections/{made['id']}"
+    last = client.get(path).json()["contributions"][-1]
+    client.delete(f"{path}/contributions/{last['id']}").raise_for_status()
+    response = post(client, plan, "run")
+    assert (response.status_code, "bed 4" in response.text) == (200, False)
 
 
 def test_running_again_carries_the_whole_request(client):
@@ -229,11 +260,14 @@ def test_collected_wordings_are_offered_with_their_factors(client):
 def test_text_is_shown_only_with_its_scope_and_is_audited(client, module_database_url):
     dataset = upload(client, make_cases(6))
     inline = evaluate(client, make_request(2))["id"]
+    listed = upload(client, [{"text": f"Note {n}.", "label": ["HIV", "gout"]} for n in range(4)])
 
     def walk():
+        labels = press(client, page_of(client, "/ui/new"), "read", dataset=listed)
         form = press(client, page_of(client, "/ui/new"), "read", dataset=dataset)
         plan = press(client, form, "plan", own="On insulin?", model=MODEL)
         again = page_of(client, "/ui/new", **{"from": inline})
+        assert ("HIV" in labels.text_content()) == ("Note 0." in form.text_content())
         return ["Note 0." in one.text_content() for one in (form, plan, again)], form
 
     def readings():

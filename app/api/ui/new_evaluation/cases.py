@@ -40,12 +40,16 @@ class Chosen:
 def describe(connection: Connection, caller: Caller, reference: str, with_text: bool) -> Chosen:
     dataset, which, target = _find(connection, caller, reference)
     found, first = cases.without_text(connection, which), None
-    if with_text and caller.may(Scope.READ_TEXT) and found[0].text_hash:
+    guess = guess_task(found)
+    if with_text and caller.may(Scope.READ_TEXT):
         audit.record(connection, caller, Action.READ_TEXT, target)
-        (first,) = cases.page(connection, which, -1, 1).values()
+        if found[0].text_hash:
+            (first,) = cases.page(connection, which, -1, 1).values()
+    elif list(guess.counts) != ["No", "Yes"]:
+        guess = Guess(guess.type)  # Any other label could be a patient's text.
     groups = list(dict.fromkeys(name for case in found for name in case.groups))
     n_labelled = sum(case.label not in (None, "") for case in found)
-    return Chosen(dataset, len(found), guess_task(found), n_labelled, groups, first)
+    return Chosen(dataset, len(found), guess, n_labelled, groups, first)
 
 
 def fill_in(draft: Draft, chosen: Chosen) -> None:

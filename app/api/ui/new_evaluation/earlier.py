@@ -49,7 +49,12 @@ def draft_from(connection: Connection, caller: Caller, run: RunKey) -> tuple[Dra
     if spec.is_supplied:
         draft.source = SCORES
         more["variants"] = [one.model_dump(exclude_defaults=True) for one in spec.variants]
-        notes.append("Its scores or outputs are not carried over. Choose their file again.")
+        # It was stored on the scale from 0 to 1, and the file's own scale was not.
+        more["task"].pop("threshold", None)
+        notes.append(
+            "Its scores or outputs are not carried over, nor their scale, direction and threshold. "
+            "Choose their file, and give those again."
+        )
     else:
         wordings.offer(draft, spec.variants)
     if used := spec.policy:

@@ -57,7 +57,9 @@ class NewEvaluationForm:
         try:
             if sent and await self._load(action, sent):
                 return await self.show(focus="cases")
-            if action == "wordings" or wordings.are_stale(self._draft):
+            if action == "wordings" or await wordings.are_stale(
+                self._draft, self._caller.team, self._database
+            ):
                 self._wording_notes = await wordings.renew(
                     self._draft, self._caller.team, self._database, self._registry
                 )

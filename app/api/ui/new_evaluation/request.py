@@ -1,6 +1,7 @@
 """Turns the form into the API's request, and the API's refusals into errors beside its fields."""
 
 import re
+from contextlib import suppress
 
 from fastapi.exceptions import RequestValidationError
 
@@ -17,6 +18,7 @@ from app.errors import (
     key_name,
 )
 from app.explanation.words import for_clinicians
+from app.importers.tables.cells import BadCell
 from app.schemas.dataset import UploadOptions
 
 _NOT_IN_MORE = ("cases", "dataset", "predictions")
@@ -75,11 +77,11 @@ def _scores(draft: Draft) -> list[Json]:
 def _threshold(draft: Draft) -> float | None:
     if not draft.threshold:
         return None
-    scale, given = uploads.scale_of(draft), draft.number("threshold")
-    if not scale.low <= given <= scale.high:
-        cause = f"Give a score from {scale.low:g} to {scale.high:g}."
-        raise InvalidRequest(cause, field="threshold")
-    return scale.probability(given)
+    scale = uploads.scale_of(draft)
+    with suppress(BadCell):  # Read as the scores are, so that `1%` means the same in both.
+        if (threshold := scale.read(draft.threshold)) is not None:
+            return threshold
+    raise InvalidRequest(f"Give a score from {scale.low:g} to {scale.high:g}.", field="threshold")
 
 
 def _with_more(given: Json, text: str) -> Json:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from app.api.http.forms import upload_options
+from app.api.ui.new_evaluation.cases import OF_RUN
 from app.api.ui.new_evaluation.draft import Draft, lines
 from app.errors import Conflict, InvalidRequest, NotFound, PhrasegateError, naming
 from app.importers.predictions import (
@@ -83,11 +84,14 @@ def load(
         for name in CASE_FIELDS:  # They describe a file, and these cases are already stored.
             setattr(draft, name, "")
     if score_files:
-        with naming("dataset"):
-            how = datasets.with_text(connection, caller.team, draft.dataset).how_read
+        how = None
+        if not draft.dataset.startswith(OF_RUN):
+            with naming("dataset"):
+                how = datasets.with_text(connection, caller.team, draft.dataset).how_read
         with _beside("scores_file"):
-            require_ids(how)
-            column, cases_id = draft.score_column or None, how.columns.get("id")
+            if how:
+                require_ids(how)
+            column, cases_id = draft.score_column or None, how.columns.get("id") if how else None
             found = read_predictions(
                 score_files[0], column, None, scale_of(draft), cases_id=cases_id
             )

@@ -23,9 +23,22 @@ def _origin(draft: Draft) -> str:
     return draft.fingerprint("collection", *_GENERATED_FROM, *writer)
 
 
-def are_stale(draft: Draft) -> bool:
+async def are_stale(draft: Draft, team: str, database: Database) -> bool:
     """Whether what the listed wordings were made from has changed since."""
-    return _origin(draft) != draft.worded_as
+    if _origin(draft) != draft.worded_as:
+        return True
+    if not draft.collection:
+        return False
+    return _as_json(await _collected(draft, team, database)) != draft.objects("wordings")
+
+
+async def _collected(draft: Draft, team: str, database: Database) -> Sequence[VariantInput]:
+    with naming("collection"):
+        return await database.run(collections.variants_of, team, draft.collection)
+
+
+def _as_json(found: Sequence[VariantInput]) -> list[Json]:
+    return [one.model_dump(exclude_defaults=True) for one in found]
 
 
 async def renew(draft: Draft, team: str, database: Database, registry: Registry) -> list[str]:
@@ -36,19 +49,23 @@ async def renew(draft: Draft, team: str, database: Database, registry: Registry)
         cause = "Type a prompt or pick collected wordings, not both."
         raise InvalidRequest(cause, field="collection")
     if draft.collection:
-        with naming("collection"):
-            found = await database.run(collections.variants_of, team, draft.collection)
+        found = await _collected(draft, team, database)
     elif draft.prompt:
         made = await variants.generate(registry.for_team(team), _request(draft))
         found = made.variants
         notes = [one.message for one in made.warnings if one.code != "kind_passed_over"]
+    if draft.objects("wordings"):
+        notes.append("This list was made again. Check it before you go on.")
     offer(draft, found)
     return notes
 
 
 def offer(draft: Draft, found: Sequence[VariantInput]) -> None:
-    draft.wordings = json.dumps([one.model_dump(exclude_defaults=True) for one in found])
-    draft.keep = [str(position) for position in range(len(found))]
+    """Lists the wordings, each ticked unless it was unticked before."""
+    before = enumerate(draft.objects("wordings"))
+    unticked = [one.get("instruction") for at, one in before if str(at) not in draft.keep]
+    draft.wordings = json.dumps(_as_json(found))
+    draft.keep = [str(at) for at, one in enumerate(found) if one.instruction not in unticked]
     draft.worded_as = _origin(draft)
 
 
