@@ -13,6 +13,7 @@ from app.importers.tables.cells import as_value, cell
 from app.importers.text import numbered_lines
 from app.schemas.details import Detail
 from app.schemas.importing import ReadOptions
+from app.text import without_spacing
 
 _UNCATEGORISED = "other"
 _COLUMNS = {
@@ -27,7 +28,7 @@ _COLUMNS = {
 def read_details(
     source: Source, tell: Callable[[str], object] = lambda note: None
 ) -> dict[str, list[Detail]]:
-    """The details by category. Spellings of a category that differ only in case are one."""
+    """The details by category. Names that differ only in case or spacing are one category."""
     if source.suffix == ".txt":
         lines = numbered_lines(source, ImportContext(ReadOptions()))
         rows = [(source.line(number), {"text": line.strip()}) for number, line in lines]
@@ -45,7 +46,7 @@ def read_details(
         given["topics"] = [
             one for one in re.split(r"[,;\n]", given.get("topics", "")) if one.strip()
         ]
-        name = spellings.setdefault(category.casefold(), category)
+        name = spellings.setdefault(without_spacing(category).casefold(), category)
         library.setdefault(name, []).append(validated(Detail, place, **given))
     if not library:
         raise fault(source.name, "it holds no detail. Write one a line, or one a row.")

@@ -33,6 +33,12 @@ def test_a_sheet_as_a_spreadsheet_saves_it_gives_details_by_category():
     }
 
 
+def test_a_category_is_one_however_its_accents_are_encoded():
+    assert list(read("d.csv", "category,detail\ncaf\u00e9,She bakes.\ncafe\u0301,She cooks.")) == [
+        "café"
+    ]
+
+
 def test_a_text_file_has_a_detail_a_line():
     assert read("details.txt", "She sails, at times.\n\nShe rows.\n") == {
         "other": [{"text": "She sails, at times."}, {"text": "She rows."}]
