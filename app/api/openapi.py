@@ -33,6 +33,10 @@ _EXAMPLES = {
     "bind_task": {"body": "task_change"},
     "pin_dataset": {"body": "dataset_change"},
     "add_ratings": {"body": "ratings_request"},
+    "add_task_variants": {"body": "more_variants"},
+    "create_collection": {"body": "collection_request"},
+    "replace_collection_link": {"body": "link_request"},
+    "create_contribution": {"body": "contribution_request"},
 }
 
 _RETRY_AFTER = {

@@ -24,3 +24,11 @@ task_change:
 dataset_change: {pinned: true}
 ratings_request:
   ratings: [{case: "1", variant: v1, score: 0.75}]
+more_variants:
+  variants: ["Is insulin among the patient's medicines?"]
+collection_request:
+  name: Is the patient on insulin?
+  description: The model reads a discharge note, and says whether the patient takes insulin.
+  expires_in_days: 14
+link_request: {expires_in_days: 14}
+contribution_request: {instruction: "Pt on insulin?", role: nurse, specialty: cardiology}

@@ -51,6 +51,8 @@ def test_every_body_has_an_example_that_the_service_takes(client, stand_in):
     """Those about a stored thing may find none, but are not refused for their shape."""
     ScriptedModels().play_on(stand_in)
     client.post("/v1/policies", json=EXAMPLES["policy"])
+    shared = client.post("/v1/collections", json=EXAMPLES["collection_request"]).json()
+    invited = {"Invitation-Token": shared["token"]}
     for path, methods in DOCUMENT["paths"].items():
         for method, operation in methods.items():
             if (
@@ -61,6 +63,6 @@ def test_every_body_has_an_example_that_the_service_takes(client, stand_in):
                 (name,) = content["examples"]
                 body = EXAMPLES[name] | ({"model": MODEL} if "model" in EXAMPLES[name] else {})
                 address = re.sub(r"\{\w+\}", "0" * 32, path)
-                response = client.request(method, address, json=body)
+                response = client.request(method, address, json=body, headers=invited)
                 is_absent = address != path and response.status_code == 404
                 assert response.is_success or is_absent, (path, response.text)

@@ -3,11 +3,13 @@
 from fastapi import APIRouter
 
 from app.api.dependencies import Filter, Limit, Team, TheEvaluations, TheRegistry
+from app.api.http.json_body import JsonRoute
+from app.api.http.problems import BAD_BODY
 from app.runs.views import paged
 from app.schemas.model import ModelPage
 from app.schemas.model_check import ModelCheck, ModelCheckRequest
 
-router = APIRouter(prefix="/v1/models", tags=["models"])
+router = APIRouter(prefix="/v1/models", tags=["models"], route_class=JsonRoute)
 
 
 @router.get("")
@@ -20,7 +22,7 @@ async def list_models(
     return ModelPage(**paged(later, limit, lambda model: model.id), unreachable_servers=failures)
 
 
-@router.post("/check")
+@router.post("/check", responses=BAD_BODY)
 async def check_model(
     request: ModelCheckRequest, team: Team, evaluations: TheEvaluations
 ) -> ModelCheck:

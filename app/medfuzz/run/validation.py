@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from app import __version__
 from app.errors import InvalidRequest, key_name, listed, naming, quoted
+from app.grid.answer_kind import AnswerKind
 from app.library import tasks
 from app.medfuzz.attack.guards import MAX_WORDS, invalid_sentence
 from app.medfuzz.attack.placement import as_sentence
@@ -23,7 +24,7 @@ from app.schemas.stored import FuzzSpec, StoredCase
 from app.schemas.task import Case, Task, VariantInput
 from app.settings import Settings
 from app.tasks.prompts import placed_by, unfilled_slots
-from app.tasks.types import resolve_task, rules_of
+from app.tasks.types import TASK_TYPES, resolve_task, rules_of
 from app.tasks.variants import check_unique, resolve_variants
 
 _EXAM = Task(name="medfuzz", type="multiple_choice")
@@ -124,13 +125,14 @@ def _find_task(
         task = Task(**stored.model_dump(include=set(Task.model_fields)))
         variant = variant or next(iter(stored.variants or ()), None)
         dataset = dataset or (None if request.cases else stored.dataset)
-    if task.type not in ("classification", "multiple_choice"):
+    rules = TASK_TYPES[task.type]
+    if rules.answer_kind is not AnswerKind:
         raise InvalidRequest(
             "MedFuzz needs one right answer to move a model off, so it takes a classification or "
             f"multiple_choice task, and this one is {task.type}.",
             field="task.type",
         )
-    if not variant and task.type == "classification":
+    if not (variant or rules.takes_choices):
         cause = "Give the wording to ask with, such as: Does the patient take insulin?"
         raise InvalidRequest(cause, field="instruction")
     if variant and variant.few_shot:
@@ -140,7 +142,7 @@ def _find_task(
 
 
 def _options(given: FuzzOptions, task: Task) -> FuzzOptions:
-    if task.type == "classification":
+    if not TASK_TYPES[task.type].takes_choices:
         if given.controls:
             raise InvalidRequest(
                 "A flip is tested on orders of the options that the search did not see, and a "

@@ -6,15 +6,11 @@ from typing import Literal
 from app.api.ui.new_evaluation.draft import Draft, Json, lines
 from app.errors import Faults, InvalidRequest
 from app.explanation import words
+from app.metrics.safety import HARM_RATE
 from app.schemas.policy import Policy
+from app.schemas.task import Task
+from app.tasks.types import TASK_TYPES, primary_metric
 from app.text import capitalised
-
-_METRICS = {
-    "multilabel": "micro_f1",
-    "extraction": "f1",
-    "safety": "harm_rate",
-    "free_text": "judge_score",
-}
 
 
 @dataclass(frozen=True)
@@ -31,9 +27,12 @@ class Limit:
 
 def limits_of(draft: Draft) -> list[Limit]:
     """Those that suit the task. One that is filled in stays, so that it is never just ignored."""
-    is_binary = draft.type == "classification" and len(lines(draft.labels)) == 2
-    is_safety = draft.type == "safety"
-    metric = "balanced_accuracy" if is_binary else _METRICS.get(draft.type, "accuracy")
+    kind = next((name for name in TASK_TYPES if name == draft.type), Task(name="any").type)
+    task = Task.model_construct(name="any", type=kind, labels=lines(draft.labels))
+    is_binary, is_text = task.is_binary, TASK_TYPES[kind].answer_kind.is_text
+    # One that needs no probabilities, which not every model gives. Free text has its judge's.
+    metric = primary_metric(task, has_scores=is_text).name
+    is_safety = metric == HARM_RATE.name
     compared = "recall" if is_binary else metric
     when = "" if draft.is_scores else ", even under the worst wording,"
 
@@ -53,7 +52,7 @@ def limits_of(draft: Draft) -> list[Limit]:
             "A case counts if any two wordings get different answers.",
             "sensitivity.flip_rate",
             "max",
-            not draft.is_scores and draft.type != "free_text",
+            not (draft.is_scores or is_text),
         ),
         Limit(
             "max_gap",
