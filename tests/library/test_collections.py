@@ -15,7 +15,7 @@ from app.store import tables
 from app.store.database import Database
 from tests.support.databases import on_both_databases
 from tests.support.pages import report_of, texts
-from tests.support.requests import TASK, make_request
+from tests.support.requests import TASK, eventually, make_request
 from tests.support.scores import floor
 
 pytestmark = on_both_databases
@@ -147,7 +147,8 @@ def test_the_token_is_not_stored_logged_or_counted(client, database):
         shared = Shared(client)
         shared.send()
         shared.colleague.post(shared.made["link"], data={"instruction": "So?"})
-    assert (shared.read()["n_variants"], "/ui/contribute" in str(logs)) == (2, True)
+        eventually(lambda: "/ui/contribute" in str(logs))  # It is logged after the reply.
+    assert shared.read()["n_variants"] == 2
     places = everything_in(database), str(logs), client.get("/metrics").text, str(shared.read())
     assert not any(shared.made["token"][4:] in place for place in places)
 
