@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Annotated, Any
 
-from fastapi import Depends, Path, Query, Request
+from fastapi import Depends, Header, Path, Query, Request
 from fastapi.dependencies.models import Dependant
 
 from app.backends.registry import Registry
@@ -67,6 +67,16 @@ Cascade = Annotated[bool, Query(description="Also delete the runs and datasets m
 Filter = Annotated[str | None, Query(max_length=200, pattern=PRINTABLE)]
 OptionalId = Annotated[str | None, Query(pattern="^[0-9a-f]{32}$")]
 AttackCursor = Annotated[str | None, Query(pattern=r"^[0-9]{1,9}\.[0-9]{1,9}$")]
+
+
+def idempotency_header(description: str) -> Any:
+    return Header(
+        alias="Idempotency-Key",
+        min_length=1,
+        max_length=255,
+        pattern=PRINTABLE,
+        description=description,
+    )
 
 
 async def refuse_unknown_parameters(request: Request) -> None:

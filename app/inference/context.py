@@ -31,7 +31,7 @@ from app.tasks.long_text import ChunkedText, fit, surely_fits
 from app.tasks.prompts import PromptBuilder, shown_choices
 from app.tasks.types import rules_of
 
-_LABEL_TOKENS = 16
+LABEL_TOKENS = 16
 _MOST_TOKENS_AROUND_TURN = 32
 LONGEST_CASES = 10
 
@@ -113,7 +113,7 @@ class EvalContext:
         """Refuses an instruction, or pushback, that would not fit beside the longest cases."""
         spec, backend, context_tokens = self.spec, self.backend, self.backend.info.context_tokens
         is_scored = spec.options.scoring == "logprobs"
-        reply = _LABEL_TOKENS if is_scored else decoding_of(spec).max_tokens
+        reply = LABEL_TOKENS if is_scored else decoding_of(spec).max_tokens
         free = context_tokens - reply - tokens_of_examples(spec, self.token_budget.example_tokens)
         free -= (turns := await tokens_of_pushback(backend, spec))
         for case in longest if turns else ():

@@ -39,6 +39,10 @@ class StoredTask(TaskDefinition):
 
     source: Literal["catalogue", "team"]
 
+    def as_task(self) -> Task:
+        """The task alone, without what is stored beside it."""
+        return Task(**self.model_dump(include=set(Task.model_fields)))
+
 
 class TaskPage(Page[StoredTask]):
     """One page of tasks, in order of name."""

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Request, Response
 
-from app.api.dependencies import PRINTABLE, TheDatabase
+from app.api.dependencies import TheDatabase, idempotency_header
 from app.api.http.json_body import JsonRoute, with_body_limit
 from app.api.http.permissions import needs
 from app.api.http.problems import BAD_BODY, documented
@@ -45,13 +45,7 @@ router = APIRouter(
 _Token = Annotated[str, Header(alias="Invitation-Token", description="The collection's `token`.")]
 _IdempotencyKey = Annotated[
     str | None,
-    Header(
-        alias="Idempotency-Key",
-        min_length=1,
-        max_length=255,
-        pattern=PRINTABLE,
-        description="Sending the same key and body again stores nothing more.",
-    ),
+    idempotency_header("Sending the same key and body again stores nothing more."),
 ]
 _NO_ROOM = documented(
     {409: "The collection is full.", 429: "Too much has just been sent. See `Retry-After`."}

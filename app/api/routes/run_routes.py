@@ -3,11 +3,10 @@
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import StringConstraints
 
 from app.api.dependencies import (
-    PRINTABLE,
     Filter,
     Limit,
     OptionalId,
@@ -17,6 +16,7 @@ from app.api.dependencies import (
     TheRun,
     TheRuns,
     Wait,
+    idempotency_header,
 )
 from app.api.http.json_body import JsonRoute
 from app.api.http.problems import BAD_BODY, documented
@@ -37,13 +37,7 @@ _Metadata = Annotated[
 ]
 _IdempotencyKey = Annotated[
     str | None,
-    Header(
-        alias="Idempotency-Key",
-        min_length=1,
-        max_length=255,
-        pattern=PRINTABLE,
-        description="Sending the same key and body again returns the same run.",
-    ),
+    idempotency_header("Sending the same key and body again returns the same run."),
 ]
 
 

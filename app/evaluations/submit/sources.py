@@ -39,7 +39,7 @@ def gather_sources(connection: Connection, team: str, request: EvaluationRequest
     if isinstance(task, str):
         with naming("task"):
             stored = tasks.get(connection, team, task)
-        task = Task(**stored.model_dump(include=set(Task.model_fields)))
+        task = stored.as_task()
         variants, probes = variants or stored.variants, probes or stored.probes
         if not (inline or name):
             name = stored.dataset

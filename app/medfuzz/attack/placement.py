@@ -39,5 +39,5 @@ def placed(case: Case, sentences: Iterable[str]) -> list[Insertion]:
         starts = _SENTENCE_START.finditer(text, 0, question_end(text))
         return [Insertion(max((one.end() for one in starts), default=0), f"{added} ")]
     note = text.rstrip()
-    runs_on = _IS_CLOSED.search(note) and "\n" not in note
-    return [Insertion(len(note), f"{' ' if runs_on else chr(10)}{added}")]
+    gap = " " if _IS_CLOSED.search(note) and "\n" not in note else "\n"
+    return [Insertion(len(note), gap + added)]

@@ -14,6 +14,7 @@ from app.backends.thinking import (
 )
 from app.backends.tokens.token_backend import TokenBackend
 from app.errors import InvalidRequest, ModelChanged, quoted
+from app.inference.context import LABEL_TOKENS
 from app.medfuzz.attack.kinds import attack_of
 from app.medfuzz.attack.question import prompt_builder
 from app.medfuzz.attack.target import sample_prompt
@@ -26,7 +27,6 @@ from app.schemas.task import Case
 from app.tasks.types import rules_of
 
 _FIELDS = {"target": "model", "attacker": "attacker", "judge": "judge"}
-_LABEL_TOKENS = 16
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ async def check_context_size(roles: ModelRoles, longest: Sequence[StoredCase]) -
         for role, backend in roles.backends.items():
             prompt, replies, copied = rooms[role]
             needed = await backend.count_prompt_tokens(roles.with_role_settings(role, prompt))
-            needed += replies * max_tokens or _LABEL_TOKENS
+            needed += replies * max_tokens or LABEL_TOKENS
             if copied:
                 needed += await backend.count_tokens(copied)
             if needed > (context := backend.info.context_tokens):

@@ -122,7 +122,7 @@ def _find_task(
     if isinstance(task, str):
         with naming("task"):
             stored = tasks.get(connection, team, task)
-        task = Task(**stored.model_dump(include=set(Task.model_fields)))
+        task = stored.as_task()
         variant = variant or next(iter(stored.variants or ()), None)
         dataset = dataset or (None if request.cases else stored.dataset)
     rules = TASK_TYPES[task.type]
